@@ -1,0 +1,31 @@
+cmake_minimum_required(VERSION 3.22)
+project(nccl-env-vault VERSION 0.1.0 LANGUAGES C CXX
+        DESCRIPTION "NCCL and RCCL environment plugin for HashiCorp Vault")
+
+option(BUILD_TESTING "Build the tests and the mock Vault" ON)
+option(BUILD_BENCHMARKS "Build the benchmarks too" OFF)
+
+if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+
+include(cmake/CompilerFlags.cmake)
+
+# Job scripts name the plugin by path, so the folder is lib/ on every distribution.
+set(CMAKE_INSTALL_LIBDIR lib CACHE STRING "Library folder under the prefix")
+include(GNUInstallDirs)
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+
+find_package(Threads REQUIRED)
+find_package(OpenSSL 3.0 REQUIRED)
+
+add_library(nccl_abi INTERFACE)
+target_include_directories(nccl_abi INTERFACE ${PROJECT_SOURCE_DIR})
+
+add_subdirectory(src)
+
+if(BUILD_TESTING)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

@@ -1,0 +1,16 @@
+find_package(GTest REQUIRED)
+include(GoogleTest)
+
+# add_test_suite(NAME source...) builds NAME_tests. Its tests carry the CTest label NAME.
+function(add_test_suite name)
+  add_executable(${name}_tests ${ARGN})
+  target_link_libraries(${name}_tests PRIVATE test_support GTest::gmock_main)
+  target_precompile_headers(${name}_tests PRIVATE <gmock/gmock.h> <filesystem> <thread>)
+  # Optimising GoogleTest's macros takes most of the build and gains nothing.
+  target_compile_options(${name}_tests PRIVATE -O0)
+  gtest_discover_tests(${name}_tests NO_PRETTY_VALUES DISCOVERY_MODE PRE_TEST
+                       PROPERTIES LABELS ${name} TIMEOUT 180)
+endfunction()
+
+add_subdirectory(support)
+add_subdirectory(host)

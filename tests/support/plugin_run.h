@@ -1,0 +1,37 @@
+#pragma once
+
+#include <optional>
+#include <ostream>
+#include <string>
+#include <vector>
+
+#include "support/process.h"
+
+namespace test_support {
+
+inline constexpr char kLibraryDir[] = BUILD_DIR "/lib";
+inline constexpr char kPlugin[] = BUILD_DIR "/lib/libnccl-env-vault.so";
+inline constexpr char kPluginHost[] = BUILD_DIR "/bin/plugin-host";
+
+// What one life of the plugin in a fresh process gave.
+struct PluginRun {
+  int init = -1;    // The ncclResult_t of init.
+  Env values;       // The asked names that getEnv found.
+  std::string log;  // The logger's lines and stderr.
+};
+
+std::ostream& operator<<(std::ostream& out, const PluginRun& run);
+
+// The command that runs init, getEnv on each name, and finalize.
+std::vector<std::string> PluginCommand(const std::vector<std::string>& names);
+
+// Reads the output of plugin-host. Throws if the host crashed.
+PluginRun ParsePluginRun(const Finished& host);
+
+PluginRun RunPlugin(const Env& env, const std::vector<std::string>& names = {});
+
+// Starts `count` hosts before it waits for any.
+std::vector<PluginRun> RunPluginsTogether(int count, const Env& env,
+                                          const std::vector<std::string>& names);
+
+}  // namespace test_support
