@@ -27,5 +27,6 @@ add_subdirectory(src)
 
 if(BUILD_TESTING)
   enable_testing()
+  add_subdirectory(mock-vault)
   add_subdirectory(tests)
 endif()

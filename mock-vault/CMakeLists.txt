@@ -1,0 +1,16 @@
+find_package(CLI11 REQUIRED)
+find_package(PkgConfig REQUIRED)
+# A packaged cpp-httplib links without the flags that it was built with, but its structs differ.
+pkg_check_modules(HTTPLIB REQUIRED IMPORTED_TARGET cpp-httplib)
+
+add_library(mock_vault STATIC api.cc certificates.cc faults.cc kv_store.cc listener.cc messages.cc
+                              server.cc target.cc token_store.cc)
+target_include_directories(mock_vault PUBLIC ${PROJECT_SOURCE_DIR})
+target_link_libraries(mock_vault PRIVATE PkgConfig::HTTPLIB OpenSSL::SSL Threads::Threads)
+
+add_executable(mock-vault main.cc)
+target_link_libraries(mock-vault PRIVATE mock_vault CLI11::CLI11)
+
+# The mock spends its time in OpenSSL, so optimising it would only slow the build.
+target_compile_options(mock_vault PRIVATE -O0)
+target_compile_options(mock-vault PRIVATE -O0)

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <chrono>
+#include <map>
+#include <string>
+#include <vector>
+
+#include "mock-vault/messages.h"
+
+namespace mock_vault {
+
+struct TokenOptions {
+  std::vector<std::string> readable;  // API paths, such as "secret/data/nccl". May end in *.
+  int uses = 0;                       // 0 is no limit.
+  std::chrono::seconds ttl{0};        // 0 is no limit.
+};
+
+struct Token {
+  TokenOptions options;
+  Time created;
+  int spent_uses = 0;
+
+  bool MayRead(const std::string& path) const;
+  bool MayReadUnder(const std::string& mount) const;
+};
+
+// Not thread-safe.
+class TokenStore {
+ public:
+  void Add(const std::string& id, const TokenOptions& options, Time now);
+  void Revoke(const std::string& id);
+
+  // Null if the token is unknown, revoked, expired or used up.
+  Token* Find(const std::string& id, Time now);
+
+ private:
+  std::map<std::string, Token> tokens_;
+};
+
+}  // namespace mock_vault
