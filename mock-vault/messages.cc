@@ -32,7 +32,8 @@ Reply EnvelopeReply(int status, const Envelope& envelope) {
        << RandomHex(4) << '-' << RandomHex(12)
        << R"(","lease_id":"","renewable":false,"lease_duration":)" << envelope.lease_duration
        << R"(,"data":)" << envelope.data << R"(,"wrap_info":null,"warnings":)" << envelope.warnings
-       << R"(,"auth":)" << envelope.auth << R"(,"mount_type":)" << envelope.mount_type << "}\n";
+       << R"(,"auth":)" << envelope.auth << R"(,"mount_type":)" << envelope.mount_type << '}';
+  if (status == 200) body << '\n';  // Vault ends a 404 of this shape without one.
   return {status, body.str()};
 }
 
