@@ -1,0 +1,66 @@
+#include "base/file.h"
+
+#include <sys/stat.h>
+
+#include <algorithm>
+#include <cerrno>
+
+#include "base/printable.h"
+#include "base/text.h"
+
+namespace env_vault {
+
+Error LastSystemError() { return {ErrorKind::kSystem, ErrnoText(errno)}; }
+
+Result<std::optional<Secret>> ReadFileIfPresent(const std::string& path, size_t max_bytes,
+                                                int folder) {
+  const FileDescriptor file(
+      openat(folder, path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY));
+  if (!file.valid()) {
+    if (errno == ENOENT || errno == ENOTDIR) return std::optional<Secret>();
+    return LastSystemError();
+  }
+  struct stat status {};
+  if (fstat(file.get(), &status) != 0) return LastSystemError();
+  if (S_ISDIR(status.st_mode)) return Error{ErrorKind::kSystem, "it is a folder, not a file"};
+  if (!S_ISREG(status.st_mode)) {
+    return Error{ErrorKind::kSystem, "it is a FIFO or a device, not a regular file"};
+  }
+  Result<Secret> content = ReadToEnd(file.get(), max_bytes);
+  if (!content.ok()) return content.error();
+  return std::optional(std::move(*content));
+}
+
+Result<Secret> ReadFile(const std::string& path, size_t max_bytes) {
+  Result<std::optional<Secret>> content = ReadFileIfPresent(path, max_bytes);
+  if (!content.ok()) return content.error();
+  if (!*content) return Error{ErrorKind::kSystem, ErrnoText(ENOENT)};
+  return std::move(**content);
+}
+
+Result<Secret> ReadToEnd(int descriptor, size_t max_bytes) {
+  Secret content;
+  size_t size = 0;
+  while (size <= max_bytes) {
+    if (size == content.size()) content.Resize(std::min(2 * size + 4096, max_bytes + 1));
+    const ssize_t count = read(descriptor, content.data() + size, content.size() - size);
+    if (count < 0 && errno != EINTR) return LastSystemError();
+    if (count > 0) size += count;
+    if (count == 0) {
+      content.Resize(size);
+      return content;
+    }
+  }
+  return Error{ErrorKind::kSystem, Concat("it is larger than ", max_bytes, " bytes")};
+}
+
+Status WriteAll(int descriptor, std::string_view bytes) {
+  while (!bytes.empty()) {
+    const ssize_t count = write(descriptor, bytes.data(), bytes.size());
+    if (count < 0 && errno != EINTR) return LastSystemError();
+    if (count > 0) bytes.remove_prefix(count);
+  }
+  return Ok();
+}
+
+}  // namespace env_vault

@@ -1,0 +1,53 @@
+#pragma once
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <utility>
+
+#include "base/result.h"
+#include "base/secret.h"
+
+namespace env_vault {
+
+class FileDescriptor {
+ public:
+  explicit FileDescriptor(int descriptor = -1) : descriptor_(descriptor) {}
+  FileDescriptor(FileDescriptor&& other) noexcept
+      : descriptor_(std::exchange(other.descriptor_, -1)) {}
+  FileDescriptor& operator=(FileDescriptor&& other) noexcept {
+    std::swap(descriptor_, other.descriptor_);
+    return *this;
+  }
+  ~FileDescriptor() {
+    if (valid()) close(descriptor_);
+  }
+
+  bool valid() const { return descriptor_ >= 0; }
+  int get() const { return descriptor_; }
+
+ private:
+  int descriptor_;
+};
+
+// Errors here give the cause alone. The caller knows what the file is for, and names it.
+
+// Reads a regular file, or gives nothing if it does not exist. Never blocks on a FIFO or a device.
+// A relative path starts at `folder`.
+Result<std::optional<Secret>> ReadFileIfPresent(const std::string& path, size_t max_bytes,
+                                                int folder = AT_FDCWD);
+
+// The same, where a missing file is an error.
+Result<Secret> ReadFile(const std::string& path, size_t max_bytes);
+
+Result<Secret> ReadToEnd(int descriptor, size_t max_bytes);
+
+Status WriteAll(int descriptor, std::string_view bytes);
+
+// An error that gives the text of errno.
+Error LastSystemError();
+
+}  // namespace env_vault

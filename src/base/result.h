@@ -1,0 +1,52 @@
+#pragma once
+
+#include <string>
+#include <utility>
+#include <variant>
+
+namespace env_vault {
+
+enum class ErrorKind {
+  kSettings,     // A setting cannot be understood, or does not fit the mount.
+  kCredential,   // The token or credential cannot be had.
+  kConnection,   // The server cannot be trusted or spoken to, and trying again will not help.
+  kUnavailable,  // Vault is unreachable, sealed or overloaded. The only kind that is retried.
+  kRefused,      // Vault refused the read.
+  kNotFound,     // There is no such secret or version.
+  kBadReply,     // The reply is not one that Vault gives.
+  kPayload,      // The secret breaks a payload rule.
+  kSystem,       // This process is out of a resource.
+};
+
+// `message` is one line that says what went wrong and what to do. It never holds a token, a
+// credential or a value, and outside text in it has been through Printable or Quoted.
+struct [[nodiscard]] Error {
+  ErrorKind kind;
+  std::string message;
+};
+
+// A value, or the reason that there is none.
+template <typename T>
+class [[nodiscard]] Result {
+ public:
+  // Implicit, so that a function can `return value;` or `return error;`.
+  Result(T value) : state_(std::move(value)) {}      // NOLINT(google-explicit-constructor)
+  Result(Error error) : state_(std::move(error)) {}  // NOLINT(google-explicit-constructor)
+
+  bool ok() const { return state_.index() == 0; }
+  const Error& error() const { return std::get<1>(state_); }
+
+  T& operator*() { return std::get<0>(state_); }
+  const T& operator*() const { return std::get<0>(state_); }
+  T* operator->() { return &**this; }
+  const T* operator->() const { return &**this; }
+
+ private:
+  std::variant<T, Error> state_;
+};
+
+using Status = Result<std::monostate>;
+
+inline Status Ok() { return std::monostate(); }
+
+}  // namespace env_vault

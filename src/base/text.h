@@ -1,0 +1,57 @@
+#pragma once
+
+#include <concepts>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace env_vault {
+
+// Everything here is ASCII only: the host may have set any locale.
+inline constexpr std::string_view kWhiteSpace = " \t\n\v\f\r";
+inline constexpr std::string_view kDigits = "0123456789";
+
+inline void AppendTo(std::string& out, std::string_view text) { out += text; }
+template <std::integral Number>
+void AppendTo(std::string& out, Number number) {
+  static_assert(!std::same_as<Number, char>, "it would print as a number");
+  out += std::to_string(number);
+}
+
+// Joins text and integers.
+template <typename... Parts>
+std::string Concat(const Parts&... parts) {
+  std::string out;
+  (AppendTo(out, parts), ...);
+  return out;
+}
+
+std::string_view Trim(std::string_view text, std::string_view characters = kWhiteSpace);
+std::string ToLower(std::string_view text);
+bool Contains(std::string_view text, std::string_view part);
+bool HasControlCharacter(std::string_view text);
+
+// Empty parts are left out.
+std::vector<std::string_view> Split(std::string_view text, char separator);
+
+template <typename Strings>
+std::string Join(const Strings& parts, std::string_view separator) {
+  std::string out;
+  std::string_view between;
+  for (const auto& part : parts) {
+    out.append(between).append(part);
+    between = separator;
+  }
+  return out;
+}
+
+// Digits only, always base 10. Empty on anything else, or on overflow.
+std::optional<int64_t> ParseDecimal(std::string_view text);
+
+// The candidate that takes the fewest edits to reach from `name`, ignoring case.
+std::string_view NearestName(std::string_view name,
+                             const std::vector<std::string_view>& candidates);
+
+}  // namespace env_vault
