@@ -1,0 +1,135 @@
+#include "settings/settings.h"
+
+#include <algorithm>
+#include <vector>
+
+#include "base/printable.h"
+#include "base/text.h"
+#include "base/unicode.h"
+#include "settings/values.h"
+
+namespace env_vault {
+namespace {
+
+constexpr std::string_view kOwnPrefix = "NCCL_ENV_VAULT_";
+constexpr std::string_view kPathName = "NCCL_ENV_VAULT_PATH";
+constexpr std::string_view kRequiredName = "NCCL_ENV_VAULT_REQUIRED";
+
+// The token is checked only if it is the one that gets used.
+Result<Secret> ParseToken(std::string_view text) { return DecodeText(text); }
+
+Result<Duration> ParseTimeout(std::string_view text) {
+  Result<Duration> timeout = ParseDuration(text);
+  // As in the vault command, 0 is the default and not "for ever".
+  if (timeout.ok() && *timeout == Duration::zero()) return Settings().timeout;
+  return timeout;
+}
+
+Result<int> ParseKvVersion(std::string_view text) {
+  if (text != "1" && text != "2") return BadValue("is neither 1 nor 2");
+  return text == "1" ? 1 : 2;
+}
+
+// Every setting, once. Where two fill one field, the later one wins.
+template <typename Visitor>
+void ForEachSetting(Settings& settings, Visitor visit) {
+  ConnectionSettings& connection = settings.connection;
+  visit("VAULT_ADDR", ParseLine, connection.address);
+  visit("VAULT_NAMESPACE", ParseLine, connection.vault_namespace);
+  visit("VAULT_CLIENT_TIMEOUT", ParseTimeout, settings.timeout);
+  visit("VAULT_MAX_RETRIES", ParseCount, connection.max_retries);
+  visit("NCCL_ENV_VAULT_ALLOW_HTTP", ParseBoolean, connection.allow_http);
+  visit("https_proxy", ParseLine, connection.https_proxy);
+  visit("HTTPS_PROXY", ParseLine, connection.https_proxy);
+  visit("no_proxy", ParseText, connection.no_proxy);
+  visit("NO_PROXY", ParseText, connection.no_proxy);
+
+  TlsSettings& tls = settings.tls;
+  visit("VAULT_CACERT", ParseLine, tls.ca_file);
+  visit("SSL_CERT_FILE", ParseLine, tls.ssl_cert_file);
+  visit("SSL_CERT_DIR", ParseLine, tls.ssl_cert_dir);
+
+  AuthSettings& auth = settings.auth;
+  visit("VAULT_TOKEN", ParseToken, auth.token);
+  visit("NCCL_ENV_VAULT_TOKEN_FILE", ParseLine, auth.token_file);
+  visit("HOME", ParseText, auth.home);
+
+  KvSettings& kv = settings.kv;
+  visit(kPathName, ParseSecretPath, kv.path);
+  visit("NCCL_ENV_VAULT_MOUNT", ParseVaultPath, kv.mount);
+  visit("NCCL_ENV_VAULT_KV_VERSION", ParseKvVersion, kv.version);
+
+  bool required = false;  // Only checked here; IsRequired reads it.
+  visit(kRequiredName, ParseBoolean, required);
+}
+
+std::string_view TextOf(const Environment& environment, std::string_view name) {
+  return Trim(environment.Find(name).value_or(""));
+}
+
+std::vector<std::string_view> SettingNames() {
+  std::vector<std::string_view> names;
+  Settings unused;
+  ForEachSetting(unused, [&](std::string_view name, auto&&...) { names.push_back(name); });
+  return names;
+}
+
+void WarnOfUnknownNames(const Environment& environment, Reporter& reporter) {
+  const std::vector<std::string_view> known = SettingNames();
+  for (const auto& [name, value] : environment.variables()) {
+    if (!name.starts_with(kOwnPrefix) || Trim(value).empty() ||
+        std::find(known.begin(), known.end(), name) != known.end()) {
+      continue;
+    }
+    // NCCL_ENV_VAULT_TOKEN is more likely meant as VAULT_TOKEN than as a longer name of ours.
+    const auto vaults = std::find(known.begin(), known.end(), name.substr(name.find("VAULT_")));
+    reporter.Warn(Concat("ignores ", Printable(name), ", which is not a setting; did you mean ",
+                         vaults != known.end() ? *vaults : NearestName(name, known), "?"));
+  }
+}
+
+Status CheckTogether(const Settings& settings) {
+  if (settings.connection.address.empty()) {
+    return BadValue("VAULT_ADDR is not set; set it to Vault's address, as https://HOST:8200");
+  }
+  if (settings.kv.mount.empty() && !Contains(settings.kv.path.path, "/")) {
+    return BadValue(Concat(kPathName, " names no secret within a mount; write MOUNT/NAME as in ",
+                           "secret/nccl, or set NCCL_ENV_VAULT_MOUNT"));
+  }
+  return Ok();
+}
+
+}  // namespace
+
+Result<Settings> ParseSettings(const Environment& environment, Reporter& reporter) {
+  WarnOfUnknownNames(environment, reporter);
+  Settings settings;
+  Status status = Ok();
+  ForEachSetting(settings, [&](std::string_view name, auto parse, auto& field) {
+    const std::string_view text = TextOf(environment, name);
+    if (text.empty() || !status.ok()) return;
+    if (auto value = parse(text); value.ok()) {
+      field = std::move(*value);
+    } else {
+      status = BadValue(Concat(name, " ", value.error().message));
+    }
+  });
+  if (status.ok()) status = CheckTogether(settings);
+  if (!status.ok()) return status.error();
+  return settings;
+}
+
+bool IsRequired(const Environment& environment) {
+  if (const std::string_view text = TextOf(environment, kRequiredName); !text.empty()) {
+    const Result<bool> required = ParseBoolean(text);
+    return !required.ok() || *required;
+  }
+  return MentionsPin(TextOf(environment, kPathName));
+}
+
+std::string DescribeRequest(const Environment& environment) {
+  const std::string_view text = TextOf(environment, kPathName);
+  return Printable(text.empty() ? FormatSecretPath(KvSettings().path) : text);
+}
+
+}  // namespace env_vault

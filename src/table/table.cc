@@ -1,0 +1,33 @@
+#include "table/table.h"
+
+#include <algorithm>
+#include <bit>
+#include <new>
+
+namespace env_vault {
+
+Result<Arena> Table::Build(const std::vector<const Entry*>& entries) {
+  const size_t slot_count = std::bit_ceil(2 * entries.size());
+  const size_t strings_start = sizeof(Table) + slot_count * sizeof(Slot);
+  size_t size = strings_start;
+  for (const Entry* entry : entries) size += entry->name.size() + entry->value.size() + 2;
+
+  Result<Arena> arena = Arena::Create(size);
+  if (!arena.ok()) return arena;
+  auto* table = new (arena->data()) Table(static_cast<uint32_t>(slot_count - 1));
+  auto* slots = reinterpret_cast<Slot*>(table + 1);
+
+  char* next = arena->data() + strings_start;
+  for (const Entry* entry : entries) {
+    size_t index = Hash(entry->name);
+    while (slots[index & table->mask_].offset != 0) ++index;
+    slots[index & table->mask_] = {static_cast<uint32_t>(next - arena->data()),
+                                   static_cast<uint16_t>(entry->name.size())};
+    next = std::copy_n(entry->name.c_str(), entry->name.size() + 1, next);
+    next = std::copy_n(entry->value.c_str(), entry->value.size() + 1, next);
+  }
+  if (const Status sealed = arena->Seal(); !sealed.ok()) return sealed.error();
+  return arena;
+}
+
+}  // namespace env_vault

@@ -1,0 +1,58 @@
+#pragma once
+
+#include <cstdint>
+#include <cstring>
+#include <functional>
+#include <string_view>
+#include <vector>
+
+#include "base/result.h"
+#include "table/arena.h"
+#include "table/payload.h"
+
+namespace env_vault {
+
+// An immutable hash table of names and values that lies wholly inside one sealed arena:
+//
+//   Table | slots, at most half of them used | name NUL value NUL | name NUL value NUL | ...
+//
+// Find takes no lock, allocates nothing and makes no system call. Two things make that safe:
+// - Nothing is written after Build, so publishing the pointer with release order is enough.
+// - When the arena is destroyed, any page may turn to zeros between two reads. The table holds
+//   offsets and no pointers, so every read stays inside the arena, and a zero slot ends the search.
+class Table {
+ public:
+  // The names must differ. The table is Table::In the arena that is returned.
+  static Result<Arena> Build(const std::vector<const Entry*>& entries);
+  static const Table* In(const Arena& arena) {
+    return reinterpret_cast<const Table*>(arena.data());
+  }
+
+  // The NUL-terminated value, or null.
+  const char* Find(std::string_view name) const {
+    const uint32_t mask = mask_;
+    for (size_t index = Hash(name);; ++index) {
+      const Slot slot = slots()[index & mask];
+      if (slot.offset == 0) return nullptr;
+      const char* stored = reinterpret_cast<const char*>(this) + slot.offset;
+      if (slot.name_size == name.size() && memcmp(stored, name.data(), name.size()) == 0) {
+        return stored + name.size() + 1;
+      }
+    }
+  }
+
+ private:
+  struct Slot {
+    uint32_t offset;  // Of the name, from the start of the table. 0 in an empty slot.
+    uint16_t name_size;
+  };
+
+  explicit Table(uint32_t mask) : mask_(mask) {}
+
+  static size_t Hash(std::string_view name) { return std::hash<std::string_view>()(name); }
+  const Slot* slots() const { return reinterpret_cast<const Slot*>(this + 1); }
+
+  uint32_t mask_;  // The number of slots, less one.
+};
+
+}  // namespace env_vault
