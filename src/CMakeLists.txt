@@ -1,0 +1,49 @@
+find_package(CURL 7.80 REQUIRED)
+find_path(RAPIDJSON_INCLUDE_DIR rapidjson/reader.h REQUIRED)
+
+# add_module(NAME SOURCES file... USES module...) builds src/NAME as the target env_vault_NAME.
+function(add_module name)
+  cmake_parse_arguments(MODULE "" "" "SOURCES;USES" ${ARGN})
+  list(TRANSFORM MODULE_SOURCES PREPEND ${name}/)
+  list(TRANSFORM MODULE_USES PREPEND env_vault_)
+  add_library(env_vault_${name} STATIC ${MODULE_SOURCES})
+  target_include_directories(env_vault_${name} PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+  target_compile_definitions(env_vault_${name} PUBLIC ENV_VAULT_VERSION="${PROJECT_VERSION}")
+  target_link_libraries(env_vault_${name} PUBLIC ${MODULE_USES})
+endfunction()
+
+# A module uses only those above it.
+add_module(base SOURCES clock.cc file.cc folder.cc printable.cc text.cc unicode.cc)
+add_module(settings SOURCES environment.cc secret_path.cc settings.cc values.cc USES base)
+add_module(table SOURCES arena.cc payload.cc table.cc USES base)
+add_module(json SOURCES reader.cc USES base)
+add_module(http SOURCES curl_errors.cc curl_transport.cc ip_address.cc proxy.cc trust.cc url.cc
+           USES settings)
+add_module(vault SOURCES client.cc credential.cc explain.cc kv_layout.cc kv_reader.cc kv_reply.cc
+                         reply.cc retry.cc
+           USES http json table)
+add_module(load SOURCES load.cc snapshot.cc USES vault)
+add_module(plugin SOURCES log.cc start.cc worker.cc USES load)
+
+target_include_directories(env_vault_json SYSTEM PRIVATE ${RAPIDJSON_INCLUDE_DIR})
+target_link_libraries(env_vault_http PRIVATE CURL::libcurl OpenSSL::SSL)
+target_link_libraries(env_vault_plugin PUBLIC nccl_abi Threads::Threads)
+
+add_library(nccl-env-vault SHARED plugin/plugin.cc)
+target_link_libraries(nccl-env-vault PRIVATE env_vault_plugin)
+# nodelete: threads may be inside getEnv, or libcurl's resolver, when NCCL calls dlclose.
+set(exports ${CMAKE_CURRENT_SOURCE_DIR}/plugin/exports.map)
+target_link_options(nccl-env-vault PRIVATE
+                    LINKER:--version-script=${exports} LINKER:-z,nodelete LINKER:--gc-sections)
+# A RUNPATH could mix our OpenSSL with the one that the host has loaded.
+set_target_properties(nccl-env-vault PROPERTIES LINK_DEPENDS ${exports} SKIP_BUILD_RPATH ON)
+if(NOT SANITIZE)
+  # The host may have loaded an older libstdc++ first.
+  target_link_options(nccl-env-vault PRIVATE -static-libstdc++ -static-libgcc LINKER:-z,defs)
+endif()
+
+set(rccl_name ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/librccl-env-vault.so)
+add_custom_command(TARGET nccl-env-vault POST_BUILD VERBATIM
+                   COMMAND ${CMAKE_COMMAND} -E create_symlink libnccl-env-vault.so ${rccl_name})
+install(TARGETS nccl-env-vault)
+install(FILES ${rccl_name} DESTINATION ${CMAKE_INSTALL_LIBDIR})

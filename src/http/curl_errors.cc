@@ -1,0 +1,70 @@
+#include "http/curl_errors.h"
+
+#include "base/printable.h"
+#include "base/text.h"
+
+namespace env_vault {
+namespace {
+
+Error ExplainCertificate(const FailedTransfer& transfer, const std::string& peer,
+                         const std::string& detail) {
+  if (Contains(transfer.detail, "subject name")) {
+    return {ErrorKind::kConnection,
+            Concat("the certificate of ", peer,
+                   " is for another host name; use a name that it lists in the address")};
+  }
+  return {ErrorKind::kConnection,
+          Concat("the certificate of ", peer, " is not trusted by ", transfer.trust_source, " (",
+                 detail, "); set VAULT_CACERT to the CA that signed it, and check its dates")};
+}
+
+}  // namespace
+
+Error ExplainTransfer(const FailedTransfer& transfer) {
+  std::string peer = transfer.url.Origin();
+  if (transfer.proxy) peer += Concat(" through the proxy in ", transfer.proxy->setting);
+  // With a proxy, libcurl's own text can quote its URL, password and all.
+  const bool may_quote_proxy = transfer.proxy && Contains(transfer.detail, "@");
+  const std::string detail = transfer.detail.empty() || may_quote_proxy
+                                 ? curl_easy_strerror(transfer.code)
+                                 : Printable(transfer.detail);
+  const auto unavailable = [&](std::string_view what, std::string_view advice) {
+    return Error{ErrorKind::kUnavailable, Concat(what, " ", peer, " (", detail, "); ", advice)};
+  };
+
+  if (Contains(transfer.detail, "wrong version number")) {
+    return {ErrorKind::kConnection,
+            Concat(peer, " does not speak TLS; check the scheme and port of the address")};
+  }
+  switch (transfer.code) {
+    case CURLE_PEER_FAILED_VERIFICATION:
+      return ExplainCertificate(transfer, peer, detail);
+    case CURLE_SSL_CACERT_BADFILE:
+      return {ErrorKind::kSettings, Concat(transfer.trust_source, " holds a damaged certificate; ",
+                                           "replace it with the PEM file of Vault's CA")};
+    case CURLE_OUT_OF_MEMORY:
+      return {ErrorKind::kSystem, "libcurl is out of memory or descriptors"};
+    case CURLE_COULDNT_RESOLVE_HOST:
+    case CURLE_COULDNT_RESOLVE_PROXY:
+      return unavailable("cannot look up", "check the host name and this node's DNS");
+    case CURLE_COULDNT_CONNECT:
+      return unavailable("cannot connect to", "check the address, and that the server is up");
+    case CURLE_OPERATION_TIMEDOUT:
+      return unavailable("no timely answer from",
+                         "check that Vault is up and reachable, or raise VAULT_CLIENT_TIMEOUT");
+    case CURLE_PARTIAL_FILE:
+      return unavailable("a reply was cut off from", "check Vault and its load balancer");
+    case CURLE_GOT_NOTHING:
+    case CURLE_HTTP2:
+    case CURLE_PROXY:
+    case CURLE_RECV_ERROR:
+    case CURLE_SEND_ERROR:
+    case CURLE_SSL_CONNECT_ERROR:
+      return unavailable("lost the connection to", "check Vault and its load balancer");
+    default:
+      return {ErrorKind::kConnection,
+              Concat("cannot talk to ", peer, " (", detail, "); check that this is Vault's API")};
+  }
+}
+
+}  // namespace env_vault

@@ -1,0 +1,35 @@
+#include "http/proxy.h"
+
+#include "base/text.h"
+#include "http/ip_address.h"
+
+namespace env_vault {
+namespace {
+
+// `rule` is *, an address, a range, or a domain; an address or domain may have a port.
+bool RuleExempts(std::string_view rule, const Url& url) {
+  if (rule == "*") return true;
+  const std::optional<IpAddress> address = IpAddress::Parse(url.host);
+  if (address && address->IsIn(rule)) return true;
+
+  if (const size_t colon = rule.rfind(':'); colon != std::string_view::npos) {
+    if (ParseDecimal(rule.substr(colon + 1)) != url.port) return false;
+    rule = rule.substr(0, colon);
+  }
+  if (address) return address->IsIn(rule);
+  if (rule.starts_with("*.")) rule.remove_prefix(1);
+  if (rule.starts_with('.')) return url.host.ends_with(rule);
+  return !rule.empty() && Concat(".", url.host).ends_with(Concat(".", rule));
+}
+
+}  // namespace
+
+std::optional<Proxy> ChooseProxy(const ConnectionSettings& settings, const Url& url) {
+  if (settings.https_proxy.empty() || !url.tls || IsLoopback(url.host)) return std::nullopt;
+  for (const std::string_view rule : Split(settings.no_proxy, ',')) {
+    if (RuleExempts(ToLower(Trim(rule)), url)) return std::nullopt;
+  }
+  return Proxy{settings.https_proxy, "HTTPS_PROXY"};
+}
+
+}  // namespace env_vault

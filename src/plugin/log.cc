@@ -1,0 +1,98 @@
+#include "plugin/log.h"
+
+#include <pthread.h>
+#include <strings.h>
+#include <sys/uio.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <csignal>
+#include <cstdlib>
+#include <cstring>
+#include <initializer_list>
+#include <string_view>
+
+namespace env_vault {
+namespace {
+
+constexpr char kPrefix[] = "ENV/Plugin: ncclEnvVault ";
+
+// NCCL formats a line, with a header of its own, into 1,024 bytes and drops the rest.
+constexpr size_t kLongestLoggerLine = 850;
+
+bool IsOneOf(std::string_view word, std::initializer_list<std::string_view> words) {
+  return std::any_of(words.begin(), words.end(), [&](std::string_view other) {
+    return word.size() == other.size() && strncasecmp(word.data(), other.data(), word.size()) == 0;
+  });
+}
+
+std::string_view DebugLevel() {
+  const char* level = getenv("NCCL_DEBUG");
+  return level == nullptr ? "" : level;
+}
+
+bool InfoIsWanted() { return IsOneOf(DebugLevel(), {"INFO", "ABORT", "TRACE"}); }
+
+// A list that selects no subsystem silences even a warning that carries every flag.
+bool SomeSubsystemIsSelected() {
+  const char* subsystems = getenv("NCCL_DEBUG_SUBSYS");
+  if (subsystems == nullptr) return true;
+  std::string_view list = subsystems;
+  const bool inverted = list.starts_with('^');
+  if (inverted) list.remove_prefix(1);
+  while (!list.empty()) {
+    const std::string_view name = list.substr(0, list.find(','));
+    if (IsOneOf(name, {"ALL"})) return !inverted;
+    if (!inverted &&
+        IsOneOf(name, {"INIT", "COLL", "P2P", "SHM", "NET", "GRAPH", "TUNING", "ENV", "ALLOC",
+                       "CALL", "PROXY", "NVLS", "BOOTSTRAP", "REG", "PROFILE", "RAS"})) {
+      return true;
+    }
+    list.remove_prefix(std::min(name.size() + 1, list.size()));
+  }
+  return inverted;
+}
+
+bool LoggerPrintsWarnings() {
+  return (InfoIsWanted() || IsOneOf(DebugLevel(), {"WARN"})) && SomeSubsystemIsSelected();
+}
+
+// One write, so that the lines of ranks do not mix. A closed pipe must not kill a host that
+// would itself have printed nothing.
+void WriteToStderr(const char* level, const char* message) {
+  sigset_t broken_pipe;
+  sigset_t hosts;
+  sigemptyset(&broken_pipe);
+  sigaddset(&broken_pipe, SIGPIPE);
+  pthread_sigmask(SIG_BLOCK, &broken_pipe, &hosts);
+
+  const auto part = [](const char* text) { return iovec{const_cast<char*>(text), strlen(text)}; };
+  const iovec parts[] = {part(level), part(kPrefix), part(message), part("\n")};
+  if (TEMP_FAILURE_RETRY(writev(STDERR_FILENO, parts, std::size(parts))) < 0 && errno == EPIPE) {
+    const timespec no_wait{};
+    sigtimedwait(&broken_pipe, nullptr, &no_wait);
+  }
+  pthread_sigmask(SIG_SETMASK, &hosts, nullptr);
+}
+
+}  // namespace
+
+void Log::Warn(const char* message) const {
+  if (logger_ != nullptr && LoggerPrintsWarnings() && strlen(message) <= kLongestLoggerLine) {
+    logger_(NCCL_LOG_WARN, NCCL_ALL, "nccl-env-vault", __LINE__, "%s%s", kPrefix, message);
+  } else {
+    WriteToStderr("NCCL WARN ", message);
+  }
+}
+
+void Log::Inform(const char* message) const {
+  if (logger_ != nullptr) {
+    logger_(NCCL_LOG_INFO, NCCL_INIT | NCCL_ENV, "nccl-env-vault", __LINE__, "%s%s", kPrefix,
+            message);
+  } else if (InfoIsWanted()) {
+    WriteToStderr("NCCL INFO ", message);
+  }
+}
+
+}  // namespace env_vault

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <string>
+
+#include "base/clock.h"
+#include "base/result.h"
+#include "base/secret.h"
+#include "settings/settings.h"
+
+namespace env_vault {
+
+// What proves to Vault who we are.
+struct Credential {
+  Secret secret;       // Printable ASCII. Empty when an Agent or Proxy is to add a token.
+  std::string source;  // For messages: the setting or file that gave it.
+};
+
+// Takes the first source that is set. One that is set but unusable is an error, not a reason to
+// go on as someone else.
+Result<Credential> FindCredential(const AuthSettings& settings, const Deadline& deadline);
+
+}  // namespace env_vault

@@ -1,0 +1,87 @@
+#include "vault/kv_reader.h"
+
+#include "base/text.h"
+#include "vault/explain.h"
+#include "vault/kv_reply.h"
+
+namespace env_vault {
+
+Result<Layer> KvReader::Read(const SecretPath& secret) {
+  const Result<Answer> answer = Find(secret);
+  if (!answer.ok()) return answer.error();
+  const auto& [location, reply] = *answer;
+
+  const Json* object = SecretIn(reply, location.version);
+  if (object == nullptr) return ExplainFailedRead(reply, secret.version, client_.token());
+  const int64_t version = location.version == 2 ? VersionOf(reply).value_or(0) : 0;
+  if (secret.version != 0 && version != secret.version) {
+    return Error{ErrorKind::kBadReply,
+                 Concat("the reply holds version ", version, " and not the pinned one; check ",
+                        "that no proxy before Vault drops or ignores the URL's query")};
+  }
+  Result<Payload> payload = ReadPayload(*object);
+  if (!payload.ok()) return payload.error();
+  return Layer{{secret.path, version}, std::move(*payload)};
+}
+
+Result<KvReader::Answer> KvReader::Ask(const KvLocation& location, int64_t version) {
+  if (location.version == 1 && version != 0) {
+    return Error{ErrorKind::kSettings,
+                 "the mount is KV v1, which keeps no versions to pin; remove the pin, or run "
+                 "`vault kv enable-versioning`"};
+  }
+  Result<Reply> reply =
+      client_.Get(location.api_path, version == 0 ? "" : Concat("?version=", version));
+  if (!reply.ok()) return reply.error();
+  return Answer{location, std::move(*reply)};
+}
+
+bool KvReader::MayBeWrongLocation(const Answer& answer) {
+  const Reply& reply = answer.reply;
+  if (VersionOf(reply) || reply.Says("invalid token") || !reply.malformed.empty()) return false;
+  if (reply.status == 200) return SecretIn(reply, answer.location.version) == nullptr;
+  return reply.status == 403 || reply.status == 404;
+}
+
+Result<KvReader::Answer> KvReader::Find(const SecretPath& secret) {
+  const std::string path = FullPath(settings_, secret.path);
+  const bool accept_api_form = settings_.mount.empty();
+  const KvLocation guess = Locate(GuessMount(settings_, path), path, accept_api_form);
+  Result<Answer> answer = Ask(guess, secret.version);
+  if (!answer.ok() || settings_.version != 0 || !MayBeWrongLocation(*answer)) return answer;
+
+  const Result<KvMount> mount =
+      LookUpMount(path, ExplainFailedRead(answer->reply, secret.version, client_.token()));
+  if (!mount.ok()) return mount.error();
+  const KvLocation found = Locate(*mount, path, accept_api_form);
+  if (found != guess) answer = Ask(found, secret.version);
+
+  // Last, a secret whose own name starts with data/, which is how `vault kv get` takes it.
+  const KvLocation literal = Locate(*mount, path, false);
+  if (literal != found && answer.ok() && MayBeWrongLocation(*answer)) {
+    Result<Answer> other = Ask(literal, secret.version);
+    if (other.ok() && VersionOf(other->reply)) return other;
+  }
+  return answer;
+}
+
+// If Vault will not say, the `refusal` of the first read stands.
+Result<KvMount> KvReader::LookUpMount(const std::string& full_path, const Error& refusal) {
+  const Result<Reply> reply = client_.Get("sys/internal/ui/mounts/" + full_path);
+  if (!reply.ok()) {
+    return Error{
+        refusal.kind,
+        Concat(refusal.message, "; looking up the mount failed too: ", reply.error().message)};
+  }
+  if (reply->Says("invalid token")) {
+    return Error{refusal.kind,
+                 Concat(refusal.message, "; that read used up the token, so on another layout ",
+                        "than KV v2 at the first segment set NCCL_ENV_VAULT_MOUNT and ",
+                        "NCCL_ENV_VAULT_KV_VERSION")};
+  }
+  std::optional<KvMount> mount = ReadMount(reply->body, full_path);
+  if (reply->status != 200 || !mount) return refusal;
+  return std::move(*mount);
+}
+
+}  // namespace env_vault
