@@ -10,7 +10,6 @@
 #include "mock-vault/listener.h"
 
 namespace mock_vault {
-namespace {
 
 // A private folder that goes with this object.
 class PemFolder {
@@ -34,8 +33,6 @@ class PemFolder {
  private:
   std::string path_ = std::filesystem::temp_directory_path() / "mock-vault-XXXXXX";
 };
-
-}  // namespace
 
 struct Server::Impl {
   explicit Impl(const Options& options)
