@@ -24,6 +24,7 @@ add_library(nccl_abi INTERFACE)
 target_include_directories(nccl_abi INTERFACE ${PROJECT_SOURCE_DIR})
 
 add_subdirectory(src)
+install(DIRECTORY deploy/ DESTINATION ${CMAKE_INSTALL_DATADIR}/nccl-env-vault USE_SOURCE_PERMISSIONS)
 
 if(BUILD_TESTING)
   enable_testing()

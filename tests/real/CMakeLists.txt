@@ -2,7 +2,9 @@ add_subdirectory(support)
 
 add_test_suite(real
   contract_test.cc
+  kv_test.cc
   mock_vault_test.cc
+  nccl_test.cc
 )
 target_link_libraries(real_tests PRIVATE real_support)
-add_dependencies(real_tests mock-vault)
+add_dependencies(real_tests mock-vault nccl-env-vault nccl-host plugin-host)

@@ -1,0 +1,132 @@
+// Real NCCL loads the plugin, which reads real Vault.
+
+#include <gmock/gmock.h>
+
+#include <memory>
+#include <sstream>
+
+#include "real/support/peers.h"
+#include "real/support/real_vault.h"
+#include "support/plugin_run.h"
+
+namespace test_support {
+namespace {
+
+using testing::AllOf;
+using testing::Contains;
+using testing::ElementsAre;
+using testing::EndsWith;
+using testing::HasSubstr;
+using testing::IsEmpty;
+using testing::Not;
+
+constexpr char kNcclHost[] = BUILD_DIR "/bin/nccl-host";
+constexpr char kUsedVault[] = "result 0\naddress 127.0.0.1:23456\n";
+constexpr char kUsedEnvironment[] = "result 0\naddress 127.0.0.1:34567\n";
+
+// NCCL logs to stdout, and the plugin falls back on stderr.
+std::vector<std::string> LinesWith(const Finished& run, const std::string& text) {
+  std::vector<std::string> lines;
+  std::istringstream output(run.out + run.err);
+  for (std::string line; std::getline(output, line);) {
+    if (line.find(text) != std::string::npos) lines.push_back(line);
+  }
+  return lines;
+}
+
+// The parameter is the ABI version that this NCCL should settle on.
+class RealNccl : public testing::TestWithParam<std::string> {
+ protected:
+  void SetUp() override {
+    REQUIRE_PEER(Library());
+    REQUIRE_PEER(kVaultPeer);
+    vault_ = std::make_unique<RealVault>();
+    vault_->Put("secret/nccl", {{"NCCL_COMM_ID", "127.0.0.1:23456"}});
+    settings_ = With(vault_->ClientEnv(vault_->root_token()), {{"NCCL_ENV_PLUGIN", "vault"}});
+  }
+
+  static std::string Library() { return "nccl-" + GetParam() + "/lib/libnccl.so.2"; }
+
+  static Finished RunNccl(const Env& env) {
+    const Env base = {{"LD_LIBRARY_PATH", kLibraryDir},
+                      {"NCCL_SOCKET_IFNAME", "lo"},
+                      {"NCCL_COMM_ID", "127.0.0.1:34567"}};
+    return RunProcess({kNcclHost, PeerPath(Library())}, With(base, env));
+  }
+
+  std::unique_ptr<RealVault> vault_;
+  Env settings_;
+};
+
+TEST_P(RealNccl, UsesAValueHeldOnlyInVaultAfterOneRequest) {
+  vault_->MarkAuditLog();
+  const Finished run =
+      RunNccl(With(settings_, {{"NCCL_DEBUG", "INFO"}, {"NCCL_DEBUG_SUBSYS", "ALL"}}));
+
+  EXPECT_EQ(run.status, 0) << run.out << run.err;
+  EXPECT_THAT(run.out, HasSubstr(kUsedVault));
+  EXPECT_THAT(LinesWith(run, "ncclEnvVault"), Contains(HasSubstr("ncclEnvVault (" + GetParam())));
+  EXPECT_THAT(LinesWith(run, "ncclEnvVault loaded"), ElementsAre(HasSubstr("from secret/nccl@1")));
+  EXPECT_THAT(run.out + run.err, Not(HasSubstr(settings_.at("VAULT_TOKEN"))));
+  EXPECT_THAT(vault_->AuditedRequests(), ElementsAre("read secret/data/nccl"));
+}
+
+TEST_P(RealNccl, TakesThePluginAndItsSettingsFromNcclConf) {
+  vault_->Put("secret/nccl", {{"NCCL_COMM_ID", "127.0.0.1:45678"}});
+  std::ostringstream conf;
+  for (const auto& [name, value] : With(settings_, {{"NCCL_ENV_VAULT_PATH", "secret/nccl@1"}})) {
+    conf << name << '=' << value << '\n';
+  }
+  const TempDir dir;
+  const Finished run = RunNccl({{"NCCL_CONF_FILE", dir.Write("nccl.conf", conf.str())}});
+
+  EXPECT_EQ(run.status, 0) << run.out << run.err;
+  EXPECT_THAT(run.out, HasSubstr(kUsedVault));
+  EXPECT_THAT(LinesWith(run, "ncclEnvVault"), IsEmpty());
+}
+
+TEST_P(RealNccl, WarnsOnceAtEveryDebugLevelAndFallsBack) {
+  settings_["NCCL_ENV_VAULT_PATH"] = "secret/missing";
+  for (const Env& debug : std::vector<Env>{
+           {},
+           {{"NCCL_DEBUG", "VERSION"}},
+           {{"NCCL_DEBUG", "WARN"}},
+           {{"NCCL_DEBUG", "INFO"}},
+           {{"NCCL_DEBUG", "info"}},
+           {{"NCCL_DEBUG", "TRACE"}},
+           {{"NCCL_DEBUG", "WARN"}, {"NCCL_DEBUG_SUBSYS", "NET"}},
+           {{"NCCL_DEBUG", "INFO"}, {"NCCL_DEBUG_SUBSYS", "COLL,GRAPH"}},
+           {{"NCCL_DEBUG", "INFO"}, {"NCCL_DEBUG_SUBSYS", "^INIT,ENV"}},
+           {{"NCCL_DEBUG", "WARN"}, {"NCCL_DEBUG_SUBSYS", "^ALL"}},
+           {{"NCCL_DEBUG", "WARN"}, {"NCCL_DEBUG_SUBSYS", "MISSPELT"}},
+       }) {
+    SCOPED_TRACE(testing::PrintToString(debug));
+    const Finished run = RunNccl(With(settings_, debug));
+
+    EXPECT_EQ(run.status, 0) << run.out << run.err;
+    EXPECT_THAT(run.out, HasSubstr(kUsedEnvironment));
+    EXPECT_THAT(LinesWith(run, "ncclEnvVault could not read"),
+                ElementsAre(AllOf(HasSubstr("secret/missing"), EndsWith("using getenv()"))));
+  }
+}
+
+TEST_P(RealNccl, RequiredFailsTheCall) {
+  settings_["NCCL_ENV_VAULT_REQUIRED"] = "1";
+  const Finished missing = RunNccl(With(settings_, {{"NCCL_ENV_VAULT_PATH", "secret/missing"}}));
+  vault_->SetSealed(true);
+  const Finished sealed = RunNccl(With(settings_, {{"VAULT_MAX_RETRIES", "0"}}));
+
+  EXPECT_THAT(missing.out, HasSubstr("result 5\n"));
+  EXPECT_THAT(sealed.out, HasSubstr("result 2\n"));
+  for (const Finished& run : {missing, sealed}) {
+    EXPECT_EQ(run.status, 1);
+    EXPECT_THAT(LinesWith(run, "ncclEnvVault could not read"),
+                ElementsAre(Not(HasSubstr("using getenv()"))));
+  }
+}
+
+INSTANTIATE_TEST_SUITE_P(Abi, RealNccl, testing::Values("v1", "v2"),
+                         [](const auto& abi) { return abi.param; });
+
+}  // namespace
+}  // namespace test_support
