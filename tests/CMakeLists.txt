@@ -15,3 +15,7 @@ endfunction()
 add_subdirectory(support)
 add_subdirectory(host)
 add_subdirectory(real)
+
+if(BUILD_BENCHMARKS)
+  add_subdirectory(bench)
+endif()

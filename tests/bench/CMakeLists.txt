@@ -1,0 +1,17 @@
+find_package(benchmark REQUIRED)
+find_package(CLI11 REQUIRED)
+find_package(CURL REQUIRED)
+
+add_library(baseline-scan MODULE baseline_scan.cc)
+target_link_libraries(baseline-scan PRIVATE nccl_abi)
+
+add_library(baseline-curl MODULE baseline_curl.cc)
+target_link_libraries(baseline-curl PRIVATE nccl_abi CURL::libcurl)
+
+add_executable(bench-host bench_host.cc)
+target_link_libraries(bench-host PRIVATE nccl_abi ${CMAKE_DL_LIBS})
+
+add_executable(bench lookup.cc main.cc memory.cc report.cc startup.cc workload.cc)
+target_link_libraries(bench PRIVATE benchmark::benchmark CLI11::CLI11 mock_vault nccl_abi
+                                    real_support test_support ${CMAKE_DL_LIBS})
+add_dependencies(bench baseline-curl baseline-scan bench-host nccl-env-vault)

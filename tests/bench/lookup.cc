@@ -1,0 +1,167 @@
+#include <benchmark/benchmark.h>
+#include <dlfcn.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <random>
+#include <stdexcept>
+
+#include "bench/suites.h"
+#include "bench/workload.h"
+#include "mock-vault/server.h"
+#include "nccl/env_v2.h"
+
+namespace bench {
+namespace {
+
+using Lookup = const char* (*)(const char*);
+
+constexpr char kScanPlugin[] = BUILD_DIR "/lib/libbaseline-scan.so";
+
+// A plugin between its init and its finalize.
+class LoadedPlugin {
+ public:
+  explicit LoadedPlugin(const std::string& path)
+      : library_(dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL)) {
+    if (library_ == nullptr) throw std::runtime_error(dlerror());
+    plugin_ = static_cast<const ncclEnv_v2_t*>(Symbol("ncclEnvPlugin_v2"));
+    if (plugin_->init(2, 30, 7, "", Silent) != ncclSuccess) {
+      throw std::runtime_error("init failed in " + path);
+    }
+  }
+  ~LoadedPlugin() { plugin_->finalize(); }
+  LoadedPlugin(const LoadedPlugin&) = delete;
+  LoadedPlugin& operator=(const LoadedPlugin&) = delete;
+
+  Lookup get_env() const { return plugin_->getEnv; }
+
+  void* Symbol(const char* name) const {
+    void* symbol = dlsym(library_, name);
+    if (symbol == nullptr) throw std::runtime_error(dlerror());
+    return symbol;
+  }
+
+ private:
+  static void Silent(ncclDebugLogLevel, unsigned long, const char*, int, const char*, ...) {}
+
+  void* library_;
+  const ncclEnv_v2_t* plugin_;
+};
+
+// The nanoseconds of CPU time for one look-up, in each repetition of each benchmark.
+struct Samples : benchmark::BenchmarkReporter {
+  bool ReportContext(const Context& /*context*/) override { return true; }
+  void ReportRuns(const std::vector<Run>& runs) override {
+    for (const Run& run : runs) {
+      if (run.run_type != Run::RT_Iteration) continue;
+      by_name[run.run_name.function_name].push_back(run.GetAdjustedCPUTime());
+    }
+  }
+
+  std::map<std::string, std::vector<double>> by_name;
+};
+
+void Register(const char* title, Lookup lookup, const std::vector<std::string>& names) {
+  benchmark::RegisterBenchmark(title,
+                               [lookup, &names](benchmark::State& state) {
+                                 while (state.KeepRunningBatch(std::ssize(names))) {
+                                   for (const std::string& name : names) {
+                                     benchmark::DoNotOptimize(lookup(name.c_str()));
+                                   }
+                                 }
+                               })
+      ->MinTime(0.03)
+      ->Repetitions(25);
+}
+
+// Fills in the row's figures, once both functions have given the answers in `entries`.
+Row Compare(Row row, Lookup measured, Lookup baseline, const Env& entries,
+            std::vector<std::string> names) {
+  for (const std::string& name : names) {
+    const auto entry = entries.find(name);
+    for (const char* value : {measured(name.c_str()), baseline(name.c_str())}) {
+      if (entry == entries.end() ? value != nullptr : value == nullptr || value != entry->second) {
+        throw std::runtime_error("a wrong answer for " + name);
+      }
+    }
+  }
+  std::shuffle(names.begin(), names.end(), std::mt19937(1));
+
+  Samples samples;
+  Register("measured", measured, names);
+  Register("baseline", baseline, names);
+  benchmark::RunSpecifiedBenchmarks(&samples);
+  benchmark::ClearRegisteredBenchmarks();
+  row.unit = "ns";
+  row.measured = Median(samples.by_name.at("measured"));
+  row.baseline = Median(samples.by_name.at("baseline"));
+  return row;
+}
+
+Row MeasureHits(const Options& options, mock_vault::Server& vault, size_t count, double max_ratio) {
+  const Env entries = Entries(count);
+  vault.PutRaw("secret/nccl", ToJson(entries));
+  const LoadedPlugin plugin(options.plugin);
+  const LoadedPlugin scan(kScanPlugin);
+  const auto add = reinterpret_cast<void (*)(const char*, const char*)>(scan.Symbol("AddEntry"));
+  std::vector<std::string> names;
+  for (const auto& [name, value] : entries) {
+    add(name.c_str(), value.c_str());
+    names.push_back(name);
+  }
+  return Compare({.what = "getEnv hit, " + std::to_string(count) + " entries",
+                  .baseline_name = "strcmp scan",
+                  .max_ratio = max_ratio},
+                 plugin.get_env(), scan.get_env(), entries, names);
+}
+
+Row MeasureMisses(const Options& options, mock_vault::Server& vault) {
+  const Env entries = Entries(32);
+  vault.PutRaw("secret/nccl", ToJson(entries));
+  const LoadedPlugin plugin(options.plugin);
+  std::vector<std::string> names = ParameterNames();
+  std::erase_if(names, [&](const std::string& name) {
+    return entries.contains(name) || getenv(name.c_str()) != nullptr;
+  });
+  return Compare({.what = "getEnv miss, 90 variables", .baseline_name = "getenv", .max_ratio = 1.4},
+                 plugin.get_env(), reinterpret_cast<Lookup>(dlsym(RTLD_DEFAULT, "getenv")), entries,
+                 names);
+}
+
+// Replaces the process's environment for as long as it lives.
+class ScopedEnvironment {
+ public:
+  explicit ScopedEnvironment(const Env& env) : saved_(environ) {
+    for (const auto& [name, value] : env) {
+      assignments_.push_back(std::string(name).append("=").append(value));
+    }
+    for (std::string& assignment : assignments_) pointers_.push_back(assignment.data());
+    pointers_.push_back(nullptr);
+    environ = pointers_.data();
+  }
+  ~ScopedEnvironment() { environ = saved_; }
+  ScopedEnvironment(const ScopedEnvironment&) = delete;
+  ScopedEnvironment& operator=(const ScopedEnvironment&) = delete;
+
+ private:
+  char** saved_;
+  std::vector<std::string> assignments_;
+  std::vector<char*> pointers_;
+};
+
+}  // namespace
+
+Rows MeasureLookups(const Options& options) {
+  static char program[] = "bench";
+  char interleave[] = "--benchmark_enable_random_interleaving=true";
+  char* arguments[] = {program, interleave};
+  int count = 2;
+  benchmark::Initialize(&count, arguments);
+
+  mock_vault::Server vault;
+  const ScopedEnvironment job(JobEnvironment(SettingsFor(vault)));
+  return {MeasureHits(options, vault, 32, 0.25), MeasureHits(options, vault, 256, 0.05),
+          MeasureMisses(options, vault)};
+}
+
+}  // namespace bench

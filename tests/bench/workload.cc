@@ -1,0 +1,83 @@
+#include "bench/workload.h"
+
+#include <sstream>
+#include <stdexcept>
+
+namespace bench {
+namespace {
+
+constexpr size_t kMaxEntries = 256;
+constexpr size_t kJobVariables = 90;
+
+constexpr char kJobVariableNames[] = R"(
+    CONDA_DEFAULT_ENV CONDA_EXE CONDA_PREFIX CONDA_SHLVL CPATH CUDA_DEVICE_ORDER CUDA_HOME
+    CUDA_MODULE_LOADING CUDA_VISIBLE_DEVICES EDITOR ENVIRONMENT FI_PROVIDER GROUP_RANK HF_HOME
+    HISTSIZE HOSTNAME LESSOPEN LIBRARY_PATH LOADEDMODULES LOCAL_RANK LOCAL_WORLD_SIZE LOGNAME
+    LS_COLORS MAIL MANPATH MASTER_ADDR MASTER_PORT MODULEPATH MODULESHOME NCCL_ENV_PLUGIN
+    NCCL_VERSION NVIDIA_DRIVER_CAPABILITIES NVIDIA_VISIBLE_DEVICES OLDPWD OMP_NUM_THREADS
+    PKG_CONFIG_PATH PMIX_NAMESPACE PMIX_RANK PWD PYTHONPATH PYTHONUNBUFFERED RANK ROLE_NAME
+    ROLE_RANK SHELL SHLVL SLURMD_NODENAME SLURM_CLUSTER_NAME SLURM_CONF SLURM_CPUS_ON_NODE
+    SLURM_CPUS_PER_TASK SLURM_GPUS_ON_NODE SLURM_GTIDS SLURM_JOBID SLURM_JOB_ACCOUNT SLURM_JOB_GID
+    SLURM_JOB_ID SLURM_JOB_NAME SLURM_JOB_NODELIST SLURM_JOB_NUM_NODES SLURM_JOB_PARTITION
+    SLURM_JOB_QOS SLURM_JOB_UID SLURM_JOB_USER SLURM_LOCALID SLURM_NNODES SLURM_NODEID
+    SLURM_NODELIST SLURM_NPROCS SLURM_NTASKS SLURM_PRIO_PROCESS SLURM_PROCID SLURM_STEP_ID
+    SLURM_SUBMIT_DIR SLURM_SUBMIT_HOST SLURM_TASKS_PER_NODE SLURM_TASK_PID SSH_CLIENT
+    SSH_CONNECTION SSH_TTY TERM TORCHELASTIC_MAX_RESTARTS TORCHELASTIC_RESTART_COUNT
+    TORCHELASTIC_RUN_ID TORCH_NCCL_ASYNC_ERROR_HANDLING UCX_TLS USER WORLD_SIZE XDG_RUNTIME_DIR
+    XDG_SESSION_ID)";
+
+}  // namespace
+
+std::vector<std::string> ParameterNames() {
+  std::istringstream table(test_support::ReadWholeFile(SOURCE_DIR "/src/cli/nccl-parameters.tsv"));
+  std::vector<std::string> names;
+  for (std::string line; std::getline(table, line);) {
+    if (line.starts_with("NCCL_")) names.push_back(line.substr(0, line.find('\t')));
+  }
+  for (size_t i = 0; names.size() < kMaxEntries; ++i) names.push_back("R" + names.at(i).substr(1));
+  return names;
+}
+
+Env Entries(size_t count, size_t value_size) {
+  const std::vector<std::string> names = ParameterNames();
+  Env entries;
+  for (size_t i = 0; i < count; ++i) {
+    std::string value = std::to_string(i);
+    value.resize(value_size, 'v');
+    entries[names[i * names.size() / count]] = value;
+  }
+  return entries;
+}
+
+std::string ToJson(const Env& entries) {
+  std::ostringstream json;
+  const char* separator = "";
+  for (const auto& [name, value] : entries) {
+    json << separator << '"' << name << "\":\"" << value << '"';
+    separator = ",";
+  }
+  return "{" + json.str() + "}";
+}
+
+Env SettingsFor(const mock_vault::Server& vault) {
+  return {{"VAULT_ADDR", vault.address()},
+          {"VAULT_TOKEN", mock_vault::Server::kRootToken},
+          {"VAULT_CACERT", vault.ca_file()},
+          {"NCCL_ENV_VAULT_REQUIRED", "1"}};
+}
+
+Env JobEnvironment(Env settings) {
+  std::istringstream names(kJobVariableNames);
+  for (std::string name; settings.size() < kJobVariables && names >> name;) {
+    settings.emplace(name, "1");
+  }
+  return settings;
+}
+
+double RunForFigure(const std::vector<std::string>& command, const Env& env) {
+  const test_support::Finished run = test_support::RunProcess(command, env);
+  if (run.status != 0) throw std::runtime_error(command.front() + " failed:\n" + run.err);
+  return std::stod(run.out);
+}
+
+}  // namespace bench
