@@ -13,6 +13,8 @@ function(add_test_suite name)
 endfunction()
 
 add_subdirectory(support)
+add_subdirectory(unit)
+add_subdirectory(integration)
 add_subdirectory(host)
 add_subdirectory(real)
 

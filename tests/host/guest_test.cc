@@ -1,0 +1,55 @@
+#include "host/host_fixture.h"
+
+namespace test_support {
+namespace {
+
+// guest_host.cc holds the scenarios and their checks.
+class GuestTest : public HostTest {
+ protected:
+  Finished Play(const std::string& scenario, const Env& changes = {}) const {
+    return RunProcess({BUILD_DIR "/bin/guest-host", kPlugin, scenario}, JobEnv(changes));
+  }
+};
+
+MATCHER(Passes, "") {
+  *result_listener << "status " << arg.status << ": " << arg.err;
+  return arg.status == 0 && arg.out == "passed\n";
+}
+
+TEST_F(GuestTest, LeavesNothingBehindAfterSuccess) {
+  EXPECT_THAT(Play("leaves-nothing"), Passes());
+}
+
+TEST_F(GuestTest, LeavesNothingBehindAfterATimeOut) {
+  vault.AddFault({.kind = Fault::kHang, .times = Fault::kAlways});
+  const Finished host = Play("leaves-nothing", {{"VAULT_CLIENT_TIMEOUT", "500ms"}});
+  EXPECT_THAT(host, Passes());
+  EXPECT_THAT(host.err, HasSubstr("using getenv()"));
+}
+
+TEST_F(GuestTest, SurvivesAClosedStderr) {
+  EXPECT_THAT(Play("closed-stderr", {{"VAULT_ADDR", ""}}), Passes());
+}
+
+TEST_F(GuestTest, KeepsPointersReadableAfterFinalizeAndDlclose) {
+  EXPECT_THAT(Play("pointer-outlives"), Passes());
+}
+
+TEST_F(GuestTest, WorksInForkedChildren) {
+  EXPECT_THAT(Play("fork"), Passes());
+  EXPECT_THAT(vault.requests(), SizeIs(3));
+}
+
+TEST_F(GuestTest, ReadersRunThroughInitFinalizeAndExit) { EXPECT_THAT(Play("readers"), Passes()); }
+
+// The sanitizers make system calls and handle faults themselves, and ignore mlock.
+#ifndef ENV_VAULT_SANITIZED
+TEST_F(GuestTest, ProtectsTheTablesPages) { EXPECT_THAT(Play("pages"), Passes()); }
+
+TEST_F(GuestTest, LooksUpWithoutSystemCallOrAllocation) {
+  EXPECT_THAT(Play("quiet-look-up"), Passes());
+}
+#endif
+
+}  // namespace
+}  // namespace test_support

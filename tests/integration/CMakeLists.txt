@@ -1,0 +1,7 @@
+add_test_suite(integration
+  kv_test.cc
+  payload_test.cc
+  reply_test.cc
+  tls_test.cc
+)
+target_link_libraries(integration_tests PRIVATE env_vault_load mock_vault)

@@ -1,0 +1,58 @@
+#pragma once
+
+#include "load/load.h"
+#include "mock-vault/server.h"
+#include "support/fakes.h"
+
+namespace env_vault {
+
+using mock_vault::Fault;
+
+inline Env ValuesOf(const Snapshot& snapshot) {
+  Env values;
+  for (const Entry* entry : snapshot.Entries()) values[entry->name] = entry->value.view();
+  return values;
+}
+
+MATCHER_P(Loads, values, "") { return arg.ok() && ValuesOf(*arg) == Env(values); }
+
+// Runs the loading code in this process, against the mock.
+class MockTest : public testing::Test {
+ protected:
+  explicit MockTest(const mock_vault::Options& options = {}) : vault(options) {
+    vault.Put("secret/nccl", stored);
+  }
+
+  Env BaseEnv() const {
+    return {{"VAULT_ADDR", vault.address()},
+            {"VAULT_CACERT", vault.ca_file()},
+            {"VAULT_TOKEN", mock_vault::Server::kRootToken}};
+  }
+
+  Result<Snapshot> LoadWith(const Env& changes = {}) {
+    Result<Settings> settings = SettingsFrom(With(BaseEnv(), changes));
+    if (!settings.ok()) return settings.error();
+    settings->auth.injected_token_file = folder.Path("injected");
+    return Load(*settings, clock, reporter);
+  }
+
+  Result<Snapshot> LoadPath(const std::string& path, const Env& changes = {}) {
+    return LoadWith(With({{"NCCL_ENV_VAULT_PATH", path}}, changes));
+  }
+
+  // The targets of the requests since the last call.
+  std::vector<std::string> TakeTargets() {
+    std::vector<std::string> targets;
+    for (const mock_vault::Request& request : vault.requests()) targets.push_back(request.target);
+    vault.ClearRequests();
+    return targets;
+  }
+
+  const Env stored = {{"NCCL_ALGO", "Ring"}};
+  mock_vault::Server vault;
+  TempDir folder;
+  FakeClock clock;  // Pauses take no time; the network's time-outs are real.
+  RecordingReporter reporter;
+};
+
+}  // namespace env_vault

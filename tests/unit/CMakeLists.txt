@@ -1,0 +1,9 @@
+add_test_suite(unit
+  base_test.cc
+  credential_test.cc
+  http_test.cc
+  json_test.cc
+  settings_test.cc
+  table_test.cc
+)
+target_link_libraries(unit_tests PRIVATE env_vault_load)
