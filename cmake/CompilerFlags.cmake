@@ -11,7 +11,7 @@ option(WARNINGS_AS_ERRORS "Fail the build on a compiler warning" OFF)
 set(SANITIZE "" CACHE STRING "Sanitizers, as given to -fsanitize=")
 
 add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wno-sign-conversion -Wformat=2
-                    -Wno-missing-field-initializers -ffunction-sections -fdata-sections)
+                    -Wno-missing-field-initializers -ffunction-sections -fdata-sections -fno-plt)
 if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION MATCHES "^12\\.")
   # GCC 12 sees overlapping copies in every "text" + std::string (GCC bug 105329).
   add_compile_options(-Wno-restrict)

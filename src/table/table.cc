@@ -19,7 +19,7 @@ Result<Arena> Table::Build(const std::vector<const Entry*>& entries) {
 
   char* next = arena->data() + strings_start;
   for (const Entry* entry : entries) {
-    size_t index = Hash(entry->name);
+    size_t index = HashName(entry->name);
     while (slots[index & table->mask_].offset != 0) ++index;
     slots[index & table->mask_] = {static_cast<uint32_t>(next - arena->data()),
                                    static_cast<uint16_t>(entry->name.size())};

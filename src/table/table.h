@@ -2,12 +2,12 @@
 
 #include <cstdint>
 #include <cstring>
-#include <functional>
 #include <string_view>
 #include <vector>
 
 #include "base/result.h"
 #include "table/arena.h"
+#include "table/name_hash.h"
 #include "table/payload.h"
 
 namespace env_vault {
@@ -31,7 +31,7 @@ class Table {
   // The NUL-terminated value, or null.
   const char* Find(std::string_view name) const {
     const uint32_t mask = mask_;
-    for (size_t index = Hash(name);; ++index) {
+    for (size_t index = HashName(name);; ++index) {
       const Slot slot = slots()[index & mask];
       if (slot.offset == 0) return nullptr;
       const char* stored = reinterpret_cast<const char*>(this) + slot.offset;
@@ -49,7 +49,6 @@ class Table {
 
   explicit Table(uint32_t mask) : mask_(mask) {}
 
-  static size_t Hash(std::string_view name) { return std::hash<std::string_view>()(name); }
   const Slot* slots() const { return reinterpret_cast<const Slot*>(this + 1); }
 
   uint32_t mask_;  // The number of slots, less one.
