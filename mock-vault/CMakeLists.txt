@@ -1,11 +1,13 @@
 find_package(CLI11 REQUIRED)
 find_package(PkgConfig REQUIRED)
+find_path(RAPIDJSON_INCLUDE_DIR rapidjson/reader.h REQUIRED)
 # A packaged cpp-httplib links without the flags that it was built with, but its structs differ.
 pkg_check_modules(HTTPLIB REQUIRED IMPORTED_TARGET cpp-httplib)
 
-add_library(mock_vault STATIC api.cc certificates.cc faults.cc kv_store.cc listener.cc messages.cc
-                              server.cc target.cc token_store.cc)
+add_library(mock_vault STATIC api.cc certificates.cc faults.cc fields.cc kv_store.cc listener.cc
+                              logins.cc messages.cc server.cc target.cc token_store.cc)
 target_include_directories(mock_vault PUBLIC ${PROJECT_SOURCE_DIR})
+target_include_directories(mock_vault SYSTEM PRIVATE ${RAPIDJSON_INCLUDE_DIR})
 target_link_libraries(mock_vault PRIVATE PkgConfig::HTTPLIB OpenSSL::SSL Threads::Threads)
 
 add_executable(mock-vault main.cc)

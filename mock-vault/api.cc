@@ -9,6 +9,9 @@ namespace {
 
 constexpr std::string_view kApiPrefix = "/v1/";
 constexpr std::string_view kMountsPrefix = "sys/internal/ui/mounts/";
+constexpr std::string_view kAuthPrefix = "auth/";
+constexpr std::string_view kLoginSuffix = "/login";
+constexpr char kDeniedByPolicy[] = "1 error occurred:\n\t* permission denied\n\n";
 constexpr char kPlainText[] = "text/plain; charset=utf-8";
 
 bool IsCanonical(const std::string& path) {
@@ -40,6 +43,24 @@ Reply LookUpMount(const KvStore& kv, const Token& token, const std::string& path
                         path + (path.ends_with('/') ? "\"" : "/\""));
 }
 
+bool IsWrite(const Request& request) { return request.method == "POST" || request.method == "PUT"; }
+
+std::optional<std::string> LoginMount(std::string_view path) {
+  if (!path.starts_with(kAuthPrefix)) return std::nullopt;
+  path.remove_prefix(kAuthPrefix.size());
+  if (!path.ends_with(kLoginSuffix)) return std::nullopt;
+  path.remove_suffix(kLoginSuffix.size());
+  return std::string(path);
+}
+
+Reply RevokeSelf(TokenStore& tokens, const std::string& id, Token& token) {
+  ++token.spent_uses;
+  if (token.origin == Token::kCreated) return ErrorReply(403, kDeniedByPolicy);
+  if (token.origin == Token::kBatchLogin) return ErrorReply(400, "batch tokens cannot be revoked");
+  tokens.Revoke(id);
+  return {204, ""};
+}
+
 Reply AnswerWithToken(State& state, const Request& request, const Target& target) {
   const std::string id = PresentedToken(request.headers);
   if (id.empty()) return ErrorReply(403, "permission denied");
@@ -47,14 +68,15 @@ Reply AnswerWithToken(State& state, const Request& request, const Target& target
   if (token == nullptr) {
     return ErrorReply(403, "2 errors occurred:\n\t* permission denied\n\t* invalid token\n\n");
   }
-  if (request.method != "GET") return ErrorReply(405, "the mock serves only reads");
+  if (IsWrite(request) && target.path == "auth/token/revoke-self") {
+    return RevokeSelf(state.tokens, id, *token);
+  }
+  if (request.method != "GET") return ErrorReply(405, "the mock does not serve this write");
   if (target.path.starts_with(kMountsPrefix)) {
     return LookUpMount(state.kv, *token, target.path.substr(kMountsPrefix.size()));
   }
   ++token->spent_uses;  // Even on a request that is then denied.
-  if (!token->MayRead(target.path)) {
-    return ErrorReply(403, "1 error occurred:\n\t* permission denied\n\n");
-  }
+  if (!token->MayRead(target.path)) return ErrorReply(403, kDeniedByPolicy);
   return state.kv.Read(target, state.Now());
 }
 
@@ -70,6 +92,9 @@ Reply Answer(State& state, const Request& request) {
   if (!target->path.starts_with(kApiPrefix)) return {404, "404 page not found\n", kPlainText};
   target->path.erase(0, kApiPrefix.size());
   if (state.sealed) return ErrorReply(503, "Vault is sealed");
+  if (const auto mount = LoginMount(target->path); mount && IsWrite(request)) {
+    return state.logins.LogIn(*mount, request, state.tokens, state.Now());
+  }
   return AnswerWithToken(state, request, *target);
 }
 

@@ -3,6 +3,7 @@
 #include <chrono>
 
 #include "mock-vault/kv_store.h"
+#include "mock-vault/logins.h"
 #include "mock-vault/messages.h"
 #include "mock-vault/token_store.h"
 
@@ -12,6 +13,7 @@ namespace mock_vault {
 struct State {
   KvStore kv;
   TokenStore tokens;
+  Logins logins;
   bool sealed = false;
   std::chrono::nanoseconds clock_offset{0};
 

@@ -2,6 +2,7 @@
 
 #include <httplib.h>
 #include <sys/socket.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <condition_variable>
@@ -38,8 +39,35 @@ class ThreadPerConnection : public httplib::TaskQueue {
   std::list<std::future<void>> threads_;
 };
 
+// Like Vault, it asks every client for a certificate, and unless one is required leaves an
+// untrusted one for the login to refuse.
+std::unique_ptr<httplib::Server> MakeServer(const Endpoint& endpoint) {
+  if (endpoint.identity_file.empty()) return std::make_unique<httplib::Server>();
+  const char* identity = endpoint.identity_file.c_str();
+  // Given a CA, cpp-httplib requires a certificate from it.
+  auto server =
+      std::make_unique<httplib::SSLServer>(identity, identity, endpoint.client_ca_file.c_str());
+  if (!server->is_valid()) throw std::runtime_error("cannot set up TLS");
+  SSL_CTX* context = server->ssl_context();
+  if (!endpoint.require_client_certificate) {
+    SSL_CTX_set_verify(context, SSL_VERIFY_PEER, [](int, X509_STORE_CTX*) { return 1; });
+  }
+  // Without one, OpenSSL aborts a handshake that resumes a session.
+  constexpr unsigned char kSessionContext[] = "mock-vault";
+  SSL_CTX_set_session_id_context(context, kSessionContext, sizeof kSessionContext);
+  return server;
+}
+
+std::optional<ClientCertificate> PresentedCertificate(const SSL* connection) {
+  const X509* certificate = connection ? SSL_get0_peer_certificate(connection) : nullptr;
+  if (certificate == nullptr) return std::nullopt;
+  char name[256] = "";
+  X509_NAME_get_text_by_NID(X509_get_subject_name(certificate), NID_commonName, name, sizeof name);
+  return ClientCertificate{name, SSL_get_verify_result(connection) == X509_V_OK};
+}
+
 Request FromHttplib(const httplib::Request& in) {
-  Request request{in.method, in.target, in.body, {}, in.remote_port};
+  Request request{in.method, in.target, in.body, {}, in.remote_port, PresentedCertificate(in.ssl)};
   for (const auto& [name, value] : in.headers) {
     if (name.starts_with("REMOTE_") || name.starts_with("LOCAL_")) continue;  // cpp-httplib's own.
     std::string lower = name;
@@ -53,19 +81,15 @@ Request FromHttplib(const httplib::Request& in) {
 
 class Listener::Impl {
  public:
-  Impl(int port, const std::string& identity_file, Handler handler)
-      : handler_(std::move(handler)), port_(port) {
-    if (identity_file.empty()) {
-      http_ = std::make_unique<httplib::Server>();
-    } else {
-      http_ = std::make_unique<httplib::SSLServer>(identity_file.c_str(), identity_file.c_str());
-    }
+  Impl(const Endpoint& endpoint, Handler handler)
+      : handler_(std::move(handler)),
+        unix_socket_(endpoint.unix_socket),
+        http_(MakeServer(endpoint)) {
     Configure();
-    if (port == 0) port_ = http_->bind_to_any_port(kLoopback);
-    const bool bound = port == 0 ? port_ > 0 : http_->bind_to_port(kLoopback, port);
     // cpp-httplib's own backlog is 5.
-    if (!bound || listen(socket_, SOMAXCONN) != 0) {
-      throw std::runtime_error("cannot listen on 127.0.0.1:" + std::to_string(port));
+    if (!Bind(endpoint.port) || listen(socket_, SOMAXCONN) != 0) {
+      const std::string tcp = "127.0.0.1:" + std::to_string(endpoint.port);
+      throw std::runtime_error("cannot listen on " + (unix_socket_.empty() ? tcp : unix_socket_));
     }
     acceptor_ = std::thread([this] { http_->listen_after_bind(); });
   }
@@ -79,11 +103,21 @@ class Listener::Impl {
     // This fails accept(), whenever that is called. An early stop() would be lost.
     shutdown(socket_, SHUT_RDWR);
     acceptor_.join();
+    if (!unix_socket_.empty()) unlink(unix_socket_.c_str());
   }
 
   int port() const { return port_; }
 
  private:
+  bool Bind(int port) {
+    if (!unix_socket_.empty()) {
+      constexpr int kUnusedPort = 80;  // With 0, cpp-httplib would look for the one it was given.
+      return http_->set_address_family(AF_UNIX).bind_to_port(unix_socket_, kUnusedPort);
+    }
+    port_ = port == 0 ? http_->bind_to_any_port(kLoopback) : port;
+    return port == 0 ? port_ > 0 : http_->bind_to_port(kLoopback, port);
+  }
+
   void Configure() {
     http_->new_task_queue = [] { return new ThreadPerConnection; };
     http_->set_tcp_nodelay(true).set_keep_alive_max_count(1000);
@@ -149,7 +183,8 @@ class Listener::Impl {
   }
 
   const Handler handler_;
-  int port_;
+  const std::string unix_socket_;
+  int port_ = 0;
   int socket_ = -1;
   std::mutex mutex_;
   std::condition_variable stop_;
@@ -158,8 +193,8 @@ class Listener::Impl {
   std::thread acceptor_;
 };
 
-Listener::Listener(int port, const std::string& identity_file, Handler handler)
-    : impl_(std::make_unique<Impl>(port, identity_file, std::move(handler))) {}
+Listener::Listener(const Endpoint& endpoint, Handler handler)
+    : impl_(std::make_unique<Impl>(endpoint, std::move(handler))) {}
 
 Listener::~Listener() = default;
 

@@ -3,6 +3,7 @@
 
 #include <chrono>
 #include <map>
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -12,12 +13,18 @@ using Data = std::map<std::string, std::string>;
 using Headers = std::map<std::string, std::string>;
 using Time = std::chrono::system_clock::time_point;
 
+struct ClientCertificate {
+  std::string common_name;
+  bool trusted = false;  // Issued by the server's own CA.
+};
+
 struct Request {
   std::string method;
   std::string target;  // As sent, with the query.
   std::string body;
   Headers headers;      // Lower-case names. cpp-httplib percent-decodes the values.
   int client_port = 0;  // Tells connections apart.
+  std::optional<ClientCertificate> client_certificate;
 };
 
 struct Reply {

@@ -36,8 +36,10 @@ class PemFolder {
 
 struct Server::Impl {
   explicit Impl(const Options& options)
-      : tls(options.tls),
-        listener(options.port, tls ? WriteIdentity(options.names) : "",
+      : tls(options.tls && options.unix_socket.empty()),
+        unix_socket(options.unix_socket),
+        listener({options.port, unix_socket, tls ? WriteIdentity(options.names) : "", ca_file,
+                  options.require_client_certificate},
                  [this](const Request& request) { return Handle(request); }) {}
 
   std::string WriteIdentity(const std::vector<std::string>& names) const {
@@ -60,6 +62,7 @@ struct Server::Impl {
   }
 
   const bool tls;
+  const std::string unix_socket;
   const CertificateAuthority ca;
   const PemFolder folder;
   const std::string ca_file = folder.Write("ca.pem", ca.pem());
@@ -75,12 +78,13 @@ struct Server::Impl {
 Server::Server(const Options& options) : impl_(std::make_unique<Impl>(options)) {
   const std::lock_guard lock(impl_->mutex);
   impl_->state.kv.Mount("secret", 2);
-  impl_->state.tokens.Add(kRootToken, {.readable = {"*"}}, impl_->state.Now());
+  impl_->state.tokens.Add(kRootToken, {.readable = {"*"}}, impl_->state.Now(), Token::kRoot);
 }
 
 Server::~Server() = default;
 
 std::string Server::address() const {
+  if (!impl_->unix_socket.empty()) return "unix://" + impl_->unix_socket;
   return (impl_->tls ? "https://127.0.0.1:" : "http://127.0.0.1:") + std::to_string(port());
 }
 
@@ -142,6 +146,16 @@ void Server::Revoke(const std::string& token) {
 void Server::SetSealed(bool sealed) {
   const std::lock_guard lock(impl_->mutex);
   impl_->state.sealed = sealed;
+}
+
+void Server::AddRole(const Role& role) {
+  const std::lock_guard lock(impl_->mutex);
+  impl_->state.logins.Add(role);
+}
+
+size_t Server::LiveLoginTokens() const {
+  const std::lock_guard lock(impl_->mutex);
+  return impl_->state.tokens.CountLive(Token::kServiceLogin, impl_->state.Now());
 }
 
 void Server::AddFault(Fault fault) {

@@ -7,6 +7,7 @@
 
 #include "mock-vault/certificates.h"
 #include "mock-vault/faults.h"
+#include "mock-vault/logins.h"
 #include "mock-vault/messages.h"
 #include "mock-vault/token_store.h"
 
@@ -16,6 +17,10 @@ struct Options {
   bool tls = true;
   std::vector<std::string> names = {"127.0.0.1", "localhost"};  // In its certificate.
   int port = 0;                                                 // 0 is any free port.
+  // A client certificate is always asked for, and verified against ca(). With this, the handshake
+  // fails without a good one.
+  bool require_client_certificate = false;
+  std::string unix_socket;  // Listens here in place of a port, and without TLS.
 };
 
 // A Vault on 127.0.0.1, with KV v2 mounted at secret/. It listens once constructed. Any thread may
@@ -52,6 +57,10 @@ class Server {
   std::string CreateToken(const TokenOptions& options);
   void Revoke(const std::string& token);
   void SetSealed(bool sealed);
+
+  void AddRole(const Role& role);
+  // Service tokens that a login issued, and that are neither revoked nor expired.
+  size_t LiveLoginTokens() const;
 
   // Faults queue up, and each takes as many requests as its `times`.
   void AddFault(Fault fault);
