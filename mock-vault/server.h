@@ -24,7 +24,7 @@ struct Options {
 };
 
 // A Vault on 127.0.0.1, with KV v2 mounted at secret/. It listens once constructed. Any thread may
-// call any method; misuse throws. tests/real/contract_test.cc holds it to real Vault's behaviour.
+// call any method; misuse throws. The contract tests in tests/real hold it to Vault's behaviour.
 //
 // cpp-httplib makes the whole process ignore SIGPIPE.
 class Server {

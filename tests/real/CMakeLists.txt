@@ -3,6 +3,7 @@ add_subdirectory(support)
 add_test_suite(real
   contract_test.cc
   kv_test.cc
+  login_contract_test.cc
   mock_vault_test.cc
   nccl_test.cc
 )

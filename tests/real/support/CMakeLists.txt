@@ -5,3 +5,7 @@ add_library(real_support STATIC flat_json.cc http_client.cc peers.cc real_vault.
 target_include_directories(real_support SYSTEM PRIVATE ${RAPIDJSON_INCLUDE_DIR})
 target_compile_options(real_support PRIVATE -O0)
 target_link_libraries(real_support PUBLIC mock_vault test_support PRIVATE CURL::libcurl)
+
+# Logins, and the peers that take part in them.
+target_sources(real_support PRIVATE jwt_issuer.cc real_agent.cc real_kubernetes.cc real_logins.cc)
+target_link_libraries(real_support PUBLIC OpenSSL::Crypto)

@@ -15,6 +15,8 @@ struct HttpRequest {
   std::string body;
   std::string ca_file;
   std::chrono::milliseconds timeout = std::chrono::seconds(60);
+  std::string identity_file;  // A client certificate and its key.
+  std::string unix_socket;    // Connects here in place of the URL's host.
 };
 
 struct HttpReply {

@@ -7,6 +7,7 @@
 namespace test_support {
 
 inline constexpr char kVaultPeer[] = "vault/bin/vault";
+inline constexpr char kKubernetesPeer[] = "kubernetes/bin/kube-apiserver";
 
 // `file` under $TEST_PEERS_DIR, or else under build/peers.
 std::string PeerPath(std::string_view file);

@@ -150,14 +150,18 @@ std::string RealVault::CreateTokenWithPolicy(const std::string& policy, int uses
   return Api("POST", "auth/token/create", json.str()).at("auth.client_token");
 }
 
-std::string RealVault::CreateToken(const mock_vault::TokenOptions& options) const {
+std::string RealVault::WriteReadPolicy(const std::vector<std::string>& readable) const {
   std::string hcl = "# Vault refuses a policy with no text.\n";
-  for (const std::string& path : options.readable) {
+  for (const std::string& path : readable) {
     hcl.append("path ").append(JsonString(path)).append(" { capabilities = [\"read\"] }\n");
   }
-  const std::string policy = "read-" + mock_vault::RandomHex(8);
+  std::string policy = "read-" + mock_vault::RandomHex(8);
   WritePolicy(policy, hcl);
-  return CreateTokenWithPolicy(policy, options.uses, options.ttl);
+  return policy;
+}
+
+std::string RealVault::CreateToken(const mock_vault::TokenOptions& options) const {
+  return CreateTokenWithPolicy(WriteReadPolicy(options.readable), options.uses, options.ttl);
 }
 
 void RealVault::Revoke(const std::string& token) const {

@@ -44,8 +44,11 @@ class RealVault {
   void SetMaxVersions(const std::string& path, int count) const;
   void SetDeleteAfter(const std::string& path, std::chrono::seconds delay) const;
 
-  // Tokens have no policy but those given: not even "default".
   void WritePolicy(const std::string& name, const std::string& hcl) const;
+  // Returns the new policy's name.
+  std::string WriteReadPolicy(const std::vector<std::string>& readable) const;
+
+  // Tokens have no policy but those given: not even "default".
   std::string CreateTokenWithPolicy(const std::string& policy, int uses = 0,
                                     std::chrono::seconds ttl = {}) const;
   std::string CreateToken(const mock_vault::TokenOptions& options) const;
