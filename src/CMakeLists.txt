@@ -16,11 +16,12 @@ endfunction()
 add_module(base SOURCES clock.cc file.cc folder.cc printable.cc text.cc unicode.cc)
 add_module(settings SOURCES environment.cc secret_path.cc settings.cc values.cc USES base)
 add_module(table SOURCES arena.cc payload.cc table.cc USES base)
-add_module(json SOURCES reader.cc USES base)
-add_module(http SOURCES curl_errors.cc curl_transport.cc ip_address.cc proxy.cc trust.cc url.cc
+add_module(json SOURCES reader.cc writer.cc USES base)
+add_module(http SOURCES client_identity.cc curl_errors.cc curl_options.cc curl_reply.cc
+                        curl_transport.cc ip_address.cc proxy.cc tls_config.cc trust.cc url.cc
            USES settings)
 add_module(vault SOURCES client.cc credential.cc explain.cc kv_layout.cc kv_reader.cc kv_reply.cc
-                         reply.cc retry.cc
+                         login.cc redirect.cc reply.cc retry.cc
            USES http json table)
 add_module(load SOURCES load.cc snapshot.cc USES vault)
 add_module(plugin SOURCES log.cc start.cc worker.cc USES load)

@@ -17,6 +17,10 @@ Duration Deadline::Remaining() const {
   return std::max(end_ - clock_->Monotonic(), Duration::zero());
 }
 
+Deadline Deadline::Within(Duration duration) const {
+  return {*clock_, std::min(duration, Remaining())};
+}
+
 void Deadline::Sleep(Duration duration) const { clock_->Sleep(std::min(duration, Remaining())); }
 
 std::string FormatDuration(Duration duration) {

@@ -32,6 +32,9 @@ class Deadline {
   Duration Remaining() const;
   bool Passed() const { return Remaining() == Duration::zero(); }
 
+  // A deadline `duration` from now, or this one if that is sooner.
+  Deadline Within(Duration duration) const;
+
   // Sleeps for `duration`, or to the deadline if that is sooner.
   void Sleep(Duration duration) const;
 

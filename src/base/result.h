@@ -7,15 +7,16 @@
 namespace env_vault {
 
 enum class ErrorKind {
-  kSettings,     // A setting cannot be understood, or does not fit the mount.
-  kCredential,   // The token or credential cannot be had.
-  kConnection,   // The server cannot be trusted or spoken to, and trying again will not help.
-  kUnavailable,  // Vault is unreachable, sealed or overloaded. The only kind that is retried.
-  kRefused,      // Vault refused the read.
-  kNotFound,     // There is no such secret or version.
-  kBadReply,     // The reply is not one that Vault gives.
-  kPayload,      // The secret breaks a payload rule.
-  kSystem,       // This process is out of a resource.
+  kSettings,      // A setting cannot be understood, or does not fit the mount.
+  kCredential,    // The token or credential cannot be had.
+  kConnection,    // The server cannot be trusted or spoken to, and trying again will not help.
+  kUnavailable,   // Vault is unreachable, sealed or overloaded. The only kind that is retried.
+  kLoginRefused,  // Vault refused the login.
+  kRefused,       // Vault refused the read.
+  kNotFound,      // There is no such secret or version.
+  kBadReply,      // The reply is not one that Vault gives.
+  kPayload,       // The secret breaks a payload rule.
+  kSystem,        // This process is out of a resource.
 };
 
 // `message` is one line that says what went wrong and what to do. It never holds a token, a

@@ -11,7 +11,8 @@ Error ExplainCertificate(const FailedTransfer& transfer, const std::string& peer
   if (Contains(transfer.detail, "subject name")) {
     return {ErrorKind::kConnection,
             Concat("the certificate of ", peer,
-                   " is for another host name; use a name that it lists in the address")};
+                   " is for another host name; use a name that it lists in the address, or in ",
+                   "VAULT_TLS_SERVER_NAME")};
   }
   return {ErrorKind::kConnection,
           Concat("the certificate of ", peer, " is not trusted by ", transfer.trust_source, " (",
@@ -21,7 +22,7 @@ Error ExplainCertificate(const FailedTransfer& transfer, const std::string& peer
 }  // namespace
 
 Error ExplainTransfer(const FailedTransfer& transfer) {
-  std::string peer = transfer.url.Origin();
+  std::string peer = transfer.url.Describe();
   if (transfer.proxy) peer += Concat(" through the proxy in ", transfer.proxy->setting);
   // With a proxy, libcurl's own text can quote its URL, password and all.
   const bool may_quote_proxy = transfer.proxy && Contains(transfer.detail, "@");
@@ -36,6 +37,17 @@ Error ExplainTransfer(const FailedTransfer& transfer) {
     return {ErrorKind::kConnection,
             Concat(peer, " does not speak TLS; check the scheme and port of the address")};
   }
+  if (Contains(transfer.detail, " alert ") &&
+      (Contains(transfer.detail, "certificate") || Contains(transfer.detail, "unknown ca"))) {
+    return {ErrorKind::kConnection,
+            Concat(peer, " wants a client certificate that it trusts (", detail,
+                   "); check VAULT_CLIENT_CERT and VAULT_CLIENT_KEY")};
+  }
+  if (transfer.tunnel_status == 403 || transfer.tunnel_status == 407) {
+    return {ErrorKind::kConnection,
+            Concat("may not reach ", peer, " (HTTP ", transfer.tunnel_status,
+                   "); check the proxy's rules and password, or bypass it")};
+  }
   switch (transfer.code) {
     case CURLE_PEER_FAILED_VERIFICATION:
       return ExplainCertificate(transfer, peer, detail);
@@ -43,12 +55,15 @@ Error ExplainTransfer(const FailedTransfer& transfer) {
       return {ErrorKind::kSettings, Concat(transfer.trust_source, " holds a damaged certificate; ",
                                            "replace it with the PEM file of Vault's CA")};
     case CURLE_OUT_OF_MEMORY:
+    case CURLE_WRITE_ERROR:
       return {ErrorKind::kSystem, "libcurl is out of memory or descriptors"};
     case CURLE_COULDNT_RESOLVE_HOST:
     case CURLE_COULDNT_RESOLVE_PROXY:
       return unavailable("cannot look up", "check the host name and this node's DNS");
     case CURLE_COULDNT_CONNECT:
-      return unavailable("cannot connect to", "check the address, and that the server is up");
+      return unavailable("cannot connect to", transfer.proxy
+                                                  ? "check that the proxy is up, or bypass it"
+                                                  : "check the address, and that the server is up");
     case CURLE_OPERATION_TIMEDOUT:
       return unavailable("no timely answer from",
                          "check that Vault is up and reachable, or raise VAULT_CLIENT_TIMEOUT");

@@ -14,6 +14,7 @@ namespace env_vault {
 struct FailedTransfer {
   CURLcode code;
   std::string_view detail;  // libcurl's error buffer.
+  long tunnel_status;       // A proxy's answer to CONNECT, or 0.
   const Url& url;
   const std::optional<Proxy>& proxy;
   std::string_view trust_source;

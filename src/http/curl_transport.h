@@ -3,8 +3,8 @@
 #include <memory>
 
 #include "base/result.h"
+#include "http/tls_config.h"
 #include "http/transport.h"
-#include "http/trust.h"
 #include "settings/settings.h"
 
 namespace env_vault {
@@ -14,6 +14,6 @@ namespace env_vault {
 // libcurl may raise SIGPIPE and clears the thread's OpenSSL error queue, so inside a host it must
 // run on a thread of its own with signals blocked.
 Result<std::unique_ptr<Transport>> MakeCurlTransport(const ConnectionSettings& settings,
-                                                     Trust trust);
+                                                     TlsConfig tls);
 
 }  // namespace env_vault

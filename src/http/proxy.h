@@ -16,6 +16,6 @@ struct Proxy {
 
 // The forward proxy for `url`, by the rules of the vault command. libcurl's own rules differ: they
 // send loopback through the proxy, and read NO_PROXY another way in each release.
-std::optional<Proxy> ChooseProxy(const ConnectionSettings& settings, const Url& url);
+Result<std::optional<Proxy>> ChooseProxy(const ConnectionSettings& settings, const Url& url);
 
 }  // namespace env_vault

@@ -13,7 +13,8 @@ namespace env_vault {
 
 struct HttpRequest {
   Url url;
-  std::vector<Secret> headers;  // "Name: value", with no control character.
+  std::vector<Secret> headers;      // "Name: value", with no control character.
+  std::optional<Secret> post_body;  // Else it is a GET.
   size_t max_reply_bytes = 0;
   bool fresh_connection = false;
 };
@@ -22,6 +23,8 @@ struct HttpResponse {
   int status = 0;
   Secret body;
   std::optional<Duration> retry_after;
+  std::string location;
+  std::string x_cache;
 };
 
 // Makes one exchange, and neither retries nor follows a redirect. An error is kUnavailable when

@@ -53,7 +53,12 @@ Trust FromStore(std::string source, std::string bundle, std::vector<std::string>
   return trust;
 }
 
-Trust FromEnvironmentOrSystem(const TlsSettings& settings, const SystemStore& system) {
+Trust FromOtherSettings(const TlsSettings& settings, const SystemStore& system) {
+  if (!settings.ca_bytes.empty()) {
+    return {"VAULT_CACERT_BYTES",
+            HoldsCertificate(settings.ca_bytes) ? settings.ca_bytes + "\n" : ""};
+  }
+  if (!settings.ca_folder.empty()) return FromStore("VAULT_CAPATH", "", {settings.ca_folder});
   if (!settings.ssl_cert_file.empty() || !settings.ssl_cert_dir.empty()) {
     const std::vector<std::string_view> folders = Split(settings.ssl_cert_dir, ':');
     return FromStore("SSL_CERT_FILE or SSL_CERT_DIR", settings.ssl_cert_file,
@@ -77,7 +82,8 @@ Result<Trust> LoadTrust(const TlsSettings& settings, const SystemStore& system) 
     }
     return Trust{.source = "VAULT_CACERT", .pem = std::move(*pem)};
   }
-  Trust trust = FromEnvironmentOrSystem(settings, system);
+  Trust trust = FromOtherSettings(settings, system);
+
   if (trust.pem.empty() && trust.hashed_folders.empty()) {
     return BadValue(Concat("there is no PEM certificate in ", trust.source,
                            "; set VAULT_CACERT to the PEM file of Vault's CA"));

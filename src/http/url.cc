@@ -1,6 +1,7 @@
 #include "http/url.h"
 
 #include <curl/curl.h>
+#include <sys/un.h>
 
 #include <memory>
 #include <new>
@@ -14,6 +15,13 @@ namespace env_vault {
 namespace {
 
 using CurlText = std::unique_ptr<char, decltype(&curl_free)>;
+using CurlUrl = std::unique_ptr<CURLU, decltype(&curl_url_cleanup)>;
+
+CurlUrl NewUrl() {
+  CurlUrl url(curl_url(), curl_url_cleanup);
+  if (!url) throw std::bad_alloc();
+  return url;
+}
 
 // Empty if the URL has no such part.
 std::string UrlPart(CURLU* url, CURLUPart part) {
@@ -27,8 +35,10 @@ std::string UrlPart(CURLU* url, CURLUPart part) {
 
 }  // namespace
 
-std::string Url::Origin() const {
-  return Concat(tls ? "https://" : "http://", Printable(host), ":", port);
+std::string Url::Origin() const { return Concat(tls ? "https://" : "http://", host, ":", port); }
+
+std::string Url::Describe() const {
+  return Printable(socket_path.empty() ? Origin() : "unix://" + socket_path);
 }
 
 Result<Url> ParseUrl(const std::string& text) {
@@ -37,8 +47,7 @@ Result<Url> ParseUrl(const std::string& text) {
   if (!url.tls && !ToLower(text).starts_with("http://")) {
     return BadValue("does not start with a known scheme; write https://HOST:8200");
   }
-  const std::unique_ptr<CURLU, decltype(&curl_url_cleanup)> parsed(curl_url(), curl_url_cleanup);
-  if (!parsed) throw std::bad_alloc();
+  const CurlUrl parsed = NewUrl();
   if (const CURLUcode code = curl_url_set(parsed.get(), CURLUPART_URL, text.c_str(), 0)) {
     return BadValue(Concat("is not a valid URL (", curl_url_strerror(code), ")"));
   }
@@ -56,13 +65,23 @@ Result<Url> ParseUrl(const std::string& text) {
 }
 
 Result<Url> ParseAddress(const ConnectionSettings& settings) {
+  const bool is_agent = !settings.agent_address.empty();
+  const std::string& text = is_agent ? settings.agent_address : settings.address;
   const auto bad_address = [&](std::string_view problem) {
-    return BadValue(Concat("VAULT_ADDR ", problem));
+    return BadValue(Concat(is_agent ? "VAULT_AGENT_ADDR " : "VAULT_ADDR ", problem));
   };
-  Result<Url> url = ParseUrl(settings.address);
+  if (constexpr std::string_view kUnix = "unix://"; text.starts_with(kUnix)) {
+    const std::string path =
+        text.substr(kUnix.size(), text.find_last_not_of('/') + 1 - kUnix.size());
+    if (Trim(path, "/").empty() || path.size() >= sizeof(sockaddr_un::sun_path)) {
+      return bad_address("needs a socket path of 1 to 107 bytes, as in unix:///run/vault.sock");
+    }
+    return Url{.tls = false, .host = "localhost", .port = 80, .socket_path = path};
+  }
+  Result<Url> url = ParseUrl(text);
   if (!url.ok()) return bad_address(url.error().message);
   if (Contains(url->target, "?")) return bad_address("has a query; write https://HOST:8200");
-  if (!url->tls && !IsLoopback(url->host) && !settings.allow_http) {
+  if (!url->tls && !AllowsPlainHttp(settings, *url)) {
     return bad_address(
         "is plain http:// to another host, which would expose the token; use https://, or set "
         "NCCL_ENV_VAULT_ALLOW_HTTP=1 if a service mesh encrypts it");
@@ -71,6 +90,17 @@ Result<Url> ParseAddress(const ConnectionSettings& settings) {
   const std::string prefix = Join(Split(url->target, '/'), "/");
   url->target = prefix.empty() ? "" : "/" + prefix;
   return url;
+}
+
+std::string ProxyHost(const std::string& text) {
+  const CurlUrl parsed = NewUrl();
+  curl_url_set(parsed.get(), CURLUPART_URL, text.c_str(),
+               CURLU_DEFAULT_SCHEME | CURLU_NON_SUPPORT_SCHEME);
+  return ToLower(UrlPart(parsed.get(), CURLUPART_HOST));
+}
+
+bool AllowsPlainHttp(const ConnectionSettings& settings, const Url& url) {
+  return settings.allow_http || IsLoopback(url.host);
 }
 
 bool IsLoopback(std::string_view host) {

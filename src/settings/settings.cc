@@ -30,15 +30,33 @@ Result<int> ParseKvVersion(std::string_view text) {
   return text == "1" ? 1 : 2;
 }
 
+Result<const AuthMethod*> ParseAuthMethod(std::string_view text) {
+  for (const AuthMethod* method :
+       {&kTokenAuth, &kKubernetesAuth, &kJwtAuth, &kAppRoleAuth, &kCertAuth}) {
+    if (ToLower(text) == method->name) return method;
+  }
+  return BadValue("is not one of token, kubernetes, jwt, approle and cert");
+}
+
+// `vault login -path` takes both kubernetes-east and auth/kubernetes-east.
+Result<std::string> ParseAuthMount(std::string_view text) {
+  text = Trim(text, "/");
+  return ParseVaultPath(text.starts_with("auth/") ? text.substr(5) : text);
+}
+
 // Every setting, once. Where two fill one field, the later one wins.
 template <typename Visitor>
 void ForEachSetting(Settings& settings, Visitor visit) {
   ConnectionSettings& connection = settings.connection;
   visit("VAULT_ADDR", ParseLine, connection.address);
+  visit("VAULT_AGENT_ADDR", ParseLine, connection.agent_address);
+  visit("VAULT_DISABLE_REDIRECTS", ParseBoolean, connection.disable_redirects);
   visit("VAULT_NAMESPACE", ParseLine, connection.vault_namespace);
   visit("VAULT_CLIENT_TIMEOUT", ParseTimeout, settings.timeout);
   visit("VAULT_MAX_RETRIES", ParseCount, connection.max_retries);
   visit("NCCL_ENV_VAULT_ALLOW_HTTP", ParseBoolean, connection.allow_http);
+  visit("VAULT_PROXY_ADDR", ParseLine, connection.proxy_address);
+  visit("VAULT_HTTP_PROXY", ParseLine, connection.vault_http_proxy);
   visit("https_proxy", ParseLine, connection.https_proxy);
   visit("HTTPS_PROXY", ParseLine, connection.https_proxy);
   visit("no_proxy", ParseText, connection.no_proxy);
@@ -46,10 +64,20 @@ void ForEachSetting(Settings& settings, Visitor visit) {
 
   TlsSettings& tls = settings.tls;
   visit("VAULT_CACERT", ParseLine, tls.ca_file);
+  visit("VAULT_CACERT_BYTES", ParseText, tls.ca_bytes);
+  visit("VAULT_CAPATH", ParseLine, tls.ca_folder);
   visit("SSL_CERT_FILE", ParseLine, tls.ssl_cert_file);
   visit("SSL_CERT_DIR", ParseLine, tls.ssl_cert_dir);
+  visit("VAULT_CLIENT_CERT", ParseLine, tls.client_cert);
+  visit("VAULT_CLIENT_KEY", ParseLine, tls.client_key);
+  visit("VAULT_TLS_SERVER_NAME", ParseHostName, tls.server_name);
+  visit("VAULT_SKIP_VERIFY", ParseBoolean, tls.skip_verify);
 
   AuthSettings& auth = settings.auth;
+  visit("NCCL_ENV_VAULT_AUTH", ParseAuthMethod, auth.method);
+  visit("NCCL_ENV_VAULT_AUTH_MOUNT", ParseAuthMount, auth.mount);
+  visit("NCCL_ENV_VAULT_ROLE", ParseLine, auth.role);
+  visit("NCCL_ENV_VAULT_CREDENTIAL_FILE", ParseLine, auth.credential_file);
   visit("VAULT_TOKEN", ParseToken, auth.token);
   visit("NCCL_ENV_VAULT_TOKEN_FILE", ParseLine, auth.token_file);
   visit("HOME", ParseText, auth.home);
@@ -88,15 +116,32 @@ void WarnOfUnknownNames(const Environment& environment, Reporter& reporter) {
   }
 }
 
+Status CheckLogin(const AuthSettings& auth, const TlsSettings& tls) {
+  const auto needs = [&](std::string_view what) {
+    return BadValue(Concat("NCCL_ENV_VAULT_AUTH=", auth.method->name, " needs ", what));
+  };
+  if (tls.client_cert.empty() != tls.client_key.empty()) {
+    return BadValue("only one of VAULT_CLIENT_CERT and VAULT_CLIENT_KEY is set; set both");
+  }
+  if (auth.method->needs_role && auth.role.empty()) return needs("NCCL_ENV_VAULT_ROLE");
+  if (auth.method == &kJwtAuth && auth.credential_file.empty()) {
+    return needs("NCCL_ENV_VAULT_CREDENTIAL_FILE, the file that holds the JWT");
+  }
+  if (auth.method == &kCertAuth && tls.client_cert.empty()) {
+    return needs("VAULT_CLIENT_CERT and VAULT_CLIENT_KEY");
+  }
+  return Ok();
+}
+
 Status CheckTogether(const Settings& settings) {
-  if (settings.connection.address.empty()) {
+  if (settings.connection.address.empty() && settings.connection.agent_address.empty()) {
     return BadValue("VAULT_ADDR is not set; set it to Vault's address, as https://HOST:8200");
   }
   if (settings.kv.mount.empty() && !Contains(settings.kv.path.path, "/")) {
     return BadValue(Concat(kPathName, " names no secret within a mount; write MOUNT/NAME as in ",
                            "secret/nccl, or set NCCL_ENV_VAULT_MOUNT"));
   }
-  return Ok();
+  return CheckLogin(settings.auth, settings.tls);
 }
 
 }  // namespace

@@ -8,6 +8,7 @@
 #include "base/reporter.h"
 #include "base/result.h"
 #include "base/secret.h"
+#include "settings/auth_method.h"
 #include "settings/environment.h"
 #include "settings/secret_path.h"
 
@@ -16,8 +17,12 @@ namespace env_vault {
 // Where Vault is, and how to reach it. URLs may carry a password, so messages name their variable.
 struct ConnectionSettings {
   std::string address;
+  std::string agent_address;
   bool allow_http = false;
+  bool disable_redirects = false;
   std::string vault_namespace;
+  std::string proxy_address;
+  std::string vault_http_proxy;
   std::string https_proxy;
   std::string no_proxy;
   std::optional<int64_t> max_retries;  // Else as many as fit the deadline.
@@ -25,11 +30,21 @@ struct ConnectionSettings {
 
 struct TlsSettings {
   std::string ca_file;
+  std::string ca_bytes;
+  std::string ca_folder;
   std::string ssl_cert_file;
   std::string ssl_cert_dir;
+  std::string client_cert;
+  std::string client_key;
+  std::string server_name;
+  bool skip_verify = false;
 };
 
 struct AuthSettings {
+  const AuthMethod* method = &kTokenAuth;
+  std::string mount;
+  std::string role;
+  std::string credential_file;
   Secret token;
   std::string token_file;
   std::string injected_token_file = "/vault/secrets/token";

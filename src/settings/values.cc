@@ -82,4 +82,14 @@ Result<std::string> ParseLine(std::string_view text) {
   return std::string(text);
 }
 
+Result<std::string> ParseHostName(std::string_view text) {
+  const std::string name = ToLower(Trim(text, "[]"));
+  const bool is_ipv6 = std::count(name.begin(), name.end(), ':') > 1;
+  const char* allowed = is_ipv6 ? "0123456789abcdef:." : "0123456789abcdefghijklmnopqrstuvwxyz.-_";
+  if (name.empty() || name.find_first_not_of(allowed) != std::string::npos) {
+    return BadValue("is not a host name; leave out any scheme and port");
+  }
+  return is_ipv6 ? Concat("[", name, "]") : name;
+}
+
 }  // namespace env_vault

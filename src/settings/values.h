@@ -23,6 +23,9 @@ Result<Duration> ParseDuration(std::string_view text);
 // Text that is safe in a header, a URL or a file name.
 Result<std::string> ParseLine(std::string_view text);
 
+// A DNS name or an IP address, as it stands in a URL.
+Result<std::string> ParseHostName(std::string_view text);
+
 // Any text at all.
 inline Result<std::string> ParseText(std::string_view text) { return std::string(text); }
 

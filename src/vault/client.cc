@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "table/payload.h"
 #include "vault/explain.h"
+#include "vault/redirect.h"
 #include "vault/retry.h"
 
 namespace env_vault {
@@ -30,7 +31,14 @@ Error GiveUp(Error failure, int64_t attempts, std::optional<Duration> retry_afte
 }  // namespace
 
 Result<Reply> Client::Get(std::string_view path, std::string_view query) {
-  return SendWithRetries(NewRequest(path, query), token_.secret.view());
+  return SendWithRetries(NewRequest(path, query), {});
+}
+
+Result<Reply> Client::Post(std::string_view path, Secret body, SentSecrets sent) {
+  HttpRequest request = NewRequest(path, "");
+  request.headers.push_back(Header("Content-Type", "application/json"));
+  request.post_body = std::move(body);
+  return SendWithRetries(std::move(request), std::move(sent));
 }
 
 HttpRequest Client::NewRequest(std::string_view path, std::string_view query) const {
@@ -46,17 +54,20 @@ HttpRequest Client::NewRequest(std::string_view path, std::string_view query) co
   return request;
 }
 
-Result<Reply> Client::SendWithRetries(HttpRequest request, std::string_view sent) {
+Result<Reply> Client::SendWithRetries(HttpRequest request, SentSecrets sent) {
   if (deadline_.Passed()) {
     return Error{ErrorKind::kUnavailable, "no time was left to ask; raise VAULT_CLIENT_TIMEOUT"};
   }
+  sent.push_back(token_.secret.view());
   RetrySchedule schedule(deadline_, settings_.max_retries, RandomSeed());
   std::optional<Error> failure;
   while (true) {
-    const Result<HttpResponse> response = transport_.Send(request, schedule.AttemptTimeout());
+    const Result<HttpResponse> response = SendFollowingRedirects(
+        transport_, request, settings_, deadline_.Within(schedule.AttemptTimeout()));
     std::optional<Duration> retry_after;
     if (response.ok()) {
       Reply reply = ReadReply(*response, sent);
+      reply.through_agent |= !settings_.agent_address.empty();
       if (!IsWorthRetrying(reply)) return reply;
       failure = ExplainOutage(reply);
       retry_after = response->retry_after;

@@ -12,7 +12,8 @@
 
 namespace env_vault {
 
-// Sends requests to Vault's API, and retries them within one deadline.
+// Sends requests to Vault's API, and retries them within one deadline. Each attempt starts at
+// the configured address: a redirect may name a node that has just died.
 class Client {
  public:
   Client(Transport& transport, Url address, const ConnectionSettings& settings,
@@ -25,14 +26,16 @@ class Client {
 
   const Credential& token() const { return token_; }
   void set_token(Credential token) { token_ = std::move(token); }
+  void set_deadline(const Deadline& deadline) { deadline_ = deadline; }
 
   // `path` follows /v1/, and is not yet encoded. Any answer that another attempt would not change
   // is a Reply, whatever its status.
   Result<Reply> Get(std::string_view path, std::string_view query = "");
+  Result<Reply> Post(std::string_view path, Secret body, SentSecrets sent = {});
 
  private:
   HttpRequest NewRequest(std::string_view path, std::string_view query) const;
-  Result<Reply> SendWithRetries(HttpRequest request, std::string_view sent);
+  Result<Reply> SendWithRetries(HttpRequest request, SentSecrets sent);
 
   Transport& transport_;
   Url address_;

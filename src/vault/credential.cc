@@ -13,6 +13,7 @@ namespace {
 
 constexpr size_t kMaxCredentialBytes = 64 << 10;
 constexpr auto kPollInterval = std::chrono::milliseconds(50);
+constexpr char kServiceAccountToken[] = "/var/run/secrets/kubernetes.io/serviceaccount/token";
 
 Error BadCredential(std::string message) { return {ErrorKind::kCredential, std::move(message)}; }
 
@@ -72,9 +73,7 @@ Result<Credential> AwaitCredentialFile(const std::string& path, const std::strin
   }
 }
 
-}  // namespace
-
-Result<Credential> FindCredential(const AuthSettings& settings, const Deadline& deadline) {
+Result<Credential> FindToken(const AuthSettings& settings, const Deadline& deadline) {
   if (!settings.token_file.empty()) {
     return AwaitCredentialFile(
         settings.token_file, "NCCL_ENV_VAULT_TOKEN_FILE " + Quoted(settings.token_file), deadline);
@@ -92,6 +91,17 @@ Result<Credential> FindCredential(const AuthSettings& settings, const Deadline& 
   }
   if (!found.ok()) return found.error();
   return *found ? std::move(**found) : Credential();
+}
+
+}  // namespace
+
+Result<Credential> FindCredential(const AuthSettings& settings, const Deadline& deadline) {
+  if (settings.method == &kTokenAuth) return FindToken(settings, deadline);
+  std::string path = settings.credential_file;
+  if (path.empty() && settings.method == &kKubernetesAuth) path = kServiceAccountToken;
+  // An AppRole may be bound to addresses in place of a secret id.
+  if (path.empty() || settings.method->credential_field.empty()) return Credential();
+  return AwaitCredentialFile(path, "NCCL_ENV_VAULT_CREDENTIAL_FILE " + Quoted(path), deadline);
 }
 
 }  // namespace env_vault

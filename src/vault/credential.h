@@ -9,9 +9,9 @@
 
 namespace env_vault {
 
-// What proves to Vault who we are.
+// What proves to Vault who we are: a token, or the JWT or secret id for a login.
 struct Credential {
-  Secret secret;       // Printable ASCII. Empty when an Agent or Proxy is to add a token.
+  Secret secret;       // Printable ASCII. Empty if there is none, as behind an Agent.
   std::string source;  // For messages: the setting or file that gave it.
 };
 

@@ -52,6 +52,31 @@ Error ExplainNotFound(const Reply& reply, int64_t version) {
                   "NCCL_ENV_VAULT_PATH and NCCL_ENV_VAULT_KV_VERSION");
 }
 
+// The likely causes of a refused login. Vault gives a bare 403 for several unrelated ones.
+std::string_view LoginAdvice(const Reply& reply, const AuthMethod& method) {
+  const bool is_bare = reply.Says("permission denied");
+  if (&method == &kAppRoleAuth) {
+    return is_bare ? "the role is locked out, for 15 minutes by default, after five bad logins "
+                     "(see sys/locked-users), or NCCL_ENV_VAULT_AUTH_MOUNT is wrong"
+                   : "the role id or secret id is wrong, expired or used up; check "
+                     "NCCL_ENV_VAULT_ROLE and NCCL_ENV_VAULT_CREDENTIAL_FILE; five bad logins lock "
+                     "the role";
+  }
+  if (&method == &kKubernetesAuth) {
+    return is_bare ? "the service-account token is invalid, or Vault's reviewer lacks "
+                     "system:auth-delegator, or Vault cannot reach the API server, or "
+                     "NCCL_ENV_VAULT_AUTH_MOUNT is wrong; Vault's log says which"
+                   : "check NCCL_ENV_VAULT_ROLE, and that role's service accounts, namespaces and "
+                     "audience";
+  }
+  if (is_bare) return "check NCCL_ENV_VAULT_AUTH_MOUNT and VAULT_NAMESPACE";
+  if (&method == &kJwtAuth) {
+    return "check NCCL_ENV_VAULT_ROLE, and the JWT's expiry, audience and signing key";
+  }
+  return "check that VAULT_CLIENT_CERT matches the role in NCCL_ENV_VAULT_ROLE, and that no load "
+         "balancer or proxy ends TLS before Vault";
+}
+
 }  // namespace
 
 Error ExplainOutage(const Reply& reply) {
@@ -60,6 +85,12 @@ Error ExplainOutage(const Reply& reply) {
     meaning = "it is sealed or not initialised; unseal it, or use the address of the active node";
   } else if (reply.status == 429) {
     meaning = "a rate limit was reached; raise the quota or VAULT_CLIENT_TIMEOUT";
+  } else if (reply.Says("active")) {
+    meaning =
+        "the cluster has no active node; check its quorum, or raise VAULT_CLIENT_TIMEOUT to "
+        "outlast an election";
+  } else if (reply.status == 412) {
+    meaning = "this node is behind the active one; check replication, or use the active node";
   }
   return Answered(ErrorKind::kUnavailable, reply, meaning);
 }
@@ -81,6 +112,16 @@ Error ExplainFailedRead(const Reply& reply, int64_t version, const Credential& t
   }
   if (reply.status == 404 && reply.malformed.empty()) return ExplainNotFound(reply, version);
   return ExplainOddReply(reply);
+}
+
+Error ExplainFailedLogin(const Reply& reply, const AuthMethod& method) {
+  if (reply.body["auth"]["mfa_requirement"].type == Json::Type::kObject) {
+    return {ErrorKind::kLoginRefused,
+            "the login needs a second factor, which a job cannot give; exempt its role from MFA"};
+  }
+  if (reply.status < 400 || !reply.malformed.empty()) return ExplainOddReply(reply);
+  return {ErrorKind::kLoginRefused, Concat("Vault refused the ", method.name, " login with ",
+                                           reply.Summary(), ": ", LoginAdvice(reply, method))};
 }
 
 }  // namespace env_vault

@@ -16,4 +16,7 @@ Error ExplainOddReply(const Reply& reply);
 // For a read that was not answered with a secret. `version` is the one asked for, or 0.
 Error ExplainFailedRead(const Reply& reply, int64_t version, const Credential& token);
 
+// For a login that was not answered with a token.
+Error ExplainFailedLogin(const Reply& reply, const AuthMethod& method);
+
 }  // namespace env_vault

@@ -1,5 +1,6 @@
 #include "vault/reply.h"
 
+#include <algorithm>
 #include <vector>
 
 #include "base/printable.h"
@@ -30,14 +31,16 @@ std::string Flatten(std::string_view error) {
 }
 
 // Of a body that is not JSON only known text is quoted: it could be half of a secret.
-std::string FindComplaint(const Json& body, std::string_view raw, std::string_view sent) {
+std::string FindComplaint(const Json& body, std::string_view raw, const SentSecrets& sent) {
   for (const char* known :
        {"Client sent an HTTP request to an HTTPS server", "404 page not found"}) {
     if (raw.starts_with(known)) return known;
   }
   Secret errors;
   for (const Json& error : body["errors"].children) errors.Append(error.AsString()).Append('\n');
-  return Printable(Flatten(Redact(errors.view().substr(0, kMaxComplaintBytes), sent)));
+  errors.Resize(std::min(errors.size(), kMaxComplaintBytes));
+  for (const std::string_view secret : sent) errors = Secret(Redact(errors.view(), secret));
+  return Printable(Flatten(errors.view()));
 }
 
 }  // namespace
@@ -49,8 +52,9 @@ std::string Reply::Summary() const {
                            : Concat("HTTP ", status, " \"", complaint, "\"");
 }
 
-Reply ReadReply(const HttpResponse& response, std::string_view sent) {
-  Reply reply{.status = response.status};
+Reply ReadReply(const HttpResponse& response, const SentSecrets& sent) {
+  Reply reply{.status = response.status,
+              .through_agent = response.x_cache == "MISS" || response.x_cache == "HIT"};
   const std::string_view raw = Trim(response.body.view());
   if (Result<Json> body = ParseJson(response.body.view()); body.ok()) {
     reply.body = std::move(*body);
@@ -65,8 +69,9 @@ Reply ReadReply(const HttpResponse& response, std::string_view sent) {
 
 bool IsWorthRetrying(const Reply& reply) {
   switch (reply.status) {
-    case 500:  // Vault also gives this for a batch token that it cannot decode.
-      return !reply.Says("illegal base64");
+    case 500:  // Vault also gives this for an undecodable batch token, and for some refused logins.
+      return !reply.Says("illegal base64") && !reply.Says("failed to determine alias name") &&
+             !reply.Says("not authorized");
     case 412:
     case 429:
     case 502:

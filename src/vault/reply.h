@@ -2,6 +2,7 @@
 
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "base/result.h"
 #include "http/transport.h"
@@ -12,9 +13,10 @@ namespace env_vault {
 // An answer from Vault, or from whatever stands at its address.
 struct Reply {
   int status = 0;
-  Json body;              // Null if it is not JSON.
-  std::string malformed;  // Why it is not.
-  std::string complaint;  // The error text, redacted and printable.
+  Json body;                   // Null if it is not JSON.
+  std::string malformed;       // Why it is not.
+  std::string complaint;       // The error text, redacted and printable.
+  bool through_agent = false;  // It came by way of a Vault Agent or Proxy.
 
   bool Says(std::string_view text) const;
 
@@ -22,8 +24,10 @@ struct Reply {
   std::string Summary() const;
 };
 
-// `sent` is the token or credential of the request, which a server may echo.
-Reply ReadReply(const HttpResponse& response, std::string_view sent);
+// The tokens and credentials of a request, which a server may echo.
+using SentSecrets = std::vector<std::string_view>;
+
+Reply ReadReply(const HttpResponse& response, const SentSecrets& sent);
 
 bool IsWorthRetrying(const Reply& reply);
 

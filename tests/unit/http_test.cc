@@ -46,7 +46,7 @@ TEST(Address, RefusesWhatCouldExposeTheToken) {
 
 bool IsProxied(const std::string& url, const std::string& no_proxy) {
   const Env env = {{"https_proxy", "http://proxy.example"}, {"no_proxy", no_proxy}};
-  return ChooseProxy(SettingsFrom(env)->connection, *ParseUrl(url)).has_value();
+  return ChooseProxy(SettingsFrom(env)->connection, *ParseUrl(url))->has_value();
 }
 
 TEST(Proxy, NeverTakesLoopbackFromTheGenericVariables) {

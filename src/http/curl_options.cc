@@ -1,0 +1,69 @@
+#include "http/curl_options.h"
+
+#include <openssl/ssl.h>
+#include <sys/socket.h>
+
+#include "base/text.h"
+
+namespace env_vault {
+namespace {
+
+// The host may start a program while we are connected.
+curl_socket_t OpenSocket(void* /*context*/, curlsocktype /*purpose*/, curl_sockaddr* address) {
+  return socket(address->family, address->socktype | SOCK_CLOEXEC, address->protocol);
+}
+
+// libcurl honours SSLKEYLOGFILE, which would put the keys to the token's connection in a file.
+CURLcode StopKeyLogging(CURL* /*curl*/, void* ssl_context, void* /*context*/) {
+  SSL_CTX_set_keylog_callback(static_cast<SSL_CTX*>(ssl_context), nullptr);
+  return CURLE_OK;
+}
+
+// We bind to whichever libcurl the host has loaded, and may touch its SSL_CTX only if that is ours.
+bool CurlSharesOurOpenSsl() {
+  const char* backend = curl_version_info(CURLVERSION_NOW)->ssl_version;
+  return backend != nullptr &&
+         std::string_view(backend).starts_with(Concat("OpenSSL/", OPENSSL_VERSION_MAJOR, "."));
+}
+
+}  // namespace
+
+void CurlOptions::SetText(CURLoption option, const std::string& text) {
+  Set(option, text.empty() ? nullptr : text.c_str());
+}
+
+void CurlOptions::SetBytes(CURLoption option, std::string_view bytes) {
+  curl_blob blob{const_cast<char*>(bytes.data()), bytes.size(), CURL_BLOB_NOCOPY};
+  Set(option, bytes.empty() ? nullptr : &blob);
+}
+
+void CurlOptions::SetForGuest() {
+  Set(CURLOPT_NOSIGNAL, 1L);
+  Set(CURLOPT_OPENSOCKETFUNCTION, OpenSocket);
+  // Do not wait for a slow resolver past the time-out. Before 7.87 libcurl lacks the option.
+  constexpr auto kQuickExit = static_cast<CURLoption>(CURLOPTTYPE_LONG + 322);
+  curl_easy_setopt(curl_, kQuickExit, 1L);
+}
+
+void CurlOptions::SetTls(const TlsConfig& tls) {
+  Set(CURLOPT_SSLVERSION, long{CURL_SSLVERSION_TLSv1_2});
+  Set(CURLOPT_SSL_VERIFYPEER, tls.verify ? 1L : 0L);
+  Set(CURLOPT_SSL_VERIFYHOST, tls.verify ? 2L : 0L);
+  // The compiled-in file and folder stay trusted until each is overwritten.
+  SetText(CURLOPT_CAINFO, "");
+  SetText(CURLOPT_CAPATH, tls.trust.hashed_folders);
+  SetBytes(CURLOPT_CAINFO_BLOB, tls.trust.pem);
+
+  // As in the vault command, an https:// proxy is held to the same trust.
+  Set(CURLOPT_PROXY_SSL_VERIFYPEER, tls.verify ? 1L : 0L);
+  Set(CURLOPT_PROXY_SSL_VERIFYHOST, tls.verify ? 2L : 0L);
+  SetText(CURLOPT_PROXY_CAINFO, "");
+  SetText(CURLOPT_PROXY_CAPATH, tls.trust.hashed_folders);
+  SetBytes(CURLOPT_PROXY_CAINFO_BLOB, tls.trust.pem);
+
+  SetBytes(CURLOPT_SSLCERT_BLOB, tls.identity.certificate.view());
+  SetBytes(CURLOPT_SSLKEY_BLOB, tls.identity.key.view());
+  if (CurlSharesOurOpenSsl()) Set(CURLOPT_SSL_CTX_FUNCTION, StopKeyLogging);
+}
+
+}  // namespace env_vault

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <curl/curl.h>
+
+#include <string>
+#include <string_view>
+
+#include "http/tls_config.h"
+
+namespace env_vault {
+
+// Sets options on a handle and remembers the first refusal, so that no request leaves with a
+// safeguard missing.
+class CurlOptions {
+ public:
+  explicit CurlOptions(CURL* curl) : curl_(curl) {}
+
+  template <typename Value>
+  void Set(CURLoption option, Value value) {
+    if (code_ == CURLE_OK) code_ = curl_easy_setopt(curl_, option, value);
+  }
+
+  // With these two, empty unsets the option. The bytes are not copied.
+  void SetText(CURLoption option, const std::string& text);
+  void SetBytes(CURLoption option, std::string_view bytes);
+
+  // What keeps libcurl from disturbing the host process.
+  void SetForGuest();
+
+  void SetTls(const TlsConfig& tls);
+
+  CURLcode code() const { return code_; }
+
+ private:
+  CURL* curl_;
+  CURLcode code_ = CURLE_OK;
+};
+
+}  // namespace env_vault

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <string_view>
+
+#include "base/secret.h"
+
+namespace env_vault {
+
+// Writes JSON into a wiped buffer. Strings must be valid UTF-8.
+class JsonWriter {
+ public:
+  JsonWriter();
+  ~JsonWriter();
+
+  JsonWriter& BeginObject();
+  JsonWriter& EndObject();
+  JsonWriter& BeginArray();
+  JsonWriter& EndArray();
+  JsonWriter& Key(std::string_view name);
+  JsonWriter& String(std::string_view text);
+  JsonWriter& Number(int64_t number);
+  JsonWriter& Boolean(bool value);
+  JsonWriter& Null();
+
+  // Indented by two spaces.
+  const Secret& text() const;
+
+ private:
+  struct Impl;
+  std::unique_ptr<Impl> impl_;
+};
+
+}  // namespace env_vault
