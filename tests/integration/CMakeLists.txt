@@ -1,7 +1,8 @@
 add_test_suite(integration
   kv_test.cc
+  login_test.cc
   payload_test.cc
   reply_test.cc
   tls_test.cc
 )
-target_link_libraries(integration_tests PRIVATE env_vault_load mock_vault)
+target_link_libraries(integration_tests PRIVATE env_vault_load mock_vault OpenSSL::Crypto)

@@ -1,3 +1,5 @@
+#include <openssl/pem.h>
+
 #include "integration/mock_fixture.h"
 
 namespace env_vault {
@@ -52,6 +54,102 @@ TEST_F(TlsTest, PlainHttpWorksOnLoopback) {
   mock_vault::Server plain({.tls = false});
   plain.Put("secret/nccl", stored);
   EXPECT_THAT(LoadWith({{"VAULT_ADDR", plain.address()}}), Loads(stored));
+}
+
+TEST_F(TlsTest, TheFirstCaSettingWins) {
+  const std::string other = mock_vault::CertificateAuthority().pem();
+  folder.Write("right/nested/ca.crt", vault.ca().pem());
+  folder.Write("right/README", "notes");
+  Env env = {{"VAULT_CACERT", ""}, {"VAULT_CAPATH", folder.Path("right")}};
+  EXPECT_THAT(LoadWith(env), Loads(stored));
+  env["VAULT_CACERT_BYTES"] = other;
+  EXPECT_THAT(LoadWith(env), FailsWith(ErrorKind::kConnection, "by VAULT_CACERT_BYTES"));
+  env["VAULT_CACERT"] = vault.ca_file();
+  EXPECT_THAT(LoadWith(env), Loads(stored));
+  EXPECT_THAT(LoadWith({{"VAULT_CACERT", ""}, {"VAULT_CACERT_BYTES", vault.ca().pem()}}),
+              Loads(stored));
+  for (const char* name : {"VAULT_CACERT_BYTES", "VAULT_CAPATH"}) {
+    EXPECT_THAT(LoadWith({{"VAULT_CACERT", ""}, {name, folder.Path("none")}}),
+                FailsWith(ErrorKind::kSettings, name));
+  }
+}
+
+TEST_F(TlsTest, AServerNameChangesOnlyWhatIsVerified) {
+  mock_vault::Server named({.names = {"vault.example"}});
+  named.Put("secret/nccl", stored);
+  const Env env = {{"VAULT_ADDR", named.address()}, {"VAULT_CACERT", named.ca_file()}};
+  EXPECT_THAT(LoadWith(With(env, {{"VAULT_TLS_SERVER_NAME", "vault.example"}})), Loads(stored));
+  EXPECT_EQ("https://" + named.requests().at(0).headers.at("host"), named.address());
+  EXPECT_THAT(LoadWith({{"VAULT_TLS_SERVER_NAME", "vault.example"}}),
+              FailsWith(ErrorKind::kConnection, "another host name"));
+  EXPECT_THAT(LoadWith({{"VAULT_TLS_SERVER_NAME", "vault.example:8200/"}}),
+              FailsWith(ErrorKind::kSettings, "VAULT_TLS_SERVER_NAME"));
+}
+
+TEST_F(TlsTest, SkippingVerificationWarns) {
+  EXPECT_THAT(LoadWith({{"VAULT_CACERT", ""}, {"VAULT_SKIP_VERIFY", "true"}}), Loads(stored));
+  EXPECT_THAT(reporter.warnings, ElementsAre(HasSubstr("VAULT_SKIP_VERIFY")));
+}
+
+std::string WithPassphrase(const std::string& key_pem) {
+  BIO* in = BIO_new_mem_buf(key_pem.c_str(), -1);
+  BIO* out = BIO_new(BIO_s_mem());
+  EVP_PKEY* key = PEM_read_bio_PrivateKey(in, nullptr, nullptr, nullptr);
+  char passphrase[] = "passphrase";
+  PEM_write_bio_PrivateKey(out, key, EVP_aes_128_cbc(), nullptr, 0, nullptr, passphrase);
+  std::string pem(BIO_pending(out), '\0');
+  BIO_read(out, pem.data(), static_cast<int>(pem.size()));
+  EVP_PKEY_free(key);
+  BIO_free(in);
+  BIO_free(out);
+  return pem;
+}
+
+TEST_F(TlsTest, AnUnusableClientKeyIsNamed) {
+  const mock_vault::KeyPair pair = vault.ca().Issue("rank");
+  const auto load = [&](const std::string& certificate, const std::string& key) {
+    return LoadWith({{"VAULT_CLIENT_CERT", folder.Write("cert.pem", certificate)},
+                     {"VAULT_CLIENT_KEY", folder.Write("key.pem", key)}});
+  };
+  const std::map<std::string, std::string> cases = {
+      {vault.ca().Issue("other").key_pem, "does not match"},
+      {WithPassphrase(pair.key_pem), "needs a passphrase"},
+      {pair.certificate_pem, "no PEM private key"},
+      {"", "it is empty"}};
+  for (const auto& [key, cause] : cases) {
+    EXPECT_THAT(load(pair.certificate_pem, key), FailsWith(ErrorKind::kCredential, cause));
+  }
+  EXPECT_THAT(load(pair.key_pem, pair.key_pem),
+              FailsWith(ErrorKind::kCredential, "no PEM certificate"));
+  EXPECT_THAT(LoadWith({{"VAULT_CLIENT_KEY", "key.pem"}}),
+              FailsWith(ErrorKind::kSettings, "set both"));
+}
+
+TEST_F(TlsTest, TheAgentsAddressWinsAndMayBeASocket) {
+  mock_vault::Server agent({.unix_socket = folder.Path("agent sock")});
+  agent.Put("secret/nccl", {{"FROM", "agent"}});
+  EXPECT_THAT(LoadWith({{"VAULT_AGENT_ADDR", agent.address() + "/"}}),
+              Loads(Env{{"FROM", "agent"}}));
+  EXPECT_THAT(LoadWith({{"VAULT_AGENT_ADDR", "unix://"}}),
+              FailsWith(ErrorKind::kSettings, "VAULT_AGENT_ADDR"));
+}
+
+TEST_F(TlsTest, ADeadProxyIsNamedWithoutItsPassword) {
+  const std::string port = std::to_string(mock_vault::Server().port());
+  const Result<Snapshot> snapshot = LoadWith(
+      {{"VAULT_PROXY_ADDR", "http://user:marked@127.0.0.1:" + port}, {"VAULT_MAX_RETRIES", "0"}});
+  ASSERT_THAT(snapshot, FailsWith(ErrorKind::kUnavailable, "the proxy in VAULT_PROXY_ADDR"));
+  EXPECT_THAT(snapshot.error().message, Not(HasSubstr("marked")));
+}
+
+TEST_F(TlsTest, ARetryLeavesAFailingNodesConnection) {
+  vault.Mount("old", 1);
+  vault.Put("old/nccl", stored);
+  vault.AddFault({.status = 503});
+  ASSERT_THAT(LoadPath("old/nccl"), Loads(stored));
+  const std::vector<mock_vault::Request> requests = vault.requests();
+  EXPECT_NE(requests.at(0).client_port, requests.at(1).client_port);
+  EXPECT_EQ(requests.at(1).client_port, requests.at(3).client_port);
 }
 
 }  // namespace

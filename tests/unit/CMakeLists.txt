@@ -1,5 +1,6 @@
 add_test_suite(unit
   base_test.cc
+  client_test.cc
   credential_test.cc
   http_test.cc
   json_test.cc

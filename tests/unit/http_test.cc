@@ -73,6 +73,20 @@ TEST(Proxy, ReadsNoProxyAsGoDoes) {
   EXPECT_FALSE(IsProxied("https://[2001:db8::1]", "2001:db8::/32"));
 }
 
+TEST(Proxy, NeverCarriesPlainHttpToAnotherHostUnasked) {
+  const auto choose = [](const Env& env) {
+    return ChooseProxy(SettingsFrom(env)->connection, *ParseUrl("http://127.0.0.1"));
+  };
+  Env env = {{"VAULT_HTTP_PROXY", "localhost:3128"}, {"NO_PROXY", "*"}};
+  EXPECT_EQ(choose(env)->value().setting, "VAULT_HTTP_PROXY");
+  env["VAULT_PROXY_ADDR"] = "http://proxy.example";
+  EXPECT_THAT(choose(env), FailsWith(ErrorKind::kSettings, "VAULT_PROXY_ADDR would carry plain"));
+  env["NCCL_ENV_VAULT_ALLOW_HTTP"] = "1";
+  EXPECT_THAT(choose(env), Succeeds());
+  env["VAULT_PROXY_ADDR"] = "http://";
+  EXPECT_THAT(choose(env), FailsWith(ErrorKind::kSettings, "not a URL"));
+}
+
 constexpr char kPem[] = "-----BEGIN CERTIFICATE-----\n";
 
 TEST(Trust, SearchesAHashedStoreBeforeReadingItsBundle) {
