@@ -1,9 +1,11 @@
 add_subdirectory(support)
 
 add_test_suite(real
+  agent_test.cc
   contract_test.cc
   kv_test.cc
   login_contract_test.cc
+  login_test.cc
   mock_vault_test.cc
   nccl_test.cc
 )
