@@ -2,6 +2,8 @@ add_subdirectory(support)
 
 add_test_suite(real
   agent_test.cc
+  availability_test.cc
+  compatibility_test.cc
   contract_test.cc
   kv_test.cc
   login_contract_test.cc
