@@ -13,21 +13,25 @@ function(add_module name)
 endfunction()
 
 # A module uses only those above it.
-add_module(base SOURCES clock.cc file.cc folder.cc printable.cc text.cc unicode.cc)
-add_module(settings SOURCES environment.cc secret_path.cc settings.cc values.cc USES base)
+add_module(base SOURCES clock.cc file.cc folder.cc printable.cc secret.cc text.cc time_text.cc
+                        unicode.cc)
+add_module(settings SOURCES environment.cc name_filter.cc secret_path.cc settings.cc values.cc
+           USES base)
 add_module(table SOURCES arena.cc payload.cc table.cc USES base)
 add_module(json SOURCES reader.cc writer.cc USES base)
 add_module(http SOURCES client_identity.cc curl_errors.cc curl_options.cc curl_reply.cc
                         curl_transport.cc ip_address.cc proxy.cc tls_config.cc trust.cc url.cc
            USES settings)
-add_module(vault SOURCES client.cc credential.cc explain.cc kv_layout.cc kv_reader.cc kv_reply.cc
-                         login.cc redirect.cc reply.cc retry.cc
+add_module(vault SOURCES as_of.cc client.cc credential.cc explain.cc kv_layout.cc kv_reader.cc
+                         kv_reply.cc login.cc redirect.cc reply.cc retry.cc snapshot.cc
            USES http json table)
-add_module(load SOURCES load.cc snapshot.cc USES vault)
-add_module(plugin SOURCES log.cc start.cc worker.cc USES load)
+add_module(cache SOURCES cache_folder.cc cache_key.cc node_cache.cc record.cc USES vault)
+add_module(load SOURCES access.cc load.cc USES cache)
+add_module(plugin SOURCES effects.cc environ_export.cc log.cc start.cc worker.cc USES load)
 
 target_include_directories(env_vault_json SYSTEM PRIVATE ${RAPIDJSON_INCLUDE_DIR})
 target_link_libraries(env_vault_http PRIVATE CURL::libcurl OpenSSL::SSL)
+target_link_libraries(env_vault_cache PRIVATE OpenSSL::Crypto)
 target_link_libraries(env_vault_plugin PUBLIC nccl_abi Threads::Threads)
 
 add_library(nccl-env-vault SHARED plugin/plugin.cc)
@@ -48,3 +52,4 @@ add_custom_command(TARGET nccl-env-vault POST_BUILD VERBATIM
                    COMMAND ${CMAKE_COMMAND} -E create_symlink libnccl-env-vault.so ${rccl_name})
 install(TARGETS nccl-env-vault)
 install(FILES ${rccl_name} DESTINATION ${CMAKE_INSTALL_LIBDIR})
+install(DIRECTORY ${PROJECT_SOURCE_DIR}/include/ TYPE INCLUDE)

@@ -11,6 +11,8 @@ Duration SystemClock::Monotonic() const {
   return std::chrono::steady_clock::now().time_since_epoch();
 }
 
+WallTime SystemClock::Now() const { return std::chrono::system_clock::now(); }
+
 void SystemClock::Sleep(Duration duration) { std::this_thread::sleep_for(duration); }
 
 Duration Deadline::Remaining() const {

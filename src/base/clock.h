@@ -13,12 +13,14 @@ class Clock {
  public:
   virtual ~Clock() = default;
   virtual Duration Monotonic() const = 0;
+  virtual WallTime Now() const = 0;
   virtual void Sleep(Duration duration) = 0;
 };
 
 class SystemClock final : public Clock {
  public:
   Duration Monotonic() const override;
+  WallTime Now() const override;
   void Sleep(Duration duration) override;
 };
 

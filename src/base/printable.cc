@@ -17,12 +17,11 @@ bool IsControl(std::string_view character) {
          character == "\u2028" || character == "\u2029";
 }
 
-std::string Escape(unsigned char byte) {
-  constexpr char kHex[] = "0123456789abcdef";
+std::string Escape(char byte) {
   if (byte == '\n') return "\\n";
   if (byte == '\r') return "\\r";
   if (byte == '\t') return "\\t";
-  return {'\\', 'x', kHex[byte >> 4], kHex[byte & 0xf]};
+  return "\\x" + Hex({&byte, 1});
 }
 
 }  // namespace
@@ -58,6 +57,13 @@ std::string Redact(std::string_view text, std::string_view secret) {
     hiding = i < hidden_until;
   }
   return out;
+}
+
+std::string Hex(std::string_view bytes) {
+  constexpr char kHexDigits[] = "0123456789abcdef";
+  std::string hex;
+  for (const unsigned char byte : bytes) hex += {kHexDigits[byte >> 4], kHexDigits[byte & 0xf]};
+  return hex;
 }
 
 std::string ErrnoText(int error_number) {

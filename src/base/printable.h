@@ -15,6 +15,8 @@ std::string Quoted(std::string_view text);
 // `text` with `secret` blanked out, and so is any piece of it long enough to matter.
 std::string Redact(std::string_view text, std::string_view secret);
 
+std::string Hex(std::string_view bytes);
+
 // strerror, but safe beside other threads.
 std::string ErrnoText(int error_number);
 

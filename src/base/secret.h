@@ -30,19 +30,9 @@ class Secret {
   Secret() = default;
   explicit Secret(std::string_view text) { Append(text); }
 
-  Secret& Append(std::string_view text) {
-    if (text.empty()) return *this;
-    const size_t start = size();
-    Resize(start + text.size());
-    memcpy(data() + start, text.data(), text.size());
-    return *this;
-  }
+  Secret& Append(std::string_view text);
   Secret& Append(char byte) { return Append({&byte, 1}); }
-
-  void Resize(size_t size) {
-    bytes_.resize(size + 1);
-    bytes_[size] = '\0';
-  }
+  void Resize(size_t size);
 
   bool empty() const { return size() == 0; }
   size_t size() const { return bytes_.empty() ? 0 : bytes_.size() - 1; }

@@ -4,6 +4,7 @@
 #include <new>
 
 #include "base/text.h"
+#include "base/time_text.h"
 
 namespace env_vault {
 namespace {
@@ -40,6 +41,10 @@ void CurlReply::ReceiveHeader(std::string_view line) {
   const std::string_view value = Trim(line.substr(colon + 1));
   if (name == "location") response_.location = value;
   if (name == "x-cache") response_.x_cache = value;
+  if (name == "date") {
+    const time_t seconds = curl_getdate(std::string(value).c_str(), nullptr);
+    response_.date = ParseUnixTime(Concat(seconds));  // Nothing for -1.
+  }
 }
 
 void CurlReply::ReceiveBody(std::string_view bytes) {

@@ -23,6 +23,7 @@ struct HttpResponse {
   int status = 0;
   Secret body;
   std::optional<Duration> retry_after;
+  std::optional<WallTime> date;
   std::string location;
   std::string x_cache;
 };

@@ -9,59 +9,71 @@ namespace env_vault {
 // Also RapidJSON's output stream.
 struct JsonWriter::Impl {
   using Ch = char;
+  using Utf8 = rapidjson::UTF8<>;
   void Put(char byte) { text.Append(byte); }
   void Flush() {}
 
+  template <typename Step>
+  void Write(Step step) {
+    style == Style::kCompact ? step(compact) : step(indented);
+  }
+
+  Style style = Style::kCompact;
   Secret text;
-  rapidjson::PrettyWriter<Impl, rapidjson::UTF8<>, rapidjson::UTF8<>, WipingStackAllocator> writer{
-      *this};
+  rapidjson::Writer<Impl, Utf8, Utf8, WipingStackAllocator> compact{*this};
+  rapidjson::PrettyWriter<Impl, Utf8, Utf8, WipingStackAllocator> indented{*this};
 };
 
-JsonWriter::JsonWriter() : impl_(std::make_unique<Impl>()) { impl_->writer.SetIndent(' ', 2); }
+JsonWriter::JsonWriter(Style style) : impl_(std::make_unique<Impl>()) {
+  impl_->style = style;
+  impl_->indented.SetIndent(' ', 2);
+}
+
 JsonWriter::~JsonWriter() = default;
 
 JsonWriter& JsonWriter::BeginObject() {
-  impl_->writer.StartObject();
+  impl_->Write([](auto& writer) { writer.StartObject(); });
   return *this;
 }
 
 JsonWriter& JsonWriter::EndObject() {
-  impl_->writer.EndObject();
+  impl_->Write([](auto& writer) { writer.EndObject(); });
   return *this;
 }
 
 JsonWriter& JsonWriter::BeginArray() {
-  impl_->writer.StartArray();
+  impl_->Write([](auto& writer) { writer.StartArray(); });
   return *this;
 }
 
 JsonWriter& JsonWriter::EndArray() {
-  impl_->writer.EndArray();
+  impl_->Write([](auto& writer) { writer.EndArray(); });
   return *this;
 }
 
-JsonWriter& JsonWriter::Key(std::string_view name) { return String(name); }
-
 JsonWriter& JsonWriter::String(std::string_view text) {
-  impl_->writer.String(text.empty() ? "" : text.data(),
-                       static_cast<rapidjson::SizeType>(text.size()));
+  impl_->Write([&](auto& writer) {
+    writer.String(text.empty() ? "" : text.data(), static_cast<rapidjson::SizeType>(text.size()));
+  });
   return *this;
 }
 
 JsonWriter& JsonWriter::Number(int64_t number) {
-  impl_->writer.Int64(number);
+  impl_->Write([&](auto& writer) { writer.Int64(number); });
   return *this;
 }
 
 JsonWriter& JsonWriter::Boolean(bool value) {
-  impl_->writer.Bool(value);
+  impl_->Write([&](auto& writer) { writer.Bool(value); });
   return *this;
 }
 
 JsonWriter& JsonWriter::Null() {
-  impl_->writer.Null();
+  impl_->Write([](auto& writer) { writer.Null(); });
   return *this;
 }
+
+JsonWriter& JsonWriter::Key(std::string_view name) { return String(name); }
 
 const Secret& JsonWriter::text() const { return impl_->text; }
 

@@ -11,7 +11,9 @@ namespace env_vault {
 // Writes JSON into a wiped buffer. Strings must be valid UTF-8.
 class JsonWriter {
  public:
-  JsonWriter();
+  enum class Style { kCompact, kIndented };
+
+  explicit JsonWriter(Style style);
   ~JsonWriter();
 
   JsonWriter& BeginObject();
@@ -24,7 +26,6 @@ class JsonWriter {
   JsonWriter& Boolean(bool value);
   JsonWriter& Null();
 
-  // Indented by two spaces.
   const Secret& text() const;
 
  private:

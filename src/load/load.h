@@ -3,8 +3,8 @@
 #include "base/clock.h"
 #include "base/reporter.h"
 #include "base/result.h"
-#include "load/snapshot.h"
 #include "settings/settings.h"
+#include "vault/snapshot.h"
 
 namespace env_vault {
 

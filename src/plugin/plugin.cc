@@ -1,21 +1,27 @@
 // The plugin's two exports, and all of its process-wide state.
 
 #include <pthread.h>
+#include <unistd.h>
 
+#include <array>
 #include <atomic>
 #include <cstdlib>
 #include <mutex>
 
 #include "nccl/env_v1.h"
 #include "nccl/env_v2.h"
+#include "plugin/effects.h"
 #include "plugin/start.h"
 #include "table/table.h"
 
 namespace env_vault {
 namespace {
 
-// All that getEnv reads. Null before the first init, after a failure and after the last finalize.
+// All that getEnv touches. `published` is null before the first init, after a failure and after
+// the last finalize; the other two are set before it.
 constinit std::atomic<const Table*> published = nullptr;
+constinit std::atomic<bool> environment_wins = false;
+constinit std::array<std::atomic<bool>, kMaxLayers* kMaxEntries> asked_for = {};
 
 // Guards `state`. getEnv never takes it.
 constinit std::mutex life_cycle;
@@ -23,6 +29,8 @@ constinit std::mutex life_cycle;
 struct State {
   int users = 0;  // Each copy of NCCL in the process is one.
   std::optional<Started> started;
+  pid_t loader = 0;  // Not a forked child.
+  ncclDebugLogger_t logger = nullptr;
 };
 
 // Never destroyed: NCCL calls finalize from atexit, in no fixed order with our destructors.
@@ -50,15 +58,39 @@ class Uncancellable {
   int previous_ = 0;
 };
 
+void Publish(const Started& started) {
+  for (std::atomic<bool>& asked : asked_for) asked.store(false, std::memory_order_relaxed);
+  // Who reads an exported entry through getenv, we cannot see.
+  for (const Table::Item& entry : started.exported) asked_for[entry.position] = true;
+  environment_wins = started.precedence == Precedence::kEnvironment;
+  published.store(Table::In(*started.table), std::memory_order_release);
+}
+
+void ReportUnasked(const Table& table, const Log& log) noexcept {
+  try {
+    std::vector<std::string_view> names;
+    for (const Table::Item& entry : table.Items()) {
+      if (!asked_for[entry.position]) names.push_back(entry.name);
+    }
+    for (const std::string& line : ListNames("was never asked for", names))
+      log.Inform(line.c_str());
+  } catch (const std::exception&) {  // The report is a courtesy.
+  }
+}
+
 ncclResult_t InitV2(uint8_t /*major*/, uint8_t /*minor*/, uint8_t /*patch*/, const char* /*suffix*/,
-                    ncclDebugLogger_t logger) {
+                    ncclDebugLogger_t hosts_logger) {
   const Uncancellable uncancellable;
   const std::lock_guard lock(life_cycle);
-  auto& [users, started] = state.value;
+  auto& [users, started, loader, logger] = state.value;
   if (users++ == 0) {
-    started.emplace(Start(Log(logger)));
-    if (started->table) published.store(Table::In(*started->table), std::memory_order_release);
+    started.emplace(Start(Log(hosts_logger)));
+    loader = getpid();
+    logger = hosts_logger;
+    if (started->table) Publish(*started);
   }
+  // Of two copies of NCCL, either may be unloaded by the time of the last finalize.
+  if (logger != hosts_logger) logger = nullptr;
   return started->result;
 }
 
@@ -69,9 +101,10 @@ ncclResult_t InitV1(uint8_t major, uint8_t minor, uint8_t patch, const char* suf
 ncclResult_t Finalize() {
   const Uncancellable uncancellable;
   const std::lock_guard lock(life_cycle);
-  auto& [users, started] = state.value;
+  auto& [users, started, loader, logger] = state.value;
   if (users > 0 && --users == 0) {
-    published.store(nullptr, std::memory_order_release);
+    const Table* table = published.exchange(nullptr);
+    if (table != nullptr && loader == getpid()) ReportUnasked(*table, Log(logger));
     started.reset();
   }
   return ncclSuccess;
@@ -80,8 +113,14 @@ ncclResult_t Finalize() {
 const char* GetEnv(const char* name) {
   if (name == nullptr) return nullptr;
   const Table* table = published.load(std::memory_order_acquire);
-  const char* value = table == nullptr ? nullptr : table->Find(name);
-  return value != nullptr ? value : getenv(name);
+  const auto [value, position] = table == nullptr ? Table::Found() : table->Find(name);
+  if (value == nullptr) return getenv(name);
+
+  // Written once only, so that threads do not fight over the cache line.
+  std::atomic<bool>& asked = asked_for[position];
+  if (!asked.load(std::memory_order_relaxed)) asked.store(true, std::memory_order_relaxed);
+  const char* own = environment_wins.load(std::memory_order_relaxed) ? getenv(name) : nullptr;
+  return own != nullptr ? own : value;
 }
 
 constexpr char kName[] = "ncclEnvVault";

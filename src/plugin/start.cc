@@ -8,6 +8,8 @@
 #include "base/printable.h"
 #include "base/text.h"
 #include "load/load.h"
+#include "plugin/effects.h"
+#include "plugin/environ_export.h"
 #include "plugin/worker.h"
 #include "table/table.h"
 
@@ -42,37 +44,49 @@ Result<Arena> LoadTable(const Settings& settings, Reporter& reporter) {
   if (!snapshot.ok()) return snapshot.error();
   const std::vector<const Entry*> entries = snapshot->Entries();
   Result<Arena> table = Table::Build(entries);
-  if (table.ok()) {
-    reporter.Inform(
-        Concat("loaded ", entries.size(), " entries from ", Printable(snapshot->Sources(), 700)));
+  if (!table.ok()) return table;
+  std::string line =
+      Concat("loaded ", entries.size(), " entries from ", Printable(snapshot->Sources(), 700));
+  if (snapshot->cache_age) {
+    line += Concat(" (from the node cache, ", FormatDuration(*snapshot->cache_age), " old)");
   }
+  reporter.Inform(line);
   return table;
 }
 
-Result<Arena> LoadTableOnWorker(const Environment& environment, const Log& log) {
+Result<Arena> LoadTableOnWorker(const Settings& settings, Transcript& transcript) {
   // Shared, because a worker that was abandoned outlives this call.
   struct Job {
+    Settings settings;
     Transcript transcript;
     std::optional<Result<Arena>> table;  // Nothing if memory ran out.
   };
-  const auto job = std::make_shared<Job>();
-  Result<Settings> settings = ParseSettings(environment, job->transcript);
-  if (settings.ok()) {
-    const Duration limit = settings->timeout + kGrace;
-    auto task = [job, settings = std::move(*settings)] {
-      try {
-        job->table.emplace(LoadTable(settings, job->transcript));
-      } catch (const std::exception&) {
-        job->table.reset();
-      }
-    };
-    if (const Status ran = RunOnWorker(std::move(task), limit); !ran.ok()) return ran.error();
-    if (!job->table) throw std::bad_alloc();
-  } else {
-    job->table.emplace(settings.error());
-  }
-  job->transcript.PlayTo(log);
+  const auto job = std::make_shared<Job>(Job{settings, transcript});
+  const auto task = [job] {
+    try {
+      job->table.emplace(LoadTable(job->settings, job->transcript));
+    } catch (const std::exception&) {
+      job->table.reset();
+    }
+  };
+  if (const Status ran = RunOnWorker(task, settings.timeout + kGrace); !ran.ok())
+    return ran.error();
+  if (!job->table) throw std::bad_alloc();
+  transcript = std::move(job->transcript);
   return std::move(*job->table);
+}
+
+Result<Started> TryToStart(const Environment& environment, Transcript& transcript) {
+  const Result<Settings> settings = ParseSettings(environment, transcript);
+  if (!settings.ok()) return settings.error();
+  Result<Arena> table = LoadTableOnWorker(*settings, transcript);
+  if (!table.ok()) return table.error();
+
+  // Looked at afresh: the host's other threads may have changed it during the load.
+  std::vector<Table::Item> exported =
+      MeetEnvironment(*Table::In(*table), *settings, Environment(environ), transcript);
+  EnvironExport(exported).Publish();  // Nothing after this can fail.
+  return Started{ncclSuccess, std::move(*table), settings->precedence, std::move(exported)};
 }
 
 }  // namespace
@@ -82,13 +96,18 @@ Started Start(const Log& log) noexcept {
   try {
     const Environment environment(environ);
     required = IsRequired(environment);
-    Result<Arena> table = LoadTableOnWorker(environment, log);
-    if (table.ok()) return {.table = std::move(*table)};
+    const std::string request = DescribeRequest(environment);
+    Transcript transcript;
+    Result<Started> started = TryToStart(environment, transcript);
+    transcript.PlayTo(log);
+    if (started.ok()) return std::move(*started);
 
-    const Error& error = table.error();
-    log.Warn(Concat("could not read ", DescribeRequest(environment), ": ", error.message,
-                    required ? kFailing : kFallingBack)
-                 .c_str());
+    EnvironExport(std::vector<Table::Item>())
+        .Publish();  // Takes back what an earlier load exported.
+    const Error& error = started.error();
+    log.Warn(
+        Concat("could not read ", request, ": ", error.message, required ? kFailing : kFallingBack)
+            .c_str());
     if (!required) return {};
     return {error.kind == ErrorKind::kUnavailable ? ncclSystemError : ncclInvalidUsage};
   } catch (const std::exception&) {

@@ -1,10 +1,13 @@
 #pragma once
 
 #include <optional>
+#include <vector>
 
 #include "nccl/types.h"
 #include "plugin/log.h"
+#include "settings/settings.h"
 #include "table/arena.h"
+#include "table/table.h"
 
 namespace env_vault {
 
@@ -12,6 +15,8 @@ namespace env_vault {
 struct Started {
   ncclResult_t result = ncclSuccess;
   std::optional<Arena> table;  // Nothing after a failure.
+  Precedence precedence = Precedence::kVault;
+  std::vector<Table::Item> exported;
 };
 
 // Loads what the process environment asks for, and tells the user how that went.

@@ -1,6 +1,6 @@
 #include "settings/secret_path.h"
 
-#include <vector>
+#include <algorithm>
 
 #include "base/text.h"
 #include "settings/values.h"
@@ -28,6 +28,17 @@ size_t FindPin(std::string_view text) {
     if (rest.empty() || rest.find_first_of("0123456789+-") == 0) break;
   }
   return at;
+}
+
+// Keeps empty items: an unset shell variable must not quietly drop a layer.
+std::vector<std::string_view> SplitList(std::string_view text) {
+  std::vector<std::string_view> items;
+  for (size_t start = 0; start <= text.size();) {
+    const size_t end = std::min(FindUnescaped(text, ',', start), text.size());
+    items.push_back(Trim(text.substr(start, end - start)));
+    start = end + 1;
+  }
+  return items;
 }
 
 Result<std::string> Unescape(std::string_view text) {
@@ -82,6 +93,48 @@ std::string FormatSecretPath(const SecretPath& secret) {
   return secret.version == 0 ? text : Concat(text, "@", secret.version);
 }
 
-bool MentionsPin(std::string_view text) { return FindPin(text) != std::string_view::npos; }
+Result<std::vector<SecretPath>> ParseSecretPaths(std::string_view text) {
+  std::vector<SecretPath> secrets;
+  for (const std::string_view item : SplitList(text)) {
+    Result<SecretPath> secret = ParseSecretPath(item);
+    if (!secret.ok()) return secret.error();
+    secrets.push_back(std::move(*secret));
+  }
+  if (secrets.size() > kMaxLayers) return BadValue(Concat("has more than ", kMaxLayers, " paths"));
+  return secrets;
+}
+
+std::string FormatSecretPaths(const std::vector<SecretPath>& secrets) {
+  std::vector<std::string> items(secrets.size());
+  std::transform(secrets.begin(), secrets.end(), items.begin(), FormatSecretPath);
+  return Join(items, ",");
+}
+
+Result<std::vector<SecretPath>> ParsePins(std::string_view text) {
+  Result<std::vector<SecretPath>> pins = ParseSecretPaths(text);
+  if (pins.ok() &&
+      std::any_of(pins->begin(), pins->end(), [](auto& pin) { return pin.version == 0; })) {
+    return BadValue("has a path without a version; set it to the output of `nccl-vault pin`");
+  }
+  return pins;
+}
+
+void ApplyPins(const std::vector<SecretPath>& pins, std::vector<SecretPath>& secrets) {
+  for (size_t i = 0; i < secrets.size(); ++i) {
+    if (secrets[i].version != 0) continue;
+    const auto same_path = [&](const SecretPath& pin) { return pin.path == secrets[i].path; };
+    // One path may stand twice, at two versions; then its place tells which is meant.
+    const auto pin = i < pins.size() && same_path(pins[i])
+                         ? pins.begin() + static_cast<ptrdiff_t>(i)
+                         : std::find_if(pins.begin(), pins.end(), same_path);
+    if (pin != pins.end()) secrets[i].version = pin->version;
+  }
+}
+
+bool MentionsPin(std::string_view text) {
+  const std::vector<std::string_view> items = SplitList(text);
+  return std::any_of(items.begin(), items.end(),
+                     [](std::string_view item) { return FindPin(item) != std::string_view::npos; });
+}
 
 }  // namespace env_vault

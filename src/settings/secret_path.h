@@ -3,10 +3,13 @@
 #include <cstdint>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "base/result.h"
 
 namespace env_vault {
+
+inline constexpr size_t kMaxLayers = 8;
 
 // A secret as the user names it.
 struct SecretPath {
@@ -25,7 +28,17 @@ Result<SecretPath> ParseSecretPath(std::string_view text);
 // The reverse of ParseSecretPath.
 std::string FormatSecretPath(const SecretPath& secret);
 
-// Whether `text` tries to pin a version, even if it does not parse.
+// The same for a list, separated by commas.
+Result<std::vector<SecretPath>> ParseSecretPaths(std::string_view text);
+std::string FormatSecretPaths(const std::vector<SecretPath>& secrets);
+
+// A list in which every path has a version.
+Result<std::vector<SecretPath>> ParsePins(std::string_view text);
+
+// Gives each unpinned path the version that `pins` list for it, if they do.
+void ApplyPins(const std::vector<SecretPath>& pins, std::vector<SecretPath>& secrets);
+
+// Whether the list in `text` tries to pin a version, even if it does not parse.
 bool MentionsPin(std::string_view text);
 
 }  // namespace env_vault

@@ -13,6 +13,8 @@ namespace {
 
 constexpr std::string_view kOwnPrefix = "NCCL_ENV_VAULT_";
 constexpr std::string_view kPathName = "NCCL_ENV_VAULT_PATH";
+constexpr std::string_view kPinnedName = "NCCL_ENV_VAULT_PINNED";
+constexpr std::string_view kAsOfName = "NCCL_ENV_VAULT_AS_OF";
 constexpr std::string_view kRequiredName = "NCCL_ENV_VAULT_REQUIRED";
 
 // The token is checked only if it is the one that gets used.
@@ -28,6 +30,12 @@ Result<Duration> ParseTimeout(std::string_view text) {
 Result<int> ParseKvVersion(std::string_view text) {
   if (text != "1" && text != "2") return BadValue("is neither 1 nor 2");
   return text == "1" ? 1 : 2;
+}
+
+Result<Precedence> ParsePrecedence(std::string_view text) {
+  if (ToLower(text) == "vault") return Precedence::kVault;
+  if (ToLower(text) == "env") return Precedence::kEnvironment;
+  return BadValue("is neither vault nor env");
 }
 
 Result<const AuthMethod*> ParseAuthMethod(std::string_view text) {
@@ -83,16 +91,32 @@ void ForEachSetting(Settings& settings, Visitor visit) {
   visit("HOME", ParseText, auth.home);
 
   KvSettings& kv = settings.kv;
-  visit(kPathName, ParseSecretPath, kv.path);
+  std::vector<SecretPath> pins;
+  visit(kPathName, ParseSecretPaths, kv.paths);
+  visit(kPinnedName, ParsePins, pins);
+  ApplyPins(pins, kv.paths);
+  visit(kAsOfName, ParseTime, kv.as_of);
   visit("NCCL_ENV_VAULT_MOUNT", ParseVaultPath, kv.mount);
   visit("NCCL_ENV_VAULT_KV_VERSION", ParseKvVersion, kv.version);
 
+  CacheSettings& cache = settings.cache;
+  visit("NCCL_ENV_VAULT_CACHE_DIR", ParseLine, cache.folder);
+  visit("NCCL_ENV_VAULT_CACHE_TTL", ParseDuration, cache.ttl);
+  visit("NCCL_ENV_VAULT_STALE_IF_ERROR", ParseDuration, cache.stale_if_error);
+
+  visit("NCCL_ENV_VAULT_PRECEDENCE", ParsePrecedence, settings.precedence);
+  visit("NCCL_ENV_VAULT_EXPORT", ParseNameFilter, settings.exports);
   bool required = false;  // Only checked here; IsRequired reads it.
   visit(kRequiredName, ParseBoolean, required);
 }
 
 std::string_view TextOf(const Environment& environment, std::string_view name) {
   return Trim(environment.Find(name).value_or(""));
+}
+
+std::string PathText(const Environment& environment) {
+  const std::string_view text = TextOf(environment, kPathName);
+  return text.empty() ? FormatSecretPaths(KvSettings().paths) : std::string(text);
 }
 
 std::vector<std::string_view> SettingNames() {
@@ -137,7 +161,8 @@ Status CheckTogether(const Settings& settings) {
   if (settings.connection.address.empty() && settings.connection.agent_address.empty()) {
     return BadValue("VAULT_ADDR is not set; set it to Vault's address, as https://HOST:8200");
   }
-  if (settings.kv.mount.empty() && !Contains(settings.kv.path.path, "/")) {
+  for (const SecretPath& secret : settings.kv.paths) {
+    if (!settings.kv.mount.empty() || Contains(secret.path, "/")) continue;
     return BadValue(Concat(kPathName, " names no secret within a mount; write MOUNT/NAME as in ",
                            "secret/nccl, or set NCCL_ENV_VAULT_MOUNT"));
   }
@@ -169,12 +194,24 @@ bool IsRequired(const Environment& environment) {
     const Result<bool> required = ParseBoolean(text);
     return !required.ok() || *required;
   }
-  return MentionsPin(TextOf(environment, kPathName));
+  if (MentionsPin(PathText(environment)) || !TextOf(environment, kAsOfName).empty()) return true;
+  if (TextOf(environment, kPinnedName).empty()) return false;
+  // An inherited PINNED that lists other paths pins nothing.
+  const Result<std::vector<SecretPath>> pins = ParsePins(TextOf(environment, kPinnedName));
+  Result<std::vector<SecretPath>> paths = ParseSecretPaths(PathText(environment));
+  if (!pins.ok() || !paths.ok()) return true;
+  ApplyPins(*pins, *paths);
+  return MentionsPin(FormatSecretPaths(*paths));
 }
 
 std::string DescribeRequest(const Environment& environment) {
-  const std::string_view text = TextOf(environment, kPathName);
-  return Printable(text.empty() ? FormatSecretPath(KvSettings().path) : text);
+  return Printable(PathText(environment));
+}
+
+bool IsSettingName(std::string_view name) {
+  if (name.starts_with("VAULT_") || name.starts_with("NCCL_ENV_")) return true;
+  const std::vector<std::string_view> names = SettingNames();
+  return std::find(names.begin(), names.end(), name) != names.end();
 }
 
 }  // namespace env_vault

@@ -3,6 +3,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "base/clock.h"
 #include "base/reporter.h"
@@ -10,6 +11,7 @@
 #include "base/secret.h"
 #include "settings/auth_method.h"
 #include "settings/environment.h"
+#include "settings/name_filter.h"
 #include "settings/secret_path.h"
 
 namespace env_vault {
@@ -52,10 +54,19 @@ struct AuthSettings {
 };
 
 struct KvSettings {
-  SecretPath path{"secret/nccl"};
+  std::vector<SecretPath> paths = {{"secret/nccl"}};  // The layers, with PINNED applied.
+  std::optional<WallTime> as_of;
   std::string mount;
   int version = 0;  // 0 to find out.
 };
+
+struct CacheSettings {
+  std::string folder;
+  Duration ttl = std::chrono::seconds(60);
+  Duration stale_if_error{};
+};
+
+enum class Precedence { kVault, kEnvironment };
 
 // What docs/settings.md describes, parsed. An empty string is an unset variable.
 struct Settings {
@@ -63,6 +74,9 @@ struct Settings {
   TlsSettings tls;
   AuthSettings auth;
   KvSettings kv;
+  CacheSettings cache;
+  Precedence precedence = Precedence::kVault;
+  NameFilter exports;
   Duration timeout = std::chrono::seconds(30);
 };
 
@@ -72,5 +86,13 @@ Result<Settings> ParseSettings(const Environment& environment, Reporter& reporte
 // These two answer even when ParseSettings fails, since they say how to report that.
 bool IsRequired(const Environment& environment);
 std::string DescribeRequest(const Environment& environment);
+
+// Whether `name` would configure the plugin or Vault's own tools, if it were in the environment.
+bool IsSettingName(std::string_view name);
+
+// Whether an entry of that name may go from a secret into any environment.
+inline bool MayEnterEnvironment(std::string_view name) {
+  return IsVariableName(name) && !IsSettingName(name);
+}
 
 }  // namespace env_vault

@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "base/text.h"
+#include "base/time_text.h"
 
 namespace env_vault {
 namespace {
@@ -21,13 +22,6 @@ std::string_view TakeFront(std::string_view& text, size_t count) {
 
 std::string_view TakeDigits(std::string_view& text) {
   return TakeFront(text, text.find_first_not_of(kDigits));
-}
-
-// `digits` stand after the decimal point of a number of `unit`.
-Duration Fraction(std::string_view digits, Duration unit) {
-  Duration sum{};
-  for (const char digit : digits) sum += (unit /= 10) * (digit - '0');
-  return sum;
 }
 
 std::optional<Duration> UnitNamed(std::string_view name) {
@@ -63,8 +57,7 @@ Result<Duration> ParseDuration(std::string_view text) {
   Duration total{};
   do {
     const std::string_view whole = TakeDigits(text);
-    const std::string_view fraction =
-        text.starts_with('.') ? TakeDigits(text = text.substr(1)) : "";
+    std::string_view fraction = text.starts_with('.') ? TakeDigits(text = text.substr(1)) : "";
     const std::string_view unit_name = TakeFront(text, text.find_first_of("0123456789."));
     const std::optional<Duration> unit = UnitNamed(bare_seconds ? "s" : unit_name);
     if (!unit || (whole.empty() && fraction.empty())) {
@@ -72,7 +65,7 @@ Result<Duration> ParseDuration(std::string_view text) {
     }
     const int64_t count = whole.empty() ? 0 : ParseDecimal(whole).value_or(INT64_MAX);
     if (count > (kLongestDuration - total) / *unit) return BadValue("is longer than ten years");
-    total = std::min(total + count * *unit + Fraction(fraction, *unit), kLongestDuration);
+    total = std::min(total + count * *unit + TakeFraction(fraction, *unit), kLongestDuration);
   } while (!text.empty());
   return total;
 }
@@ -90,6 +83,12 @@ Result<std::string> ParseHostName(std::string_view text) {
     return BadValue("is not a host name; leave out any scheme and port");
   }
   return is_ipv6 ? Concat("[", name, "]") : name;
+}
+
+Result<WallTime> ParseTime(std::string_view text) {
+  if (const std::optional<WallTime> time = ParseUnixTime(text)) return *time;
+  if (const std::optional<WallTime> time = ParseRfc3339(text)) return *time;
+  return BadValue("is not a time; use Unix seconds (date +%s) or RFC 3339 (2026-01-31T12:00:00Z)");
 }
 
 }  // namespace env_vault

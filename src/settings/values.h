@@ -20,6 +20,9 @@ Result<int64_t> ParseCount(std::string_view text);
 // Whole seconds, or Go's form: 1500ms, 1m30s, 1.5h.
 Result<Duration> ParseDuration(std::string_view text);
 
+// Unix seconds or RFC 3339.
+Result<WallTime> ParseTime(std::string_view text);
+
 // Text that is safe in a header, a URL or a file name.
 Result<std::string> ParseLine(std::string_view text);
 

@@ -28,15 +28,28 @@ class Table {
     return reinterpret_cast<const Table*>(arena.data());
   }
 
-  // The NUL-terminated value, or null.
-  const char* Find(std::string_view name) const {
+  struct Found {
+    const char* value = nullptr;  // NUL-terminated. Null if there is no such name.
+    size_t position = 0;          // Among the entries that Build was given.
+  };
+
+  struct Item {
+    std::string_view name;
+    std::string_view value;
+    size_t position;
+  };
+
+  // In the order that Build was given. Unlike Find, only while the arena lives.
+  std::vector<Item> Items() const;
+
+  Found Find(std::string_view name) const {
     const uint32_t mask = mask_;
     for (size_t index = HashName(name);; ++index) {
       const Slot slot = slots()[index & mask];
-      if (slot.offset == 0) return nullptr;
+      if (slot.offset == 0) return {};
       const char* stored = reinterpret_cast<const char*>(this) + slot.offset;
       if (slot.name_size == name.size() && memcmp(stored, name.data(), name.size()) == 0) {
-        return stored + name.size() + 1;
+        return {stored + name.size() + 1, slot.position};
       }
     }
   }
@@ -45,13 +58,15 @@ class Table {
   struct Slot {
     uint32_t offset;  // Of the name, from the start of the table. 0 in an empty slot.
     uint16_t name_size;
+    uint16_t position;
   };
 
-  explicit Table(uint32_t mask) : mask_(mask) {}
+  Table(uint32_t mask, uint32_t count) : mask_(mask), count_(count) {}
 
   const Slot* slots() const { return reinterpret_cast<const Slot*>(this + 1); }
 
   uint32_t mask_;  // The number of slots, less one.
+  uint32_t count_;
 };
 
 }  // namespace env_vault

@@ -26,6 +26,7 @@ class Client {
 
   const Credential& token() const { return token_; }
   void set_token(Credential token) { token_ = std::move(token); }
+  const Deadline& deadline() const { return deadline_; }
   void set_deadline(const Deadline& deadline) { deadline_ = deadline; }
 
   // `path` follows /v1/, and is not yet encoded. Any answer that another attempt would not change

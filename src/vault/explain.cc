@@ -60,7 +60,8 @@ std::string_view LoginAdvice(const Reply& reply, const AuthMethod& method) {
                      "(see sys/locked-users), or NCCL_ENV_VAULT_AUTH_MOUNT is wrong"
                    : "the role id or secret id is wrong, expired or used up; check "
                      "NCCL_ENV_VAULT_ROLE and NCCL_ENV_VAULT_CREDENTIAL_FILE; five bad logins lock "
-                     "the role";
+                     "the role, and ranks can share a single-use secret id only with "
+                     "NCCL_ENV_VAULT_CACHE_DIR";
   }
   if (&method == &kKubernetesAuth) {
     return is_bare ? "the service-account token is invalid, or Vault's reviewer lacks "
@@ -84,7 +85,9 @@ Error ExplainOutage(const Reply& reply) {
   if (reply.Says("sealed")) {
     meaning = "it is sealed or not initialised; unseal it, or use the address of the active node";
   } else if (reply.status == 429) {
-    meaning = "a rate limit was reached; raise the quota or VAULT_CLIENT_TIMEOUT";
+    meaning =
+        "a rate limit was reached; raise the quota or VAULT_CLIENT_TIMEOUT, or share reads with "
+        "NCCL_ENV_VAULT_CACHE_DIR";
   } else if (reply.Says("active")) {
     meaning =
         "the cluster has no active node; check its quorum, or raise VAULT_CLIENT_TIMEOUT to "

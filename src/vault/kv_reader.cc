@@ -1,37 +1,69 @@
 #include "vault/kv_reader.h"
 
+#include "base/printable.h"
 #include "base/text.h"
+#include "vault/as_of.h"
 #include "vault/explain.h"
 #include "vault/kv_reply.h"
 
 namespace env_vault {
 
-Result<Layer> KvReader::Read(const SecretPath& secret) {
-  const Result<Answer> answer = Find(secret);
-  if (!answer.ok()) return answer.error();
-  const auto& [location, reply] = *answer;
-
-  const Json* object = SecretIn(reply, location.version);
-  if (object == nullptr) return ExplainFailedRead(reply, secret.version, client_.token());
-  const int64_t version = location.version == 2 ? VersionOf(reply).value_or(0) : 0;
-  if (secret.version != 0 && version != secret.version) {
-    return Error{ErrorKind::kBadReply,
-                 Concat("the reply holds version ", version, " and not the pinned one; check ",
-                        "that no proxy before Vault drops or ignores the URL's query")};
+Result<std::vector<Layer>> KvReader::ReadLayers() {
+  std::vector<Layer> layers;
+  for (const SecretPath& secret : settings_.paths) {
+    Result<Layer> layer = Read(secret);
+    if (!layer.ok()) {
+      Error error = layer.error();
+      if (settings_.paths.size() > 1) {
+        error.message.insert(0, Concat("in layer ", Printable(FormatSecretPath(secret)), ", "));
+      }
+      return error;
+    }
+    layers.push_back(std::move(*layer));
   }
+  return layers;
+}
+
+Result<Layer> KvReader::Read(const SecretPath& secret) {
+  const bool by_time = settings_.as_of && secret.version == 0;
+  if (by_time) AwaitSettled(*settings_.as_of, client_.deadline());
+  Result<Answer> answer = Find(secret);
+  if (!answer.ok()) return answer.error();
+  const KvLocation& location = answer->location;
+
+  Result<Reply> reply = std::move(answer->reply);
+  if (by_time) {
+    const auto read = [&](int64_t version) { return Get(location, version); };
+    reply = FindVersionAsOf(*settings_.as_of, std::move(*reply), read, client_.deadline());
+    if (!reply.ok()) return reply.error();
+  }
+
+  const Json* object = SecretIn(*reply, location.version);
+  if (object == nullptr) return ExplainFailedRead(*reply, secret.version, client_.token());
   Result<Payload> payload = ReadPayload(*object);
   if (!payload.ok()) return payload.error();
+  const int64_t version = location.version == 2 ? VersionOf(*reply).value_or(0) : 0;
   return Layer{{secret.path, version}, std::move(*payload)};
 }
 
-Result<KvReader::Answer> KvReader::Ask(const KvLocation& location, int64_t version) {
-  if (location.version == 1 && version != 0) {
+Result<Reply> KvReader::Get(const KvLocation& location, int64_t version) {
+  if (location.version == 1 && (version != 0 || settings_.as_of)) {
     return Error{ErrorKind::kSettings,
-                 "the mount is KV v1, which keeps no versions to pin; remove the pin, or run "
-                 "`vault kv enable-versioning`"};
+                 "the mount is KV v1, which keeps no versions for a pin or NCCL_ENV_VAULT_AS_OF to "
+                 "choose from; remove that, or run `vault kv enable-versioning`"};
   }
   Result<Reply> reply =
       client_.Get(location.api_path, version == 0 ? "" : Concat("?version=", version));
+  if (reply.ok() && version != 0 && VersionOf(*reply).value_or(version) != version) {
+    return Error{ErrorKind::kBadReply,
+                 Concat("the reply holds another version and not the pinned one, ", version,
+                        "; check that no proxy before Vault drops or ignores the URL's query")};
+  }
+  return reply;
+}
+
+Result<KvReader::Answer> KvReader::Ask(const KvLocation& location, int64_t version) {
+  Result<Reply> reply = Get(location, version);
   if (!reply.ok()) return reply.error();
   return Answer{location, std::move(*reply)};
 }
@@ -46,13 +78,16 @@ bool KvReader::MayBeWrongLocation(const Answer& answer) {
 Result<KvReader::Answer> KvReader::Find(const SecretPath& secret) {
   const std::string path = FullPath(settings_, secret.path);
   const bool accept_api_form = settings_.mount.empty();
-  const KvLocation guess = Locate(GuessMount(settings_, path), path, accept_api_form);
+  const bool known = last_mount_ && Holds(*last_mount_, path);
+  const KvLocation guess =
+      Locate(known ? *last_mount_ : GuessMount(settings_, path), path, accept_api_form);
   Result<Answer> answer = Ask(guess, secret.version);
   if (!answer.ok() || settings_.version != 0 || !MayBeWrongLocation(*answer)) return answer;
 
   const Result<KvMount> mount =
       LookUpMount(path, ExplainFailedRead(answer->reply, secret.version, client_.token()));
   if (!mount.ok()) return mount.error();
+  last_mount_ = *mount;
   const KvLocation found = Locate(*mount, path, accept_api_form);
   if (found != guess) answer = Ask(found, secret.version);
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <vector>
 
 #include "base/result.h"
 #include "settings/settings.h"
@@ -22,7 +23,8 @@ class KvReader {
  public:
   KvReader(Client& client, const KvSettings& settings) : client_(client), settings_(settings) {}
 
-  Result<Layer> Read(const SecretPath& secret);
+  // Every layer, or none.
+  Result<std::vector<Layer>> ReadLayers();
 
  private:
   struct Answer {
@@ -30,6 +32,8 @@ class KvReader {
     Reply reply;
   };
 
+  Result<Layer> Read(const SecretPath& secret);
+  Result<Reply> Get(const KvLocation& location, int64_t version);
   Result<Answer> Ask(const KvLocation& location, int64_t version);
   Result<Answer> Find(const SecretPath& secret);
   Result<KvMount> LookUpMount(const std::string& full_path, const Error& refusal);
@@ -37,6 +41,7 @@ class KvReader {
 
   Client& client_;
   const KvSettings& settings_;
+  std::optional<KvMount> last_mount_;  // As Vault gave it. Layers often share one.
 };
 
 }  // namespace env_vault

@@ -2,6 +2,7 @@
 
 #include "base/printable.h"
 #include "base/text.h"
+#include "base/time_text.h"
 
 namespace env_vault {
 namespace {
@@ -25,10 +26,13 @@ std::string_view NotAString(Json::Type type) {
 
 std::optional<int64_t> VersionOf(const Reply& reply) {
   // A KV v1 secret may have entries named data and metadata; these two members tell them apart.
-  const Json& metadata = reply.body["data"]["metadata"];
-  const std::optional<int64_t> version = metadata["version"].AsCount();
-  if (version == 0 || metadata["created_time"].AsString().empty()) return std::nullopt;
+  const std::optional<int64_t> version = reply.body["data"]["metadata"]["version"].AsCount();
+  if (version == 0 || version > INT32_MAX || !CreationOf(reply)) return std::nullopt;
   return version;
+}
+
+std::optional<WallTime> CreationOf(const Reply& reply) {
+  return ParseRfc3339(reply.body["data"]["metadata"]["created_time"].AsString());
 }
 
 const Json* SecretIn(const Reply& reply, int kv_version) {

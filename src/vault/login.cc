@@ -9,7 +9,7 @@ namespace {
 
 Secret LoginBody(const AuthSettings& settings, const Credential& credential) {
   const AuthMethod& method = *settings.method;
-  JsonWriter body;
+  JsonWriter body(JsonWriter::Style::kCompact);
   body.BeginObject();
   if (!settings.role.empty()) body.Key(method.role_field).String(settings.role);
   if (!credential.secret.empty())

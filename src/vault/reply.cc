@@ -54,7 +54,8 @@ std::string Reply::Summary() const {
 
 Reply ReadReply(const HttpResponse& response, const SentSecrets& sent) {
   Reply reply{.status = response.status,
-              .through_agent = response.x_cache == "MISS" || response.x_cache == "HIT"};
+              .through_agent = response.x_cache == "MISS" || response.x_cache == "HIT",
+              .date = response.date};
   const std::string_view raw = Trim(response.body.view());
   if (Result<Json> body = ParseJson(response.body.view()); body.ok()) {
     reply.body = std::move(*body);

@@ -13,10 +13,11 @@ namespace env_vault {
 // An answer from Vault, or from whatever stands at its address.
 struct Reply {
   int status = 0;
-  Json body;                   // Null if it is not JSON.
-  std::string malformed;       // Why it is not.
-  std::string complaint;       // The error text, redacted and printable.
-  bool through_agent = false;  // It came by way of a Vault Agent or Proxy.
+  Json body;                     // Null if it is not JSON.
+  std::string malformed;         // Why it is not.
+  std::string complaint;         // The error text, redacted and printable.
+  bool through_agent = false;    // It came by way of a Vault Agent or Proxy.
+  std::optional<WallTime> date;  // By the server's clock.
 
   bool Says(std::string_view text) const;
 

@@ -31,6 +31,7 @@ using ::testing::SizeIs;
 class FakeClock final : public Clock {
  public:
   Duration Monotonic() const override { return now; }
+  WallTime Now() const override { return std::chrono::system_clock::now() + now; }
   void Sleep(Duration duration) override {
     now += duration;
     if (on_sleep) on_sleep();

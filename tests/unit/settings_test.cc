@@ -9,7 +9,7 @@ namespace {
 TEST(Settings, HaveTheDocumentedDefaults) {
   const Result<Settings> settings = SettingsFrom({{"NCCL_ENV_VAULT_PATH", " \n"}});
   ASSERT_THAT(settings, Succeeds());
-  EXPECT_EQ(settings->kv.path, SecretPath{"secret/nccl"});
+  EXPECT_THAT(settings->kv.paths, ElementsAre(SecretPath{"secret/nccl"}));
   EXPECT_EQ(settings->timeout, 30s);
   EXPECT_EQ(settings->connection.max_retries, std::nullopt);
   EXPECT_EQ(settings->auth.injected_token_file, "/vault/secrets/token");

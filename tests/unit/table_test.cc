@@ -18,17 +18,17 @@ TEST(Table, FindsExactlyTheNamesThatItHolds) {
   ASSERT_THAT(payload.Add("", "nameless"), Succeeds());
   const Result<Arena> arena = BuildFrom(payload);
   const Table* table = Table::In(*arena);
-  EXPECT_STREQ(table->Find("NCCL_ALGO"), "Ring");
-  EXPECT_STREQ(table->Find("NCCL_EMPTY"), "");
-  EXPECT_STREQ(table->Find(""), "nameless");
+  EXPECT_STREQ(table->Find("NCCL_ALGO").value, "Ring");
+  EXPECT_STREQ(table->Find("NCCL_EMPTY").value, "");
+  EXPECT_STREQ(table->Find("").value, "nameless");
   for (const char* name : {"nccl_algo", "NCCL_ALG", "NCCL_ALGO_", "Ring"}) {
-    EXPECT_EQ(table->Find(name), nullptr) << name;
+    EXPECT_EQ(table->Find(name).value, nullptr) << name;
   }
 }
 
 TEST(Table, MayBeEmpty) {
   const Result<Arena> arena = BuildFrom({});
-  EXPECT_EQ(Table::In(*arena)->Find("NCCL_ALGO"), nullptr);
+  EXPECT_EQ(Table::In(*arena)->Find("NCCL_ALGO").value, nullptr);
 }
 
 TEST(Table, ReadsAsZerosOnceItsArenaIsGone) {
@@ -39,10 +39,10 @@ TEST(Table, ReadsAsZerosOnceItsArenaIsGone) {
   {
     const Result<Arena> arena = BuildFrom(payload);
     table = Table::In(*arena);
-    value = table->Find("NCCL_ALGO");
+    value = table->Find("NCCL_ALGO").value;
   }
   EXPECT_EQ(std::string(value, 5), std::string(5, '\0'));
-  EXPECT_EQ(table->Find("NCCL_ALGO"), nullptr);
+  EXPECT_EQ(table->Find("NCCL_ALGO").value, nullptr);
 }
 
 }  // namespace

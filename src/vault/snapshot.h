@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -11,6 +12,10 @@ namespace env_vault {
 // All that one load gave.
 struct Snapshot {
   std::vector<Layer> layers;
+  std::optional<Duration> cache_age;  // Nothing if this process asked Vault itself.
+
+  static Result<Snapshot> From(Result<std::vector<Layer>> layers,
+                               std::optional<Duration> cache_age = std::nullopt);
 
   // Each name once, from the first layer that holds it.
   std::vector<const Entry*> Entries() const;

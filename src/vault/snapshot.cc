@@ -1,10 +1,14 @@
-#include "load/snapshot.h"
+#include "vault/snapshot.h"
 
 #include <set>
 
-#include "base/text.h"
-
 namespace env_vault {
+
+Result<Snapshot> Snapshot::From(Result<std::vector<Layer>> layers,
+                                std::optional<Duration> cache_age) {
+  if (!layers.ok()) return layers.error();
+  return Snapshot{std::move(*layers), cache_age};
+}
 
 std::vector<const Entry*> Snapshot::Entries() const {
   std::vector<const Entry*> entries;
@@ -18,10 +22,10 @@ std::vector<const Entry*> Snapshot::Entries() const {
 }
 
 std::string Snapshot::Sources() const {
-  std::vector<std::string> sources;
+  std::vector<SecretPath> sources;
   sources.reserve(layers.size());
-  for (const Layer& layer : layers) sources.push_back(FormatSecretPath(layer.source));
-  return Join(sources, ",");
+  for (const Layer& layer : layers) sources.push_back(layer.source);
+  return FormatSecretPaths(sources);
 }
 
 }  // namespace env_vault

@@ -1,0 +1,40 @@
+#include "settings/name_filter.h"
+
+#include <algorithm>
+
+#include "base/text.h"
+#include "settings/values.h"
+
+namespace env_vault {
+
+bool IsVariableName(std::string_view name) {
+  return !name.empty() && name.find_first_of(kDigits) != 0 &&
+         ToLower(name).find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789_") ==
+             std::string::npos;
+}
+
+bool NameFilter::Matches(std::string_view name) const {
+  return std::any_of(patterns.begin(), patterns.end(), [name](std::string_view pattern) {
+    return pattern.ends_with('*') ? name.starts_with(pattern.substr(0, pattern.size() - 1))
+                                  : name == pattern;
+  });
+}
+
+Result<NameFilter> ParseNameFilter(std::string_view text) {
+  NameFilter filter;
+  for (const std::string_view item : Split(text, ',')) {
+    const std::string_view pattern = Trim(item);
+    if (pattern == "*") {
+      return BadValue(
+          "has a bare *, which would let the secret set LD_PRELOAD; list names or "
+          "prefixes, as in FI_*,NCCL_IB_*");
+    }
+    if (!IsVariableName(pattern.substr(0, pattern.size() - (pattern.ends_with('*') ? 1 : 0)))) {
+      return BadValue("is not a list of variable names and prefixes, as in FI_*,NCCL_NET");
+    }
+    filter.patterns.emplace_back(pattern);
+  }
+  return filter;
+}
+
+}  // namespace env_vault
