@@ -11,6 +11,7 @@ target_include_directories(guest-host PRIVATE ${PROJECT_SOURCE_DIR}/tests)
 target_link_libraries(guest-host PRIVATE nccl_abi OpenSSL::Crypto Threads::Threads ${CMAKE_DL_LIBS})
 
 add_test_suite(host
+  environment_test.cc
   guest_test.cc
   life_cycle_test.cc
 )

@@ -111,6 +111,24 @@ void Readers(const LoadedPlugin& plugin) {
   });
 }
 
+// The secret must also hold entries that EXPORT matches.
+void GetenvDuringExport(const LoadedPlugin& plugin) {
+  std::atomic<bool> done = false;
+  const auto read = [&] {
+    while (!done) Check(getenv("HOME") != nullptr && !getenv("NCCL_NONE"), "getenv stays right");
+  };
+  std::thread first(read);
+  std::thread second(read);
+  for (int round = 0; round < 10; ++round) {
+    plugin.Init();
+    Check(getenv("NCCL_ALGO") != nullptr, "the entry is exported");
+    plugin.Finalize();
+  }
+  done = true;
+  first.join();
+  second.join();
+}
+
 std::string FlagsOfPageAt(const void* pointer) {
   const auto address = reinterpret_cast<uintptr_t>(pointer);
   std::ifstream maps("/proc/self/smaps");
@@ -158,6 +176,7 @@ int main(int argc, char** argv) {
   const std::map<std::string, void (*)(const LoadedPlugin&)> scenarios = {
       {"closed-stderr", ClosedStderr},
       {"fork", Fork},
+      {"getenv-during-export", GetenvDuringExport},
       {"leaves-nothing", LeavesNothing},
       {"pages", Pages},
       {"pointer-outlives", PointerOutlives},

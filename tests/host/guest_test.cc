@@ -40,6 +40,18 @@ TEST_F(GuestTest, WorksInForkedChildren) {
   EXPECT_THAT(vault.requests(), SizeIs(3));
 }
 
+TEST_F(GuestTest, OnlyTheProcessThatLoadedReportsAtFinalize) {
+  vault.Put("secret/nccl", {{"NCCL_ALGO", "Ring"}, {"NCCL_TYPO", "1"}});
+  // Two children load for themselves; the one that finalizes its parent's load must stay silent.
+  const std::string log = Play("fork", {{"NCCL_DEBUG", "INFO"}}).err;
+  EXPECT_THAT(log, HasSubstr("never asked for: NCCL_TYPO"));
+  EXPECT_EQ(CountLines(log), 3 + 2) << log;
+}
+
+TEST_F(GuestTest, ExportsBesideThreadsInGetenv) {
+  EXPECT_THAT(Play("getenv-during-export", {{"NCCL_ENV_VAULT_EXPORT", "NCCL_*"}}), Passes());
+}
+
 TEST_F(GuestTest, ReadersRunThroughInitFinalizeAndExit) { EXPECT_THAT(Play("readers"), Passes()); }
 
 // The sanitizers make system calls and handle faults themselves, and ignore mlock.

@@ -1,5 +1,7 @@
 add_test_suite(integration
+  cache_test.cc
   kv_test.cc
+  layers_test.cc
   login_test.cc
   payload_test.cc
   reply_test.cc

@@ -25,6 +25,12 @@ TEST(Settings, NameTheOneAtFault) {
       {"NCCL_ENV_VAULT_ALLOW_HTTP", "maybe"},
       {"NCCL_ENV_VAULT_REQUIRED", "2"},
       {"NCCL_ENV_VAULT_KV_VERSION", "3"},
+      {"NCCL_ENV_VAULT_PRECEDENCE", "both"},
+      {"NCCL_ENV_VAULT_EXPORT", "FI_*,*"},
+      {"NCCL_ENV_VAULT_EXPORT", "*_KEY"},
+      {"NCCL_ENV_VAULT_EXPORT", "FI_* UCX_*"},
+      {"NCCL_ENV_VAULT_AS_OF", "yesterday"},
+      {"NCCL_ENV_VAULT_CACHE_TTL", "-1"},
       {"NCCL_ENV_VAULT_MOUNT", "a/../b"},
       {"NCCL_ENV_VAULT_PATH", "secret/../sys/health"},
       {"NCCL_ENV_VAULT_PATH", "secret/./nccl"},
@@ -59,6 +65,11 @@ TEST(Settings, SuggestTheNearestName) {
 TEST(Settings, AreRequiredWhenAskedUnreadableOrPinned) {
   const auto required = [](const Env& env) { return IsRequired(FakeEnvironment(env).view()); };
   EXPECT_FALSE(required({}));
+  EXPECT_TRUE(required({{"NCCL_ENV_VAULT_AS_OF", "1000"}}));
+  EXPECT_TRUE(required({{"NCCL_ENV_VAULT_PATH", "secret/a@1,secret/b"}}));
+  EXPECT_TRUE(required({{"NCCL_ENV_VAULT_PINNED", "secret/nccl@7"}}));
+  EXPECT_TRUE(required({{"NCCL_ENV_VAULT_PINNED", "secret/nccl"}}));
+  EXPECT_FALSE(required({{"NCCL_ENV_VAULT_PINNED", "secret/other@7"}}));
   EXPECT_TRUE(required({{"NCCL_ENV_VAULT_REQUIRED", "Yes"}}));
   EXPECT_TRUE(required({{"NCCL_ENV_VAULT_REQUIRED", "ture"}}));
   EXPECT_TRUE(required({{"NCCL_ENV_VAULT_PATH", "secret/nccl@7"}}));
@@ -80,6 +91,19 @@ TEST(Values, ReadSecondsAndGoDurations) {
   for (const auto& [text, expected] : cases) EXPECT_EQ(*ParseDuration(text), expected) << text;
   for (const char* text : {"-1", "1.5", "s", ".s", "1 s", "1m30", "1x", "99999999999999999999h"}) {
     EXPECT_THAT(ParseDuration(text), Not(Succeeds())) << text;
+  }
+}
+
+TEST(Values, ReadUnixAndRfc3339Times) {
+  for (const char* text :
+       {"1709210096.25", "2024-02-29T12:34:56.25Z", "2024-02-29t12:34:56.250000000001z",
+        "2024-02-29 18:04:56,25+05:30", "2024-02-28T23:34:56.25-13:00"}) {
+    EXPECT_EQ(ParseTime(text)->time_since_epoch(), 1709210096250ms) << text;
+  }
+  for (const char* text : {"1709210096250", "-1", "1.", "1e9", "2024-02-29", "2024-02-29T12:34:56",
+                           "2023-02-29T12:34:56Z", "2024-02-29T24:00:00Z", "9999-01-01T00:00:00Z",
+                           "2024-02-29T12:34:56+0530"}) {
+    EXPECT_THAT(ParseTime(text), Not(Succeeds())) << text;
   }
 }
 
