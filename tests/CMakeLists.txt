@@ -17,6 +17,7 @@ add_subdirectory(unit)
 add_subdirectory(integration)
 add_subdirectory(host)
 add_subdirectory(real)
+add_subdirectory(gpu)
 
 if(BUILD_BENCHMARKS)
   add_subdirectory(bench)
