@@ -19,6 +19,8 @@ add_module(settings SOURCES environment.cc name_filter.cc secret_path.cc setting
            USES base)
 add_module(table SOURCES arena.cc payload.cc table.cc USES base)
 add_module(json SOURCES reader.cc writer.cc USES base)
+add_module(import SOURCES import.cc json_file.cc line_file.cc scanner.cc value.cc
+           USES json table settings)
 add_module(http SOURCES client_identity.cc curl_errors.cc curl_options.cc curl_reply.cc
                         curl_transport.cc ip_address.cc proxy.cc tls_config.cc trust.cc url.cc
            USES settings)
