@@ -16,6 +16,7 @@ add_subdirectory(support)
 add_subdirectory(unit)
 add_subdirectory(integration)
 add_subdirectory(host)
+add_subdirectory(faults)
 add_subdirectory(real)
 add_subdirectory(gpu)
 
