@@ -10,6 +10,7 @@ add_test_suite(real
   login_test.cc
   mock_vault_test.cc
   nccl_test.cc
+  scale_test.cc
 )
 target_link_libraries(real_tests PRIVATE real_support)
 add_dependencies(real_tests mock-vault nccl-env-vault nccl-host plugin-host)
