@@ -42,19 +42,31 @@ Rows MeasureStartup(const Options& options) {
   Env settings = vault.ClientEnv(vault.CreateToken({.readable = {"secret/data/nccl"}}));
   settings["NCCL_ENV_VAULT_REQUIRED"] = "1";
 
-  const auto load = [&](const std::string& plugin, const Env& env) -> Contender {
-    return [&entries, plugin, job = JobEnvironment(env)] {
-      return RunForFigure({kBenchHost, "startup", plugin, entries.begin()->first}, job);
+  const auto load = [&](const char* mode, const std::string& plugin, const Env& env) -> Contender {
+    return [&entries, mode, plugin, job = JobEnvironment(env)] {
+      return RunForFigure({kBenchHost, mode, plugin, entries.begin()->first}, job);
     };
   };
+  // The first warm-up round fills the cache, and the entry outlasts the run.
+  const test_support::TempDir cache;
+  const Env cached = test_support::With(
+      settings, {{"NCCL_ENV_VAULT_CACHE_DIR", cache.path()}, {"NCCL_ENV_VAULT_CACHE_TTL", "24h"}});
   const std::vector<double> medians = InterleavedMedians(
-      {load(kCurlPlugin, settings), load(options.plugin, settings)}, options.runs);
+      {load("startup", kCurlPlugin, settings), load("startup", options.plugin, settings),
+       load("init", options.plugin, settings), load("init", options.plugin, cached)},
+      options.runs);
   return {{.what = "dlopen and init, 32 entries",
            .baseline_name = "bare libcurl GET",
            .unit = "ms",
            .measured = medians[1],
            .baseline = medians[0],
-           .max_ratio = 1.1}};
+           .max_ratio = 1.1},
+          {.what = "init from a warm cache, 32 entries",
+           .baseline_name = "uncached init",
+           .unit = "ms",
+           .measured = medians[3],
+           .baseline = medians[2],
+           .max_ratio = 0.5}};
 }
 
 }  // namespace bench
