@@ -86,7 +86,8 @@ Status TakeWordPart(Scanner& scanner, Secret& value) {
 
 bool HasSecondAssignment(std::string_view value) {
   for (size_t end = value.find('='); end != std::string_view::npos; end = value.find('=')) {
-    const std::string_view before = Trim(value.substr(0, end));
+    std::string_view before = value.substr(0, end);
+    before = before.substr(0, before.find_last_not_of(kBlanks) + 1);
     const size_t gap = before.find_last_of(" \t;");
     if (gap != std::string_view::npos && IsVariableName(before.substr(gap + 1))) return true;
     value.remove_prefix(end + 1);
@@ -106,9 +107,10 @@ bool HasShellOperator(std::string_view value) {
   return false;
 }
 
-Result<Secret> CheckPlainValue(std::string_view value, size_t line) {
+Result<Secret> CheckPlainValue(std::string_view written, size_t line) {
+  const std::string_view value = Trim(written);
   if (value.starts_with('~') || Contains(value, ":~")) return LineError(line, kNeedsShell);
-  if (HasSecondAssignment(value)) {
+  if (HasSecondAssignment(written)) {
     return LineError(line,
                      "is one setting in nccl.conf and several in a shell; give each its own line, "
                      "or put the value in single quotes");
@@ -138,10 +140,11 @@ Result<Secret> TakeShellWord(Scanner& scanner) {
 Result<Secret> TakePlainValue(Scanner& scanner) {
   const size_t line = scanner.line();
   Secret value;
+  bool started = false;
   bool after_blank = false;
   while (!scanner.AtLineEnd() && !(after_blank && scanner.AtOneOf("#"))) {
     if (scanner.SkipContinuation()) {
-      if (scanner.AtOneOf(kBlanks) && !value.empty()) {
+      if (scanner.AtOneOf(kBlanks) && started) {
         return scanner.Refuse(
             "continues a value but is indented; remove the indent, or join the lines");
       }
@@ -149,10 +152,10 @@ Result<Secret> TakePlainValue(Scanner& scanner) {
     }
     if (Status status = CheckUnquotedCharacter(scanner); !status.ok()) return status.error();
     after_blank = scanner.AtOneOf(kBlanks);
-    const char byte = scanner.Take();
-    if (!after_blank || !value.empty()) value.Append(byte);
+    started = started || !after_blank;
+    value.Append(scanner.Take());
   }
-  return CheckPlainValue(Trim(value.view()), line);
+  return CheckPlainValue(value.view(), line);
 }
 
 }  // namespace env_vault
