@@ -10,9 +10,15 @@
 namespace env_vault {
 namespace {
 
-constexpr std::string_view kNotASetting =
-    "is not NAME=value, with a name of letters, digits and _ that starts with no digit; nothing "
-    "is run, so remove the line or make it a # comment";
+std::string_view WhyNoSetting(Scanner scanner) {
+  const std::string_view text = scanner.TakeToLineEnd();
+  if (text.starts_with('{'))
+    return "starts JSON, which allows nothing before it, not even a comment";
+  if (text.starts_with("```")) return "is a Markdown code fence; remove it";
+  if (Contains(text, "\x1b[")) return "has a terminal's colour codes; save the file without them";
+  return "is not NAME=value, with a name of letters, digits and _ that starts with no digit; "
+         "nothing is run, so remove the line or make it a # comment";
+}
 
 // Files that were joined with `cat` have a byte order mark at the start of each.
 void SkipIndent(Scanner& scanner) {
@@ -128,7 +134,7 @@ class LineFileReader {
     if (name == "unset") {
       return LineError(line, "unsets a variable, which a secret cannot do; remove the line");
     }
-    return LineError(line, kNotASetting);
+    return LineError(line, WhyNoSetting(scanner_));
   }
 
   Status ReadPlainLine() {
