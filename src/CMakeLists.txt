@@ -1,4 +1,5 @@
 find_package(CURL 7.80 REQUIRED)
+find_package(CLI11 2.1 REQUIRED)
 find_path(RAPIDJSON_INCLUDE_DIR rapidjson/reader.h REQUIRED)
 
 # add_module(NAME SOURCES file... USES module...) builds src/NAME as the target env_vault_NAME.
@@ -14,7 +15,7 @@ endfunction()
 
 # A module uses only those above it.
 add_module(base SOURCES clock.cc file.cc folder.cc printable.cc secret.cc text.cc time_text.cc
-                        unicode.cc)
+                        unicode.cc worker.cc)
 add_module(settings SOURCES environment.cc name_filter.cc secret_path.cc settings.cc values.cc
            USES base)
 add_module(table SOURCES arena.cc payload.cc table.cc USES base)
@@ -29,12 +30,21 @@ add_module(vault SOURCES as_of.cc client.cc credential.cc explain.cc kv_layout.c
            USES http json table)
 add_module(cache SOURCES cache_folder.cc cache_key.cc node_cache.cc record.cc USES vault)
 add_module(load SOURCES access.cc load.cc USES cache)
-add_module(plugin SOURCES effects.cc environ_export.cc log.cc start.cc worker.cc USES load)
+add_module(plugin SOURCES effects.cc environ_export.cc log.cc start.cc USES load)
+add_module(check SOURCES child.cc findings.cc known_names.cc nccl_probe.cc plugin_probe.cc
+           USES settings table)
 
 target_include_directories(env_vault_json SYSTEM PRIVATE ${RAPIDJSON_INCLUDE_DIR})
 target_link_libraries(env_vault_http PRIVATE CURL::libcurl OpenSSL::SSL)
 target_link_libraries(env_vault_cache PRIVATE OpenSSL::Crypto)
-target_link_libraries(env_vault_plugin PUBLIC nccl_abi Threads::Threads)
+target_link_libraries(env_vault_base PUBLIC Threads::Threads)
+target_link_libraries(env_vault_plugin PUBLIC nccl_abi)
+target_link_libraries(env_vault_check PRIVATE nccl_abi ${CMAKE_DL_LIBS})
+
+file(READ check/nccl-parameters.tsv NCCL_PARAMETERS)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS check/nccl-parameters.tsv)
+configure_file(check/nccl_parameters.h.in check/nccl_parameters.h @ONLY)
+target_include_directories(env_vault_check PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 
 add_library(nccl-env-vault SHARED plugin/plugin.cc)
 target_link_libraries(nccl-env-vault PRIVATE env_vault_plugin)
@@ -55,3 +65,17 @@ add_custom_command(TARGET nccl-env-vault POST_BUILD VERBATIM
 install(TARGETS nccl-env-vault)
 install(FILES ${rccl_name} DESTINATION ${CMAKE_INSTALL_LIBDIR})
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/include/ TYPE INCLUDE)
+
+add_executable(nccl-vault cli/check.cc cli/check_steps.cc cli/console.cc cli/env.cc cli/exec.cc
+                          cli/import.cc cli/job.cc cli/job_environment.cc cli/main.cc cli/pin.cc
+                          cli/show.cc)
+target_link_libraries(nccl-vault PRIVATE env_vault_check env_vault_import env_vault_load CLI11::CLI11)
+target_link_options(nccl-vault PRIVATE LINKER:--gc-sections)
+if(NOT SANITIZE)
+  # `check --nccl` opens an NCCL that may bring a newer libstdc++ than the system's.
+  target_link_options(nccl-vault PRIVATE -static-libstdc++ -static-libgcc)
+endif()
+install(TARGETS nccl-vault)
+install(FILES cli/nccl-vault.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
+install(FILES cli/nccl-vault.bash RENAME nccl-vault
+        DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions)

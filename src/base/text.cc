@@ -46,6 +46,13 @@ bool HasControlCharacter(std::string_view text) {
                      [](unsigned char byte) { return byte < 0x20 || byte == 0x7f; });
 }
 
+std::string_view RestOfLineAfter(std::string_view marker, std::string_view text) {
+  const size_t start = text.find(marker);
+  if (start == std::string_view::npos) return "";
+  text.remove_prefix(start + marker.size());
+  return text.substr(0, text.find('\n'));
+}
+
 std::vector<std::string_view> Split(std::string_view text, char separator) {
   std::vector<std::string_view> parts;
   for (size_t start = 0; start < text.size();) {

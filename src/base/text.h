@@ -33,6 +33,9 @@ std::string ToLower(std::string_view text);
 bool Contains(std::string_view text, std::string_view part);
 bool HasControlCharacter(std::string_view text);
 
+// What follows the first `marker` in `text`, up to the end of its line. Empty if there is none.
+std::string_view RestOfLineAfter(std::string_view marker, std::string_view text);
+
 // Empty parts are left out.
 std::vector<std::string_view> Split(std::string_view text, char separator);
 

@@ -4,12 +4,12 @@
 
 namespace env_vault {
 
-Result<Access> FindAccess(const Settings& settings, const Deadline& deadline) {
+Result<Access> FindAccess(const Settings& settings, const Deadline& deadline, Reporter& reporter) {
   Result<Url> address = ParseAddress(settings.connection);
   if (!address.ok()) return address.error();
   Result<TlsConfig> tls = LoadTlsConfig(settings.tls, *address);
   if (!tls.ok()) return tls.error();
-  Result<Credential> credential = FindCredential(settings.auth, deadline);
+  Result<Credential> credential = FindCredential(settings.auth, deadline, reporter);
   if (!credential.ok()) return credential.error();
   return Access{std::move(*address), std::move(*tls), std::move(*credential)};
 }

@@ -17,7 +17,7 @@ struct Access {
   Credential credential;
 };
 
-Result<Access> FindAccess(const Settings& settings, const Deadline& deadline);
+Result<Access> FindAccess(const Settings& settings, const Deadline& deadline, Reporter& reporter);
 
 // All that can change a load's outcome, the credential included. Loads may share a read only if
 // this is the same, so a new setting of that kind belongs in it.

@@ -4,7 +4,6 @@
 
 #include "cache/node_cache.h"
 #include "http/curl_transport.h"
-#include "load/access.h"
 #include "vault/client.h"
 #include "vault/kv_reader.h"
 #include "vault/login.h"
@@ -38,16 +37,21 @@ Result<std::vector<Layer>> Fetch(const Settings& settings, const Access& access,
 
 Result<Snapshot> Load(const Settings& settings, Clock& clock, Reporter& reporter) {
   const Deadline deadline(clock, settings.timeout);
-  const Result<Access> access = FindAccess(settings, deadline);
+  const Result<Access> access = FindAccess(settings, deadline, reporter);
   if (!access.ok()) return access.error();
-  if (settings.tls.skip_verify && access->address.tls) {
+  return Load(settings, *access, deadline, reporter);
+}
+
+Result<Snapshot> Load(const Settings& settings, const Access& access, const Deadline& deadline,
+                      Reporter& reporter) {
+  if (settings.tls.skip_verify && access.address.tls) {
     reporter.Warn(
         "does not verify Vault's certificate, because VAULT_SKIP_VERIFY is on: anyone on the path "
         "can take the token and steer the job; set VAULT_CACERT instead");
   }
-  const auto fetch = [&] { return Fetch(settings, *access, deadline, reporter); };
+  const auto fetch = [&] { return Fetch(settings, access, deadline, reporter); };
   if (settings.cache.folder.empty()) return Snapshot::From(fetch());
-  return ReadThroughCache(settings, RequestIdentity(settings, *access).view(), fetch, deadline,
+  return ReadThroughCache(settings, RequestIdentity(settings, access).view(), fetch, deadline,
                           reporter);
 }
 

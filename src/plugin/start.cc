@@ -7,17 +7,14 @@
 
 #include "base/printable.h"
 #include "base/text.h"
+#include "base/worker.h"
 #include "load/load.h"
 #include "plugin/effects.h"
 #include "plugin/environ_export.h"
-#include "plugin/worker.h"
 #include "table/table.h"
 
 namespace env_vault {
 namespace {
-
-// Load keeps its own deadline. This much later it can only be stuck.
-constexpr auto kGrace = std::chrono::milliseconds(750);
 
 constexpr char kFallingBack[] = ", using getenv()";
 constexpr char kFailing[] = ", failing because NCCL_ENV_VAULT_REQUIRED is on";
@@ -59,19 +56,11 @@ Result<Arena> LoadTableOnWorker(const Settings& settings, Transcript& transcript
   struct Job {
     Settings settings;
     Transcript transcript;
-    std::optional<Result<Arena>> table;  // Nothing if memory ran out.
+    std::optional<Result<Arena>> table;
   };
   const auto job = std::make_shared<Job>(Job{settings, transcript});
-  const auto task = [job] {
-    try {
-      job->table.emplace(LoadTable(job->settings, job->transcript));
-    } catch (const std::exception&) {
-      job->table.reset();
-    }
-  };
-  if (const Status ran = RunOnWorker(task, settings.timeout + kGrace); !ran.ok())
-    return ran.error();
-  if (!job->table) throw std::bad_alloc();
+  const auto task = [job] { job->table.emplace(LoadTable(job->settings, job->transcript)); };
+  if (const Status ran = RunOnWorker(task, settings.timeout); !ran.ok()) return ran.error();
   transcript = std::move(job->transcript);
   return std::move(*job->table);
 }

@@ -59,8 +59,8 @@ Result<std::optional<Credential>> ReadCredentialFile(const std::string& path,
 
 // An Agent writes its sink some time after it starts.
 Result<Credential> AwaitCredentialFile(const std::string& path, const std::string& source,
-                                       const Deadline& deadline) {
-  while (true) {
+                                       const Deadline& deadline, Reporter& reporter) {
+  for (bool first = true;; first = false) {
     Result<std::optional<Credential>> found = ReadCredentialFile(path, source);
     if (!found.ok()) return found.error();
     if (*found && !(*found)->secret.empty()) return std::move(**found);
@@ -69,21 +69,24 @@ Result<Credential> AwaitCredentialFile(const std::string& path, const std::strin
                                   FormatDuration(deadline.total()),
                                   "; check the path, and whatever should write it"));
     }
+    if (first) reporter.Inform("waits for " + source);
     deadline.Sleep(kPollInterval);
   }
 }
 
-Result<Credential> FindToken(const AuthSettings& settings, const Deadline& deadline) {
+Result<Credential> FindToken(const AuthSettings& settings, const Deadline& deadline,
+                             Reporter& reporter) {
   if (!settings.token_file.empty()) {
-    return AwaitCredentialFile(
-        settings.token_file, "NCCL_ENV_VAULT_TOKEN_FILE " + Quoted(settings.token_file), deadline);
+    return AwaitCredentialFile(settings.token_file,
+                               "NCCL_ENV_VAULT_TOKEN_FILE " + Quoted(settings.token_file), deadline,
+                               reporter);
   }
   if (!settings.token.empty()) return CheckCredential(settings.token.view(), "VAULT_TOKEN");
 
   const std::string& injected = settings.injected_token_file;
   Result<std::optional<Credential>> found = ReadCredentialFile(injected, Quoted(injected));
   if (found.ok() && *found && (*found)->secret.empty()) {
-    return AwaitCredentialFile(injected, Quoted(injected), deadline);
+    return AwaitCredentialFile(injected, Quoted(injected), deadline, reporter);
   }
   if (found.ok() && !*found && !settings.home.empty()) {
     const std::string own = settings.home + "/.vault-token";
@@ -95,13 +98,15 @@ Result<Credential> FindToken(const AuthSettings& settings, const Deadline& deadl
 
 }  // namespace
 
-Result<Credential> FindCredential(const AuthSettings& settings, const Deadline& deadline) {
-  if (settings.method == &kTokenAuth) return FindToken(settings, deadline);
+Result<Credential> FindCredential(const AuthSettings& settings, const Deadline& deadline,
+                                  Reporter& reporter) {
+  if (settings.method == &kTokenAuth) return FindToken(settings, deadline, reporter);
   std::string path = settings.credential_file;
   if (path.empty() && settings.method == &kKubernetesAuth) path = kServiceAccountToken;
   // An AppRole may be bound to addresses in place of a secret id.
   if (path.empty() || settings.method->credential_field.empty()) return Credential();
-  return AwaitCredentialFile(path, "NCCL_ENV_VAULT_CREDENTIAL_FILE " + Quoted(path), deadline);
+  return AwaitCredentialFile(path, "NCCL_ENV_VAULT_CREDENTIAL_FILE " + Quoted(path), deadline,
+                             reporter);
 }
 
 }  // namespace env_vault

@@ -17,6 +17,7 @@ struct Credential {
 
 // Takes the first source that is set. One that is set but unusable is an error, not a reason to
 // go on as someone else.
-Result<Credential> FindCredential(const AuthSettings& settings, const Deadline& deadline);
+Result<Credential> FindCredential(const AuthSettings& settings, const Deadline& deadline,
+                                  Reporter& reporter);
 
 }  // namespace env_vault

@@ -29,7 +29,8 @@ constexpr char kJobVariableNames[] = R"(
 }  // namespace
 
 std::vector<std::string> ParameterNames() {
-  std::istringstream table(test_support::ReadWholeFile(SOURCE_DIR "/src/cli/nccl-parameters.tsv"));
+  std::istringstream table(
+      test_support::ReadWholeFile(SOURCE_DIR "/src/check/nccl-parameters.tsv"));
   std::vector<std::string> names;
   for (std::string line; std::getline(table, line);) {
     if (line.starts_with("NCCL_")) names.push_back(line.substr(0, line.find('\t')));

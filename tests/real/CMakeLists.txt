@@ -14,3 +14,4 @@ add_test_suite(real
 )
 target_link_libraries(real_tests PRIVATE real_support)
 add_dependencies(real_tests mock-vault nccl-env-vault nccl-host plugin-host)
+add_dependencies(real_tests nccl-vault nccl-env-other)

@@ -125,6 +125,42 @@ TEST_P(RealNccl, RequiredFailsTheCall) {
   }
 }
 
+TEST_P(RealNccl, RunsOnAnImportedFileThatCheckHasPassed) {
+  const TempDir folder;
+  const std::string conf =
+      folder.Write("site.conf", ReadWholeFile(SOURCE_DIR "/tests/unit/samples/site.conf") +
+                                    "NCCL_COMM_ID=127.0.0.1:23456\n");
+  const Env shell =
+      With(settings_, {{"PATH", BUILD_DIR "/bin:" + PeerPath("vault/bin") + ":/usr/bin:/bin"},
+                       {"LD_LIBRARY_PATH", kLibraryDir},
+                       {"NCCL_CONF_FILE", "/dev/null"},
+                       {"NCCL_SOCKET_IFNAME", "lo"},
+                       {"NCCL_ENV_VAULT_PRECEDENCE", "env"}});
+  const auto run = [&](const std::string& script, const Env& changes = {}) {
+    return RunProcess({"sh", "-ec", script, conf, PeerPath(Library())}, With(shell, changes));
+  };
+  const std::string check = R"(nccl-vault check --strict --nccl "$1")";
+  const Finished passed = run(R"(nccl-vault import "$0" | vault kv put secret/nccl -; )" + check);
+  EXPECT_EQ(passed.status, 0) << passed.out << passed.err;
+  EXPECT_THAT(passed.out, HasSubstr("used the plugin through ABI " + GetParam() + "\n"));
+  EXPECT_THAT(passed.out + passed.err, Not(HasSubstr("23456")));
+  EXPECT_THAT(RunProcess({kNcclHost, PeerPath(Library())}, shell).out, HasSubstr(kUsedVault));
+
+  // A refused file must not wipe the secret, although the pipeline goes on.
+  EXPECT_NE(run("echo 'export A=$B' | nccl-vault import - | vault kv put secret/nccl -").status, 0);
+  EXPECT_THAT(run("vault kv get -format=json secret/nccl | nccl-vault import -").out,
+              HasSubstr("23456"));
+
+  EXPECT_THAT(run(check, {{"NCCL_ENV_PLUGIN", "other"}}).out, HasSubstr("used \"otherEnv (v1)\""));
+  EXPECT_THAT(run(check, {{"NCCL_ENV_PLUGIN", "valut"}}).out, HasSubstr("used no env plugin"));
+  const std::string single_use = vault_->CreateToken({.readable = {"secret/data/nccl"}, .uses = 1});
+  EXPECT_THAT(run(check, {{"VAULT_TOKEN", single_use}}).out,
+              HasSubstr("the plugin could not read"));
+  vault_->MarkAuditLog();
+  EXPECT_THAT(run(check, {{"VAULT_TOKEN", "wrong"}}).out, HasSubstr("used the plugin through ABI"));
+  EXPECT_THAT(vault_->AuditedRequests(), testing::SizeIs(1));
+}
+
 INSTANTIATE_TEST_SUITE_P(Abi, RealNccl, testing::Values("v1", "v2"),
                          [](const auto& abi) { return abi.param; });
 

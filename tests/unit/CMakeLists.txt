@@ -2,6 +2,7 @@ add_test_suite(unit
   base_test.cc
   client_test.cc
   credential_test.cc
+  findings_test.cc
   http_test.cc
   import_shell_test.cc
   import_test.cc
@@ -9,5 +10,5 @@ add_test_suite(unit
   settings_test.cc
   table_test.cc
 )
-target_link_libraries(unit_tests PRIVATE env_vault_import env_vault_load)
+target_link_libraries(unit_tests PRIVATE env_vault_check env_vault_import env_vault_load)
 target_compile_definitions(unit_tests PRIVATE SAMPLES_DIR="${CMAKE_CURRENT_SOURCE_DIR}/samples")

@@ -14,7 +14,7 @@ class CredentialTest : public testing::Test {
   Result<Credential> Find(const Env& env) {
     AuthSettings settings = SettingsFrom(With({{"HOME", folder.path()}}, env))->auth;
     settings.injected_token_file = folder.Path("injected");
-    return FindCredential(settings, Deadline(clock, 30s));
+    return FindCredential(settings, Deadline(clock, 30s), reporter);
   }
   Result<Credential> FindInFile(std::string_view content) {
     return Find({{"NCCL_ENV_VAULT_TOKEN_FILE", folder.Write("file", content)}});
@@ -22,6 +22,7 @@ class CredentialTest : public testing::Test {
 
   TempDir folder;
   FakeClock clock;
+  RecordingReporter reporter;
 };
 
 TEST_F(CredentialTest, TakesTheFirstSourceThatIsThere) {

@@ -1,4 +1,4 @@
-#include "plugin/worker.h"
+#include "base/worker.h"
 
 #include <pthread.h>
 #include <sys/mman.h>
@@ -17,6 +17,8 @@ namespace {
 // Only touched pages cost memory. The host's thread-local data is carved out of it too.
 constexpr size_t kStackBytes = 8 << 20;
 constexpr size_t kGuardBytes = 64 << 10;
+// This long after its deadline, a task can only be stuck.
+constexpr auto kGrace = std::chrono::milliseconds(750);
 
 class Worker {
  public:
@@ -54,10 +56,16 @@ class Worker {
     return done;
   }
 
+  bool threw() const { return threw_; }
+
  private:
   static void* Run(void* self) {
     auto& worker = *static_cast<Worker*>(self);
-    worker.task_();
+    try {
+      worker.task_();
+    } catch (const std::exception&) {
+      worker.threw_ = true;
+    }
     const std::lock_guard lock(worker.mutex_);
     worker.done_ = true;
     worker.finished_.notify_one();
@@ -70,17 +78,20 @@ class Worker {
   std::mutex mutex_;
   std::condition_variable finished_;
   bool done_ = false;
+  bool threw_ = false;
 };
 
 }  // namespace
 
-Status RunOnWorker(std::function<void()> task, Duration limit) {
+Status RunOnWorker(std::function<void()> task, Duration deadline) {
   auto worker = std::make_unique<Worker>(std::move(task));
   if (const int error = worker->Start()) {
     return Error{ErrorKind::kSystem, Concat("cannot start a thread (", ErrnoText(error),
                                             "); check the job's limits on processes and memory")};
   }
-  if (worker->Join(limit)) return Ok();
+  if (worker->Join(deadline + kGrace)) {
+    return worker->threw() ? Error{ErrorKind::kSystem, "out of memory"} : Ok();
+  }
   [[maybe_unused]] const Worker* abandoned = worker.release();
   return Error{ErrorKind::kUnavailable,
                "a system call was still blocked after VAULT_CLIENT_TIMEOUT; check DNS, and the "

@@ -1,0 +1,50 @@
+#include "cli/console.h"
+
+#include <csignal>
+#include <cstdlib>
+
+#include "base/file.h"
+#include "base/text.h"
+
+namespace env_vault {
+namespace {
+
+// A closed pipe is an error like any other. The action is put back because `exec` passes it on.
+Status WriteWithoutSignal(int descriptor, std::string_view text) {
+  const auto action = signal(SIGPIPE, SIG_IGN);
+  Status status = WriteAll(descriptor, text);
+  signal(SIGPIPE, action);
+  return status;
+}
+
+std::string_view Variable(const char* name) {
+  const char* value = getenv(name);
+  return value == nullptr ? "" : value;
+}
+
+}  // namespace
+
+Status Print(std::string_view text) {
+  const Status written = WriteWithoutSignal(STDOUT_FILENO, text);
+  if (written.ok()) return Ok();
+  return Error{ErrorKind::kSystem, "cannot write to stdout: " + written.error().message};
+}
+
+void Say(std::string_view line) {
+  static_cast<void>(WriteWithoutSignal(STDERR_FILENO, Concat("nccl-vault: ", line, "\n")));
+}
+
+std::string Paint(std::string_view text, Colour colour) {
+  if (isatty(STDOUT_FILENO) == 0 || !Variable("NO_COLOR").empty() || Variable("TERM") == "dumb") {
+    return std::string(text);
+  }
+  return Concat("\x1b[", static_cast<int>(colour), "m", text, "\x1b[0m");
+}
+
+void ReserveStandardDescriptors() {
+  for (const int descriptor : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
+    if (fcntl(descriptor, F_GETFD) < 0) open("/", O_PATH | O_CLOEXEC);
+  }
+}
+
+}  // namespace env_vault

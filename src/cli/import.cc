@@ -1,0 +1,58 @@
+#include "import/import.h"
+
+#include "base/file.h"
+#include "base/printable.h"
+#include "base/text.h"
+#include "cli/commands.h"
+#include "cli/console.h"
+#include "json/writer.h"
+
+namespace env_vault {
+namespace {
+
+// Unlike ReadFile this takes a pipe, as in `import <(command)`.
+Result<Secret> ReadInput(const std::string& file) {
+  if (file == "-") return ReadToEnd(STDIN_FILENO, kMaxImportBytes);
+  const FileDescriptor input(open(file.c_str(), O_RDONLY | O_CLOEXEC | O_NOCTTY));
+  return input.valid() ? ReadToEnd(input.get(), kMaxImportBytes) : LastSystemError();
+}
+
+// Vault sends < > & and the Unicode line separators as six bytes each, and the limit is on that.
+size_t SizeAsVaultSendsIt(std::string_view compact_json) {
+  size_t size = compact_json.size();
+  for (const std::string_view escaped : {"<", ">", "&", "\u2028", "\u2029"}) {
+    for (size_t at = 0; (at = compact_json.find(escaped, at)) != std::string_view::npos; ++at) {
+      size += 6 - escaped.size();
+    }
+  }
+  return size;
+}
+
+Secret ToJson(const Payload& payload, JsonWriter::Style style) {
+  JsonWriter json(style);
+  json.BeginObject();
+  for (const Entry& entry : payload.entries()) json.Key(entry.name).String(entry.value.view());
+  return json.EndObject().text();
+}
+
+Result<Secret> Convert(const std::string& file) {
+  const Result<Secret> bytes = ReadInput(file);
+  if (!bytes.ok()) return bytes.error();
+  const Result<Payload> payload = ImportSettings(bytes->view(), file == "-" ? "" : file);
+  if (!payload.ok()) return payload.error();
+  const Status size =
+      CheckPayloadSize(SizeAsVaultSendsIt(ToJson(*payload, JsonWriter::Style::kCompact).view()));
+  if (!size.ok()) return size.error();
+  return ToJson(*payload, JsonWriter::Style::kIndented);
+}
+
+}  // namespace
+
+Status RunImport(const std::string& file) {
+  Result<Secret> json = Convert(file);
+  if (json.ok()) return Print(json->Append('\n').view());
+  return Error{json.error().kind, Concat("cannot import ", file == "-" ? "stdin" : Quoted(file),
+                                         ": ", json.error().message)};
+}
+
+}  // namespace env_vault

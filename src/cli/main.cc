@@ -1,0 +1,125 @@
+#include <CLI/CLI.hpp>
+#include <functional>
+#include <sstream>
+
+#include "base/printable.h"
+#include "cli/commands.h"
+#include "cli/console.h"
+
+namespace env_vault {
+namespace {
+
+constexpr int kFailure = 1;
+constexpr int kWrongUsage = 2;
+
+// The command line, and the command that it chooses.
+class CommandLine {
+ public:
+  CommandLine() {
+    app_.set_version_flag("--version", "nccl-vault " ENV_VAULT_VERSION);
+    app_.require_subcommand(0, 1);
+    app_.footer(R"(Examples:
+  nccl-vault import /etc/nccl.conf | vault kv put secret/nccl -
+  nccl-vault check --nccl libnccl.so.2
+  nccl-vault exec -- torchrun train.py
+
+It takes the plugin's settings from the environment and nccl.conf: VAULT_ADDR, VAULT_TOKEN,
+NCCL_ENV_VAULT_PATH and the others in nccl-vault(1). It exits with 0 on success, 1 on any failure
+and 2 on wrong usage.)");
+
+    CLI::App* check =
+        Add("check", "Test each step that a job would take, and look over the entries",
+            "nccl-vault check --nccl libnccl.so.2 --strict", [this] { return RunCheck(check_); });
+    check
+        ->add_option("--nccl", check_.nccl_library,
+                     "Also run this NCCL or RCCL library; needs no GPU")
+        ->type_name("LIB")
+        ->check([](const std::string& text) { return text.empty() ? "it is empty" : ""; });
+    check->add_flag("--strict", check_.strict, "Fail on findings too");
+    check->add_flag("--json", check_.json, "Print JSON");
+
+    CLI::App* show = Add("show", "List each name, its source and what it shadows",
+                         "nccl-vault show --reveal", [this] { return RunShow(show_); });
+    show->add_flag("--reveal", show_.reveal, "Show the values too");
+    show->add_flag("--json", show_.json, "Print JSON");
+
+    Add("pin", "Print the paths with their current versions",
+        "NCCL_ENV_VAULT_PINNED=$(nccl-vault pin) && export NCCL_ENV_VAULT_PINNED", RunPin);
+
+    Add("env", "Print the entries for a shell or an nccl.conf",
+        "settings=$(nccl-vault env) && eval \"$settings\"",
+        [this] { return RunEnv(format_ == "sh" ? EnvFormat::kShell : EnvFormat::kConf); })
+        ->add_option("--format", format_, "The default is sh")
+        ->check(CLI::IsMember({"sh", "conf"}));
+
+    // Parse takes what follows `--` itself; this catches a command given without it.
+    Add("exec", "Become a command, with the entries in its environment",
+        "nccl-vault exec -- torchrun train.py", [this] { return RunExec(command_); })
+        ->add_option("COMMAND", misplaced_, "The command and its arguments, after --");
+
+    Add("import", "Turn a settings file into JSON for `vault kv put`; needs no Vault",
+        "nccl-vault import /etc/nccl.conf | vault kv put secret/nccl -",
+        [this] { return RunImport(file_); })
+        ->add_option("FILE", file_, "nccl.conf, a shell profile, .env or JSON; - for stdin")
+        ->required();
+  }
+
+  int Run(int argc, char** argv) {
+    try {
+      Parse(argc, argv);
+    } catch (const CLI::Success& help) {
+      std::ostringstream text;
+      app_.exit(help, text, text);
+      chosen_ = [text = text.str()] { return Print(text); };
+    } catch (const CLI::ParseError& error) {
+      Say(Printable(error.what()) + "; see nccl-vault --help");
+      return kWrongUsage;
+    }
+    const Status status = chosen_();
+    if (!status.ok()) Say(status.error().message);
+    return status.ok() ? 0 : kFailure;
+  }
+
+ private:
+  CLI::App* Add(const char* name, const char* summary, const std::string& example,
+                const std::function<Status()>& run) {
+    return app_.add_subcommand(name, summary)
+        ->footer("Example:\n  " + example)
+        ->callback([this, run] { chosen_ = run; });
+  }
+
+  void Parse(int argc, char** argv) {
+    // The command's arguments must arrive untouched, and CLI11 splits ones such as "[a,b]".
+    const bool is_exec = argc > 1 && std::string_view(argv[1]) == "exec";
+    if (is_exec && argc > 2 && std::string_view(argv[2]) == "--") {
+      command_.assign(argv + 3, argv + argc);
+      argc = 2;
+    }
+    app_.parse(argc, argv);
+    if (!chosen_) throw CLI::RequiredError("A command");
+    if (app_.got_subcommand("exec") && command_.empty()) throw CLI::RequiredError("-- COMMAND");
+  }
+
+  CLI::App app_{"Checks and uses the NCCL settings that nccl-env-vault reads from Vault.",
+                "nccl-vault"};
+  std::function<Status()> chosen_;
+  CheckOptions check_;
+  ShowOptions show_;
+  std::string format_ = "sh";
+  std::vector<std::string> command_;
+  std::vector<std::string> misplaced_;
+  std::string file_;
+};
+
+}  // namespace
+}  // namespace env_vault
+
+int main(int argc, char** argv) {
+  env_vault::ReserveStandardDescriptors();
+  try {
+    return env_vault::CommandLine().Run(argc, argv);
+  } catch (const std::exception& error) {
+    fprintf(stderr, "nccl-vault: %s\n", error.what());
+    return env_vault::kFailure;
+  }
+}

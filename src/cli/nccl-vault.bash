@@ -1,0 +1,25 @@
+# shellcheck shell=bash
+# Bash completion for nccl-vault(1).
+
+_nccl_vault() {
+  local word=${COMP_WORDS[COMP_CWORD]} previous=${COMP_WORDS[COMP_CWORD - 1]} choices=
+  COMPREPLY=()
+  if ((COMP_CWORD == 1)); then
+    choices='check show pin env exec import --help --version'
+  else
+    # With no choices, bash completes file names.
+    case ${COMP_WORDS[1]}:$previous in
+      check:--nccl) ;;
+      check:*) choices='--nccl --strict --json --help' ;;
+      show:*) choices='--reveal --json --help' ;;
+      pin:*) choices='--help' ;;
+      env:--format) choices='sh conf' ;;
+      env:*) choices='--format --help' ;;
+      exec:exec) choices='-- --help' ;;
+      exec:--) mapfile -t COMPREPLY < <(compgen -c -- "$word") && return ;;
+    esac
+  fi
+  mapfile -t COMPREPLY < <(compgen -W "$choices" -- "$word")
+}
+
+complete -o default -F _nccl_vault nccl-vault

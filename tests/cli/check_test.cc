@@ -1,0 +1,97 @@
+#include "cli/cli_fixture.h"
+
+namespace test_support {
+namespace {
+
+using CheckTest = CliTest;
+
+constexpr char kOtherPlugin[] = BUILD_DIR "/lib/libnccl-env-other.so";
+constexpr char kOldNccl[] = BUILD_DIR "/lib/libold-nccl.so";
+
+MATCHER_P2(FailsAt, step, cause, "") {
+  const size_t start = arg.out.find(std::string("failed   ") + step);
+  return arg.status == 1 && start != std::string::npos &&
+         arg.out.substr(start, arg.out.find('\n', start) - start).find(cause) != std::string::npos;
+}
+
+TEST_F(CheckTest, GivesOneLineAStep) {
+  EXPECT_THAT(Command({"check", "--strict"}, {{"NCCL_ENV_VAULT_REQUIRED", "1"},
+                                              {"NCCL_ENV_PLUGIN", "vault"},
+                                              {"LD_LIBRARY_PATH", kLibraryDir}}),
+              Prints("ok       settings    secret/nccl, required\n"
+                     "ok       credential  token from VAULT_TOKEN\n"
+                     "ok       connection  " +
+                     vault.address() +
+                     ", verified by VAULT_CACERT\n"
+                     "ok       read        secret/nccl@1\n"
+                     "ok       payload     1 entries\n"
+                     "ok       plugin      " +
+                     kPlugin + "\n"));
+  EXPECT_THAT(vault.requests(), SizeIs(1));
+}
+
+TEST_F(CheckTest, NamesTheStepThatFails) {
+  vault.PutRaw("secret/bad", R"({"A":1})");
+  const Finished no_address = Command({"check"}, {{"VAULT_ADDR", ""}});
+  EXPECT_THAT(no_address, FailsAt("settings", "VAULT_ADDR"));
+  EXPECT_THAT(no_address.out, HasSubstr("skipped  read\n"));
+  EXPECT_THAT(Command({"check"}, {{"VAULT_TOKEN", "a b"}}), FailsAt("credential", "white space"));
+  EXPECT_THAT(Command({"check"}, {{"VAULT_CACERT", ""}}), FailsAt("connection", "not trusted"));
+  EXPECT_THAT(Command({"check"}, {{"VAULT_TOKEN", "wrong"}}), FailsAt("read", "get a new one"));
+  EXPECT_THAT(Command({"check"}, {{"NCCL_ENV_VAULT_PATH", "secret/bad"}}),
+              FailsAt("payload", "quote it"));
+}
+
+TEST_F(CheckTest, SaysWhatIsWrongWithThePlugin) {
+  std::string lacking = ReadWholeFile(kOtherPlugin);
+  lacking.replace(lacking.find("libc.so.6"), 9, "libz.so.0");
+  folder.Write("replaced/libnccl-env-vault.so", ReadWholeFile(kOtherPlugin));
+  const std::map<std::string, std::string> cases = {
+      {"", "is not set"},
+      {"None", "turns it off"},
+      {"valut", "is missing"},
+      {folder.Path("none.so"), "is missing"},
+      {folder.Write("text.so", std::string(1000, 'x')), "cannot be loaded"},
+      {folder.Write("lacking.so", lacking), "libz.so.0"},
+      {kOldNccl, "no env plugin"},
+      {"vault", "another env plugin, \"otherEnv\""}};
+  for (const auto& [setting, cause] : cases) {
+    EXPECT_THAT(Command({"check"}, {{"NCCL_ENV_PLUGIN", setting},
+                                    {"LD_LIBRARY_PATH", folder.Path("replaced")}}),
+                FailsAt("plugin", cause));
+  }
+  EXPECT_THAT(
+      Command({"check"}, {{"NCCL_ENV_PLUGIN", kOtherPlugin}, {"OTHER_PLUGIN_CRASHES", "1"}}),
+      FailsAt("plugin", "crashed with signal"));
+}
+
+TEST_F(CheckTest, SaysWhenNcclIsTooOldOrNotNccl) {
+  EXPECT_THAT(Command({"check", "--nccl", kOldNccl}), FailsAt("nccl", "2.27.3 is too old"));
+  EXPECT_THAT(Command({"check", "--nccl", kOtherPlugin}),
+              FailsAt("nccl", "cannot be loaded as NCCL"));
+}
+
+TEST_F(CheckTest, TakesKnownNamesFromTheLibrary) {
+  vault.Put("secret/nccl",
+            {{"NCCL_ONLY_IN_LIBRARY", "1"}, {"RCCL_ONLY_IN_LIBRARY", "1"}, {"RCCL_TYPO", "1"}});
+  EXPECT_THAT(Command({"check"}).out,
+              AllOf(HasSubstr("NCCL_ONLY_IN_LIBRARY"), Not(HasSubstr("RCCL_"))));
+  EXPECT_THAT(Command({"check", "--nccl", kOldNccl}).out,
+              AllOf(HasSubstr("finding  RCCL_TYPO"), Not(HasSubstr("CCL_ONLY_IN_LIBRARY is"))));
+}
+
+TEST_F(CheckTest, FindingsFailItOnlyWhenStrict) {
+  vault.Put("secret/nccl", {{"NCCL_BUFFSIZE", "8marked"}});
+  EXPECT_THAT(Command({"check"}),
+              Prints(AllOf(HasSubstr("[misread-integer]"), Not(HasSubstr("marked")))));
+  EXPECT_EQ(Command({"check", "--strict"}).status, 1);
+  EXPECT_THAT(
+      Shell(R"("$0" check --strict --json | tr -d ' \n')").out,
+      AllOf(testing::StartsWith(
+                R"({"ok":false,"steps":[{"name":"settings","status":"ok","message":")"),
+            HasSubstr(
+                R"(}],"findings":[{"code":"misread-integer","name":"NCCL_BUFFSIZE","message":")")));
+}
+
+}  // namespace
+}  // namespace test_support
