@@ -4,6 +4,7 @@ project(nccl-env-vault VERSION 0.1.0 LANGUAGES C CXX
 
 option(BUILD_TESTING "Build the tests and the mock Vault" ON)
 option(BUILD_BENCHMARKS "Build the benchmarks too" OFF)
+set(BUNDLE_DIR "" CACHE PATH "Static libraries to link in, as scripts/package gathers them")
 
 if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
@@ -18,13 +19,20 @@ set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 
 find_package(Threads REQUIRED)
-find_package(OpenSSL 3.0 REQUIRED)
+if(BUNDLE_DIR)
+  include(cmake/Bundle.cmake)
+else()
+  find_package(OpenSSL 3.0 REQUIRED)
+  find_package(CURL 7.80 REQUIRED)
+  find_package(CLI11 2.1 REQUIRED)
+  find_path(RAPIDJSON_INCLUDE_DIR rapidjson/reader.h REQUIRED)
+endif()
 
 add_library(nccl_abi INTERFACE)
 target_include_directories(nccl_abi INTERFACE ${PROJECT_SOURCE_DIR})
 
 add_subdirectory(src)
-install(DIRECTORY deploy/ DESTINATION ${CMAKE_INSTALL_DATADIR}/nccl-env-vault USE_SOURCE_PERMISSIONS)
+include(cmake/Install.cmake)
 
 if(BUILD_TESTING)
   enable_testing()

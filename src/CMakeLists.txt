@@ -1,7 +1,3 @@
-find_package(CURL 7.80 REQUIRED)
-find_package(CLI11 2.1 REQUIRED)
-find_path(RAPIDJSON_INCLUDE_DIR rapidjson/reader.h REQUIRED)
-
 # add_module(NAME SOURCES file... USES module...) builds src/NAME as the target env_vault_NAME.
 function(add_module name)
   cmake_parse_arguments(MODULE "" "" "SOURCES;USES" ${ARGN})
@@ -79,3 +75,11 @@ install(TARGETS nccl-vault)
 install(FILES cli/nccl-vault.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
 install(FILES cli/nccl-vault.bash RENAME nccl-vault
         DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions)
+
+# Built in every configuration, so that warnings and lint reach it.
+add_library(env_vault_bundled OBJECT bundled/openssl_start.cc)
+target_link_libraries(env_vault_bundled PRIVATE OpenSSL::Crypto)
+if(BUNDLE_DIR)
+  target_link_libraries(nccl-env-vault PRIVATE env_vault_bundled)
+  target_link_libraries(nccl-vault PRIVATE env_vault_bundled)
+endif()

@@ -30,6 +30,9 @@ wrong_usage() {
 
 has() { command -v -- "$1" >/dev/null; }
 
+# conda's name for this machine's platform.
+conda_platform() { uname -m | sed 's/^x86_64$/64/; s/^/linux-/'; }
+
 # configure DIR [CMAKE_OPTION...]
 configure() {
   local dir=$1 generator=()

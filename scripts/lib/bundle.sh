@@ -1,0 +1,113 @@
+# shellcheck shell=bash
+# Gathers in BUNDLE the libraries that the packages link in, and their licences.
+
+TOOLCHAIN=$TEST_PEERS_DIR/toolchain
+TOOL=$TOOLCHAIN/bin/$(uname -m)-conda-linux-gnu
+WORK=$BUILD/package
+BUNDLE=$WORK/bundle
+# Level 3 of _FORTIFY_SOURCE needs glibc 2.34.
+HARDENING='-D_FORTIFY_SOURCE=2 -fstack-protector-strong -fstack-clash-protection'
+
+# shellcheck disable=SC2191
+CURL_OPTIONS=(
+  -DBUILD_{CURL_EXE,SHARED_LIBS,TESTING}=OFF -DHTTP_ONLY=ON -DCURL_USE_OPENSSL=ON
+  -DENABLE_{IPV6,THREADED_RESOLVER,UNIX_SOCKETS}=ON -DENABLE_MANUAL=OFF -DPICKY_COMPILER=OFF
+  -DCURL_DISABLE_{ALTSVC,COOKIES,DOH,GETOPTIONS,HSTS,MIME,NETRC,NTLM,PROGRESS_METER}=ON
+  -DCURL_{BROTLI,USE_LIBPSL,USE_LIBSSH2,ZLIB,ZSTD}=OFF -DUSE_{LIBIDN2,NGHTTP2}=OFF
+  -DCURL_DISABLE_OPENSSL_AUTO_LOAD_CONFIG=ON -DCURL_CA_{BUNDLE,PATH}=none
+  "-DCMAKE_C_FLAGS=$HARDENING -DOPENSSL_NO_ENGINE -fPIC -fno-plt -ffunction-sections -fdata-sections"
+  '-DCMAKE_C_FLAGS_RELEASE=-O2 -DNDEBUG'
+)
+
+installed_version() { dpkg-query --show --showformat='${source:Version}' "$1"; }
+
+toolchain_version() { jq -r .version "$TOOLCHAIN/conda-meta/$1"-[0-9]*.json; }
+
+# Gives apt a state folder of its own, with a deb-src twin of each of this release's sources.
+list_source_packages() {
+  local file codename list parts
+  # shellcheck source=/dev/null
+  codename=$(source /etc/os-release && echo "$VERSION_CODENAME")
+  eval "$(apt-config shell list Dir::Etc::SourceList/f parts Dir::Etc::SourceParts/d)"
+  rm -rf -- "$WORK/apt/sources"
+  mkdir -p -- "$WORK"/apt/{cache,lists/partial,sources}
+  for file in "$list" "$parts"*.list "$parts"*.sources; do
+    grep -Eqs "^[^#]*\s$codename(-|\s|$)" "$file" || continue
+    sed -E 's/^\s*deb\s/deb-src /; s/^Types:.*/Types: deb-src/' "$file" >"$WORK/apt/sources/${file##*/}"
+  done
+  cat >"$WORK/apt/apt.conf" <<END
+Dir::Etc::SourceList "/dev/null";
+Dir::Etc::SourceParts "$WORK/apt/sources";
+Dir::State::Lists "$WORK/apt/lists";
+Dir::Cache "$WORK/apt/cache";
+APT::Sandbox::User "$(id -un)";
+#clear APT::Update::Post-Invoke;
+#clear APT::Update::Post-Invoke-Success;
+END
+  apt-get -qq -c "$WORK/apt/apt.conf" update || note "apt-get update failed; trying the lists as they are"
+}
+
+newest_curl_version() {
+  local version newest=0
+  while read -r version; do
+    if dpkg --compare-versions "$version" gt "$newest"; then newest=$version; fi
+  done < <(apt-cache -c "$WORK/apt/apt.conf" showsrc --only-source curl | sed -n 's/^Version: //p')
+  # An unreachable security archive must not quietly take fixes away.
+  dpkg --compare-versions "$newest" ge "$(installed_version libcurl4-openssl-dev)" ||
+    die "apt has no source of curl as new as the installed one; check its sources and the network"
+  echo "$newest"
+}
+
+# build_curl VERSION
+build_curl() {
+  local folder=$WORK/curl recipe
+  recipe="$1 $(toolchain_version "gcc_impl_$(conda_platform)") $(toolchain_version libopenssl-static) ${CURL_OPTIONS[*]}"
+  if [[ -e $folder/recipe && $(<"$folder/recipe") == "$recipe" ]]; then return; fi
+
+  heading "Building libcurl $1"
+  rm -rf -- "$folder"
+  mkdir -p -- "$folder"
+  (cd -- "$folder" && apt-get -qq -c "$WORK/apt/apt.conf" source --download-only --only-source "curl=$1")
+  # This applies all the distribution's patches. Those for GnuTLS and NSS change only automake files.
+  dpkg-source --extract "$folder"/curl_*.dsc "$folder/source" >"$folder/log" 2>&1 &&
+    cmake -S "$folder/source" -B "$folder/build" -G Ninja -DCMAKE_BUILD_TYPE=Release \
+      -DCMAKE_C_COMPILER="$TOOL-gcc" -DOPENSSL_ROOT_DIR="$TOOLCHAIN" -DOPENSSL_USE_STATIC_LIBS=ON \
+      "${CURL_OPTIONS[@]}" >>"$folder/log" 2>&1 &&
+    build "$folder/build" >>"$folder/log" 2>&1 &&
+    echo "$recipe" >"$folder/recipe" && return
+  die "libcurl did not build: $(tail -n 30 "$folder/log")"
+}
+
+# gather_licences CURL_VERSION
+gather_licences() {
+  local folder=$BUNDLE/third-party
+  mkdir -- "$folder"
+  cp -- "$WORK/curl/source/COPYING" "$folder/libcurl.txt"
+  { grep -o 'Copyright.*' "$TOOLCHAIN/include/openssl/opensslv.h" &&
+    cat /usr/share/common-licenses/Apache-2.0; } >"$folder/openssl.txt"
+  cat -- "$TOOLCHAIN/share/licenses/gcc/RUNTIME.LIBRARY.EXCEPTION" \
+    /usr/share/common-licenses/GPL-3 >"$folder/gcc-runtime.txt"
+  cp /usr/share/doc/rapidjson-dev/copyright "$folder/rapidjson.txt"
+  cp /usr/share/doc/libcli11-dev/copyright "$folder/cli11.txt"
+  printf '%-12s %s\n' libcurl "$1" openssl "$(toolchain_version libopenssl-static)" \
+    gcc-runtime "$(toolchain_version "libstdcxx-devel_$(conda_platform)")" \
+    rapidjson "$(installed_version rapidjson-dev)" \
+    cli11 "$(installed_version libcli11-dev)" >"$folder/VERSIONS"
+}
+
+make_bundle() {
+  local curl_version
+  list_source_packages
+  curl_version=$(newest_curl_version)
+  build_curl "$curl_version"
+
+  rm -rf -- "$BUNDLE"
+  mkdir -p -- "$BUNDLE"/{include,lib}
+  # Links to single folders, because /usr/include as a whole would bring this machine's glibc.
+  ln -s -- "$WORK/curl/source/include/curl" "$TOOLCHAIN/include/openssl" \
+    /usr/include/{CLI,rapidjson} "$BUNDLE/include"
+  ln -s -- "$WORK/curl/build/lib/libcurl.a" "$TOOLCHAIN"/lib/lib{crypto,ssl}.a "$BUNDLE/lib"
+  # conda's specs file adds an RPATH to every link. GCC's built-in specs do not.
+  "$TOOL-gcc" -dumpspecs >"$BUNDLE/gcc.specs"
+  gather_licences "$curl_version"
+}
