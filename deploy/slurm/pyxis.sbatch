@@ -1,0 +1,35 @@
+#!/usr/bin/env bash
+# Usage: sbatch --nodes=2 --ntasks-per-node=8 --gpus-per-node=8 pyxis.sbatch IMAGE python train.py
+# Use the packaged plugin and nccl-vault, which need only glibc of the image.
+#SBATCH --job-name=train
+
+set -euo pipefail
+
+# None of these is a secret. Write your site's values here, or export them before sbatch.
+export VAULT_ADDR=${VAULT_ADDR:?}
+export VAULT_CACERT=${VAULT_CACERT:?} # The cache is shared only among those who trust the same CAs.
+export NCCL_VAULT_ROLE_ID=${NCCL_VAULT_ROLE_ID:?}
+export NCCL_VAULT_SECRET_ID_FILE=${NCCL_VAULT_SECRET_ID_FILE:-$HOME/.config/nccl-vault/secret-id}
+prefix=${NCCL_VAULT_PREFIX:-/usr}
+container=(--container-image="${1:?give the image}")
+shift
+
+# shellcheck source=deploy/slurm/prologue.sh
+source "$prefix/share/nccl-env-vault/slurm/prologue.sh" || exit
+
+# The image's variables win over the job's, but for those named here.
+names=$(compgen -e | grep -E '^(VAULT|NCCL_ENV)_' | paste -sd,)
+container+=(--container-env="$names")
+
+if [[ $NCCL_ENV_PLUGIN != none ]]; then
+  # Each has the same path inside as outside, so the variables hold in both.
+  command=$prefix/bin/nccl-vault
+  mounts=$NCCL_ENV_VAULT_CACHE_DIR:$NCCL_ENV_VAULT_CACHE_DIR
+  for file in "$NCCL_ENV_PLUGIN" "$command" "$VAULT_CACERT"; do mounts+=,$file:$file:ro; done
+  container+=(--container-mounts="$mounts")
+
+  # NCCL says nothing of a plugin that does not load in the image.
+  srun --nodes=1 --ntasks=1 --ntasks-per-node=1 --mpi=none "${container[@]}" "$command" check
+fi
+
+srun --kill-on-bad-exit=1 "${container[@]}" "$@"
