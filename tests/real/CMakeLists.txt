@@ -4,7 +4,9 @@ add_test_suite(real
   agent_test.cc
   availability_test.cc
   compatibility_test.cc
+  configure_test.cc
   contract_test.cc
+  kubernetes_test.cc
   kv_test.cc
   login_contract_test.cc
   login_test.cc

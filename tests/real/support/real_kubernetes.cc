@@ -77,6 +77,7 @@ bool RealKubernetes::StartApiServer() {
       "--service-account-key-file=" + folder_.Write("signer.pem", signer.certificate_pem),
       "--service-account-signing-key-file=" + folder_.Write("signer.key", signer.key_pem),
       "--token-auth-file=" + folder_.Write("users.csv", admin_token_ + ",admin,1,system:masters\n"),
+      "--allow-privileged=true",  // As in real clusters, so that pod security is what refuses.
       "--authorization-mode=RBAC"});
   return BecomesReady(*api_server_, [this] {
     const HttpReply reply = SendHttp({.url = address() + "/readyz",

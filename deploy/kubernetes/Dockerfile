@@ -1,0 +1,9 @@
+# The image of the init container. Build it in the unpacked release tarball of the nodes'
+# architecture. An ordinary build will not do: it needs libraries that a training image may lack.
+#
+#   docker build -f share/nccl-env-vault/kubernetes/Dockerfile -t nccl-env-vault .
+FROM busybox:1.37
+COPY bin/ /package/bin/
+COPY lib/ /package/lib/
+COPY share/ /package/share/
+USER 1000:1000
