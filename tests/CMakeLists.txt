@@ -20,6 +20,7 @@ add_subdirectory(cli)
 add_subdirectory(faults)
 add_subdirectory(real)
 add_subdirectory(gpu)
+add_subdirectory(package)
 
 if(BUILD_BENCHMARKS)
   add_subdirectory(bench)
