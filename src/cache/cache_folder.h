@@ -41,8 +41,9 @@ class CacheFolder {
   // Nothing if the file is missing or unreadable.
   std::optional<Secret> Read(const std::string& key, std::string_view suffix) const;
 
-  // These two need the key's lock. A reader sees the old file or the new one, whole.
+  // Needs the key's lock. A reader sees the old file or the new one, whole.
   Status Replace(const std::string& key, std::string_view suffix, std::string_view bytes) const;
+
   void Remove(const std::string& key, std::string_view suffix) const;
 
   // Removes the cache's files, of any key, that were last written before `time`.

@@ -8,7 +8,7 @@
 namespace env_vault {
 namespace {
 
-constexpr size_t kMaxMessageBytes = 4096;
+constexpr size_t kMaxMessageBytes = 1900;
 
 std::optional<std::vector<Layer>> DecodeLayers(const Json& list,
                                                const std::vector<SecretPath>& paths) {
@@ -54,9 +54,9 @@ std::optional<Record> DecodeRecord(std::string_view text, const std::vector<Secr
   const WallTime time{Duration(*nanoseconds)};
 
   if (const std::optional<int64_t> kind = json["kind"].AsCount()) {
-    if (*kind > static_cast<int>(ErrorKind::kSystem)) return std::nullopt;
-    return Record{time, Error{static_cast<ErrorKind>(*kind),
-                              Printable(json["message"].AsString(), kMaxMessageBytes)}};
+    const std::string_view message = json["message"].AsString();
+    if (*kind > static_cast<int>(ErrorKind::kSystem) || message.empty()) return std::nullopt;
+    return Record{time, Error{static_cast<ErrorKind>(*kind), Printable(message, kMaxMessageBytes)}};
   }
   std::optional<std::vector<Layer>> layers = DecodeLayers(json["layers"], paths);
   if (!layers) return std::nullopt;

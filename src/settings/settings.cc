@@ -119,13 +119,6 @@ std::string PathText(const Environment& environment) {
   return text.empty() ? FormatSecretPaths(KvSettings().paths) : std::string(text);
 }
 
-std::vector<std::string_view> SettingNames() {
-  std::vector<std::string_view> names;
-  Settings unused;
-  ForEachSetting(unused, [&](std::string_view name, auto&&...) { names.push_back(name); });
-  return names;
-}
-
 void WarnOfUnknownNames(const Environment& environment, Reporter& reporter) {
   const std::vector<std::string_view> known = SettingNames();
   for (const auto& [name, value] : environment.variables()) {
@@ -206,6 +199,13 @@ bool IsRequired(const Environment& environment) {
 
 std::string DescribeRequest(const Environment& environment) {
   return Printable(PathText(environment));
+}
+
+std::vector<std::string_view> SettingNames() {
+  std::vector<std::string_view> names;
+  Settings unused;
+  ForEachSetting(unused, [&](std::string_view name, auto&&...) { names.push_back(name); });
+  return names;
 }
 
 bool IsSettingName(std::string_view name) {

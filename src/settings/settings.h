@@ -87,6 +87,9 @@ Result<Settings> ParseSettings(const Environment& environment, Reporter& reporte
 bool IsRequired(const Environment& environment);
 std::string DescribeRequest(const Environment& environment);
 
+// Every variable that ParseSettings reads.
+std::vector<std::string_view> SettingNames();
+
 // Whether `name` would configure the plugin or Vault's own tools, if it were in the environment.
 bool IsSettingName(std::string_view name);
 

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <cstdint>
+#include <cstdio>
+#include <cstdlib>
+#include <string>
+#include <string_view>
+
+#include "base/reporter.h"
+#include "base/result.h"
+#include "base/text.h"
+#include "base/unicode.h"
+
+namespace env_vault {
+
+// Each fuzzer defines this.
+void Fuzz(std::string_view input);
+
+inline void Require(bool holds, const char* claim) {
+  if (holds) return;
+  fprintf(stderr, "not true: %s\n", claim);
+  abort();
+}
+
+inline void RequireOneLine(const std::string& message) {
+  Require(!message.empty() && message.size() < 2000, "a message is bounded");
+  Require(IsValidUtf8(message) && !HasControlCharacter(message), "a message is printable");
+}
+
+// Whether `result` is a success. An error's message is checked on the way.
+template <typename T>
+bool Passed(const Result<T>& result) {
+  if (!result.ok()) RequireOneLine(result.error().message);
+  return result.ok();
+}
+
+struct CheckingReporter final : Reporter {
+  void Warn(const std::string& message) override { RequireOneLine(message); }
+  void Inform(const std::string& message) override { RequireOneLine(message); }
+};
+
+}  // namespace env_vault

@@ -1,0 +1,52 @@
+// A reply's body, through every reader of one and into a table.
+
+#include "fuzz/fuzz.h"
+#include "table/table.h"
+#include "vault/explain.h"
+#include "vault/kv_layout.h"
+#include "vault/kv_reply.h"
+
+namespace env_vault {
+namespace {
+
+void RequireServed(const Payload& payload) {
+  std::vector<const Entry*> entries;
+  for (const Entry& entry : payload.entries()) entries.push_back(&entry);
+  // An arena is never unmapped, and a long run would use up the mappings that the kernel allows.
+  static int built = 0;
+  if (++built > 20000) return;
+  const Result<Arena> arena = Table::Build(entries);
+  for (const Entry* entry : entries) {
+    const char* value = Table::In(*arena)->Find(entry->name.c_str()).value;
+    Require(value != nullptr && value == entry->value.view(), "the table serves what was accepted");
+  }
+}
+
+}  // namespace
+
+void Fuzz(std::string_view input) {
+  constexpr std::string_view kToken = "s.MARKED-TOKEN";
+  Reply reply = ReadReply({.status = 200, .body = Secret(input)}, {kToken});
+  Require(!Contains(reply.complaint, kToken), "an echoed token is redacted");
+
+  for (const int kv_version : {1, 2}) {
+    const Json* secret = SecretIn(reply, kv_version);
+    if (secret == nullptr) continue;
+    Require(secret->source_bytes >= 2 && secret->source_bytes < input.size(), "its size is sane");
+    if (const Result<Payload> payload = ReadPayload(*secret); Passed(payload))
+      RequireServed(*payload);
+  }
+  constexpr std::string_view kPath = "team/secret/data/nccl";
+  if (const std::optional<KvMount> mount = ReadMount(reply.body, kPath)) {
+    Require(Holds(*mount, kPath), "a mount holds the path");
+    Require(Locate(*mount, kPath, true).api_path.ends_with("nccl"), "the name stays");
+  }
+  for (const int status : {200, 403, 404, 503}) {
+    reply.status = status;
+    RequireOneLine(ExplainFailedRead(reply, 0, {}).message);
+    RequireOneLine(ExplainFailedLogin(reply, kAppRoleAuth).message);
+    RequireOneLine(ExplainOutage(reply).message);
+  }
+}
+
+}  // namespace env_vault
