@@ -1,5 +1,7 @@
 #include "vault/credential.h"
 
+#include <pwd.h>
+
 #include <algorithm>
 #include <optional>
 
@@ -74,6 +76,16 @@ Result<Credential> AwaitCredentialFile(const std::string& path, const std::strin
   }
 }
 
+// A batch job may run without HOME. The vault command then asks the user database too.
+std::string HomeFolder(const AuthSettings& settings) {
+  if (!settings.home.empty()) return settings.home;
+  passwd entry{};
+  passwd* user = nullptr;
+  char strings[16 << 10];
+  getpwuid_r(getuid(), &entry, strings, sizeof(strings), &user);
+  return user == nullptr ? "" : user->pw_dir;
+}
+
 Result<Credential> FindToken(const AuthSettings& settings, const Deadline& deadline,
                              Reporter& reporter) {
   if (!settings.token_file.empty()) {
@@ -88,8 +100,8 @@ Result<Credential> FindToken(const AuthSettings& settings, const Deadline& deadl
   if (found.ok() && *found && (*found)->secret.empty()) {
     return AwaitCredentialFile(injected, Quoted(injected), deadline, reporter);
   }
-  if (found.ok() && !*found && !settings.home.empty()) {
-    const std::string own = settings.home + "/.vault-token";
+  if (found.ok() && !*found) {
+    const std::string own = HomeFolder(settings) + "/.vault-token";
     found = ReadCredentialFile(own, Quoted(own));
   }
   if (!found.ok()) return found.error();

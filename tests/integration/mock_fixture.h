@@ -24,7 +24,8 @@ class MockTest : public testing::Test {
   }
 
   Env BaseEnv() const {
-    return {{"VAULT_ADDR", vault.address()},
+    return {{"HOME", folder.path()},
+            {"VAULT_ADDR", vault.address()},
             {"VAULT_CACERT", vault.ca_file()},
             {"VAULT_TOKEN", mock_vault::Server::kRootToken}};
   }
