@@ -26,7 +26,8 @@ add_module(vault SOURCES as_of.cc client.cc credential.cc explain.cc kv_layout.c
            USES http json table)
 add_module(cache SOURCES cache_folder.cc cache_key.cc node_cache.cc record.cc USES vault)
 add_module(load SOURCES access.cc load.cc USES cache)
-add_module(plugin SOURCES effects.cc environ_export.cc log.cc start.cc USES load)
+add_module(plugin SOURCES effects.cc environ_export.cc life_cycle_lock.cc log.cc start.cc
+           USES load)
 add_module(check SOURCES child.cc findings.cc known_names.cc nccl_probe.cc plugin_probe.cc
            USES settings table)
 

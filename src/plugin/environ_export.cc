@@ -13,7 +13,7 @@
 namespace env_vault {
 namespace {
 
-// Guarded by the caller's life-cycle lock.
+// Guarded by LifeCycleLock.
 constinit std::string_view last_exported;
 
 template <typename T>

@@ -1,16 +1,15 @@
-// The plugin's two exports, and all of its process-wide state.
+// The plugin's two exports, and the state that lasts between their calls.
 
-#include <pthread.h>
 #include <unistd.h>
 
 #include <array>
 #include <atomic>
 #include <cstdlib>
-#include <mutex>
 
 #include "nccl/env_v1.h"
 #include "nccl/env_v2.h"
 #include "plugin/effects.h"
+#include "plugin/life_cycle_lock.h"
 #include "plugin/start.h"
 #include "table/table.h"
 
@@ -23,9 +22,7 @@ constinit std::atomic<const Table*> published = nullptr;
 constinit std::atomic<bool> environment_wins = false;
 constinit std::array<std::atomic<bool>, kMaxLayers* kMaxEntries> asked_for = {};
 
-// Guards `state`. getEnv never takes it.
-constinit std::mutex life_cycle;
-
+// Guarded by LifeCycleLock.
 struct State {
   int users = 0;  // Each copy of NCCL in the process is one.
   std::optional<Started> started;
@@ -40,23 +37,6 @@ union Immortal {
   State value;
 };
 constinit Immortal state;
-
-// A fork during init waits for it. The child then gets a whole table, and inherits neither a
-// connection nor a lock that OpenSSL or this file holds.
-__attribute__((constructor)) void GuardAgainstFork() {
-  const auto unlock = [] { life_cycle.unlock(); };
-  pthread_atfork([] { life_cycle.lock(); }, unlock, unlock);
-}
-
-// Cancellation unwinds the stack, and would abort the host at the first noexcept frame.
-class Uncancellable {
- public:
-  Uncancellable() { pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &previous_); }
-  ~Uncancellable() { pthread_setcancelstate(previous_, nullptr); }
-
- private:
-  int previous_ = 0;
-};
 
 void Publish(const Started& started) {
   for (std::atomic<bool>& asked : asked_for) asked.store(false, std::memory_order_relaxed);
@@ -80,8 +60,7 @@ void ReportUnasked(const Table& table, const Log& log) noexcept {
 
 ncclResult_t InitV2(uint8_t /*major*/, uint8_t /*minor*/, uint8_t /*patch*/, const char* /*suffix*/,
                     ncclDebugLogger_t hosts_logger) {
-  const Uncancellable uncancellable;
-  const std::lock_guard lock(life_cycle);
+  const LifeCycleLock lock;
   auto& [users, started, loader, logger] = state.value;
   if (users++ == 0) {
     started.emplace(Start(Log(hosts_logger)));
@@ -99,8 +78,7 @@ ncclResult_t InitV1(uint8_t major, uint8_t minor, uint8_t patch, const char* suf
 }
 
 ncclResult_t Finalize() {
-  const Uncancellable uncancellable;
-  const std::lock_guard lock(life_cycle);
+  const LifeCycleLock lock;
   auto& [users, started, loader, logger] = state.value;
   if (users > 0 && --users == 0) {
     const Table* table = published.exchange(nullptr);

@@ -3,6 +3,16 @@ add_library(fault-shim MODULE fault_shim.c)
 target_compile_options(fault-shim PRIVATE -fno-sanitize=all)
 target_link_options(fault-shim PRIVATE -fno-sanitize=all)
 
-add_test_suite(faults cache_test.cc)
+add_executable(allocation-host allocation_host.cc ${PROJECT_SOURCE_DIR}/src/plugin/plugin.cc)
+add_executable(starved-host starved_host.cc)
+target_link_libraries(allocation-host PRIVATE env_vault_plugin)
+foreach(host allocation-host starved-host)
+  target_include_directories(${host} PRIVATE ${PROJECT_SOURCE_DIR}/tests)
+  target_link_libraries(${host} PRIVATE nccl_abi ${CMAKE_DL_LIBS})
+endforeach()
+set_target_properties(allocation-host PROPERTIES UNITY_BUILD OFF)
+
+add_test_suite(faults cache_test.cc leak_test.cc sweep_test.cc)
 target_link_libraries(faults_tests PRIVATE mock_vault nccl_abi)
-add_dependencies(faults_tests fault-shim nccl-env-vault plugin-host)
+add_dependencies(faults_tests allocation-host fault-shim nccl-env-vault nccl-vault plugin-host
+                 starved-host)

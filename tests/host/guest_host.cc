@@ -98,7 +98,17 @@ void Readers(const LoadedPlugin& plugin) {
     }).detach();
   }
   for (int round = 0; round < 3; ++round) {
+    // The fork falls before, during or after init. Its child must find the lock free either way.
+    std::thread forker([&] {
+      usleep(1000 * round);
+      Check(StatusOfChild([&] {
+              plugin.Finalize();
+              Check(!plugin.Serves(), "the child's finalize withdraws the table");
+            }) == 0,
+            "a child forked beside init runs");
+    });
     plugin.Init();
+    forker.join();
     Check(plugin.Serves(), "the secret is served");
     for (const int seen = hits; hits < seen + 10;) std::this_thread::yield();
     plugin.Finalize();

@@ -52,7 +52,9 @@ TEST_F(GuestTest, ExportsBesideThreadsInGetenv) {
   EXPECT_THAT(Play("getenv-during-export", {{"NCCL_ENV_VAULT_EXPORT", "NCCL_*"}}), Passes());
 }
 
-TEST_F(GuestTest, ReadersRunThroughInitFinalizeAndExit) { EXPECT_THAT(Play("readers"), Passes()); }
+TEST_F(GuestTest, ReadersRunThroughInitForkFinalizeAndExit) {
+  EXPECT_THAT(Play("readers"), Passes());
+}
 
 // The sanitizers make system calls and handle faults themselves, and ignore mlock.
 #ifndef ENV_VAULT_SANITIZED

@@ -1,6 +1,8 @@
 // Loads an env plugin as NCCL does, and runs the steps that its arguments name:
 //
-//   plugin-host PLUGIN [init | init-v1 | get:NAME | getenv:NAME | setenv:NAME=VALUE | finalize]...
+//   plugin-host PLUGIN STEP...
+//
+// A step is init, init-v1, get:NAME, getenv:NAME, setenv:NAME=VALUE, finalize or abort.
 //
 // Results go to stdout, and the plugin's log to stderr.
 
@@ -64,6 +66,8 @@ int main(int argc, char** argv) {
     if (step == "init" || step == "init-v1") {
       const int result = step == "init" ? v2->init(2, 30, 7, "", Log) : v1->init(2, 28, 9, "");
       std::cout << "init " << result << std::endl;
+    } else if (step == "abort") {
+      abort();
     } else if (step == "finalize") {
       if (v2->finalize() != ncclSuccess) return 1;
     } else if (step.starts_with("get:")) {

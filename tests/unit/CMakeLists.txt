@@ -1,5 +1,6 @@
 add_test_suite(unit
   base_test.cc
+  cache_test.cc
   client_test.cc
   credential_test.cc
   findings_test.cc
@@ -7,6 +8,7 @@ add_test_suite(unit
   import_shell_test.cc
   import_test.cc
   json_test.cc
+  property_test.cc
   settings_test.cc
   table_test.cc
 )

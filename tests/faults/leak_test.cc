@@ -1,0 +1,134 @@
+// Every token, credential and value here holds a mark, which must show up nowhere.
+
+#include <csignal>
+#include <filesystem>
+
+#include "cli/cli_fixture.h"
+
+namespace test_support {
+namespace {
+
+constexpr char kMark[] = "MARKED";
+constexpr char kMarkedValue[] = "a value that is long enough to outlast free(): MARKED-VALUE";
+
+class LeakTest : public CliTest {
+ protected:
+  struct Path {
+    std::string says;  // Proves that the path was taken.
+    Env env;
+    std::optional<Fault> fault;
+  };
+
+  LeakTest() {
+    vault.Put("secret/nccl", {{"NCCL_ALGO", kMarkedValue}, {"NCCL_BUFFSIZE", kMarkedValue}});
+    vault.AddRole({.method = "approle",
+                   .name = "role-MARKED",
+                   .credential = secret_id,
+                   .readable = {"secret/data/*"}});
+  }
+
+  std::vector<Path> Paths() {
+    const auto secret = [&](const std::string& name, const std::string& json) {
+      vault.PutRaw("secret/" + name, json);
+      return Env{{"NCCL_ENV_VAULT_PATH", "secret/nccl,secret/" + name}};
+    };
+    const Env token = {{"VAULT_TOKEN", "s.MARKED-TOKEN"}};
+    const auto echo = [](int status, const std::string& text) {
+      return Fault{.status = status, .body = R"({"errors":["echo )" + text + "\"]}"};
+    };
+    const auto redirect = [](const std::string& to) {
+      return Fault{.status = 307, .headers = {{"Location", to}}};
+    };
+    const std::string half = R"({"data":{"data":{"A":"MARKED)";
+    return {
+        {"2 entries",
+         With(login, {{"NCCL_ALGO", "MARKED too"}, {"NCCL_ENV_VAULT_EXPORT", "NCCL_*"}})},
+        {"is not a setting", {{"NCCL_ENV_VAULT_TOKEN", kMark}}},
+        {"not a duration", {{"VAULT_CLIENT_TIMEOUT", kMark}}},
+        {"password", {{"VAULT_ADDR", "https://user:MARKED@127.0.0.1"}}},
+        {"VAULT_PROXY_ADDR", {{"VAULT_PROXY_ADDR", "odd://user:MARKED@127.0.0.1:1"}}},
+        {"white space", {{"VAULT_TOKEN", "MARKED MARKED"}}},
+        {"wrapped", {{"NCCL_ENV_VAULT_TOKEN_FILE", folder.Write("sink", R"({"token":"MARKED"})")}}},
+        {"no PEM", {{"VAULT_CACERT", folder.Write("ca", kMark)}}},
+        {"no PEM",
+         {{"VAULT_CLIENT_CERT", folder.Path("ca")}, {"VAULT_CLIENT_KEY", folder.Path("ca")}}},
+        {"not trusted",
+         With(token,
+              {{"VAULT_CACERT", folder.Write("other", mock_vault::CertificateAuthority().pem())}})},
+        {"invalid token", token},
+        {"echo", token, echo(403, "s.MARKED-TOKEN")},
+        {"echo", token, echo(503, "MARKED-TOKEN")},
+        {"echo", login, echo(400, secret_id + " role-MARKED")},
+        {"echo", {}, echo(400, "hvs.MARKED eyJMARKED")},
+        {"not followed", token, redirect("http://127.0.0.1:1/?token=s.MARKED-TOKEN")},
+        {"ends too soon", {}, Fault{.body = half}},
+        {"cut off",
+         {},
+         Fault{.kind = Fault::kCutOff, .body = half + "\"}}}", .sent_bytes = half.size()}},
+        {"larger than", {}, Fault{.kind = Fault::kEndless, .body = half}},
+        {"HTML", {}, Fault{.body = "<p>MARKED"}},
+        {"an array", secret("array", R"({"A":["MARKED"]})")},
+        {"an object", secret("object", R"({"A":{"MARKED":"MARKED"}})")},
+        {"NUL", secret("nul", R"({"A":"MARKED\u0000"})")},
+        {"UTF-8", secret("binary", "{\"A\":\"MARKED\xff\"}")},
+        {"bytes long", secret("long", R"({"A":"MARKED)" + std::string(4095, 'v') + "\"}")},
+        {"not valid JSON", secret("broken", R"({"A":"MARKED" MARKED})")},
+    };
+  }
+
+  // The core of a host that aborts after `steps`, if this machine writes one where we can find it.
+  std::optional<std::string> CoreAfter(std::vector<std::string> steps, const Env& changes) const {
+    steps.insert(steps.begin(),
+                 {"sh", "-c", R"(ulimit -c unlimited; exec "$@")", "sh", kPluginHost, kPlugin});
+    steps.emplace_back("abort");
+    Process host(steps, JobEnv(changes));
+    const Finished finished = host.Wait();
+    EXPECT_EQ(finished.status, 128 + SIGABRT);
+    EXPECT_EQ(finished.err, "");
+    for (const auto& file : std::filesystem::directory_iterator(host.home().path())) {
+      if (file.path().filename().string().starts_with("core")) return ReadWholeFile(file.path());
+    }
+    return std::nullopt;
+  }
+
+  const std::string secret_id = "a-secret-id-that-is-long-enough-to-outlast-free-MARKED-ID";
+  const Env login = {{"NCCL_ENV_VAULT_AUTH", "approle"},
+                     {"NCCL_ENV_VAULT_ROLE", "role-MARKED"},
+                     {"NCCL_ENV_VAULT_CREDENTIAL_FILE", folder.Write("secret-id", secret_id)}};
+};
+
+TEST_F(LeakTest, NoPathPrintsOrStoresAMark) {
+  for (const Path& path : Paths()) {
+    for (const std::vector<std::string>& command : {PluginCommand({}), {kCommand, "check"}}) {
+      const TempDir cache;
+      vault.ClearFaults();
+      if (path.fault) vault.AddFault(*path.fault);
+      const Env env = {{"NCCL_DEBUG", "INFO"},
+                       {"VAULT_MAX_RETRIES", "0"},
+                       {"NCCL_ENV_VAULT_CACHE_DIR", cache.path()}};
+      const Finished run = RunProcess(command, CommandEnv(With(env, path.env)));
+      EXPECT_THAT(run.out + run.err, AllOf(HasSubstr(path.says), Not(HasSubstr(kMark))));
+      for (const auto& file : std::filesystem::directory_iterator(cache.path())) {
+        EXPECT_THAT(file.path().string() + ReadWholeFile(file.path()), Not(HasSubstr(kMark)));
+      }
+    }
+  }
+}
+
+#ifndef ENV_VAULT_SANITIZED  // A sanitized process writes no core.
+// A read from the cache runs all our code that handles values and none of libcurl's.
+TEST_F(LeakTest, ACoreHoldsNoneOfOurCopies) {
+  const Env env = With(login, {{"NCCL_ENV_VAULT_CACHE_DIR", folder.Path("cache")}});
+  ASSERT_THAT(RunPlugin(JobEnv(env), {"NCCL_ALGO"}).values, SizeIs(1));
+  const std::optional<std::string> core = CoreAfter({"init"}, env);
+  if (!core) GTEST_SKIP() << "this machine does not write core files to the working folder";
+  EXPECT_EQ(core->find("MARKED-VALUE"), std::string::npos);
+  EXPECT_EQ(core->find("MARKED-ID"), std::string::npos);
+  // The search can find: an exported value is in the environment.
+  const Env exporting = With(env, {{"NCCL_ENV_VAULT_EXPORT", "NCCL_ALGO"}});
+  EXPECT_NE(CoreAfter({"init"}, exporting).value().find("MARKED-VALUE"), std::string::npos);
+}
+#endif
+
+}  // namespace
+}  // namespace test_support

@@ -1,0 +1,151 @@
+// Whatever runs out or breaks off, a job gets the whole secret or a clean failure.
+
+#include <netinet/in.h>
+#include <sys/socket.h>
+
+#include <sstream>
+#include <thread>
+
+#include "host/host_fixture.h"
+
+namespace test_support {
+namespace {
+
+class SweepTest : public HostTest {
+ protected:
+  Finished Starve(const std::string& resource, const Env& changes = {}) const {
+    // The CA goes by value, since the host may stop being the user who owns its file.
+    const Env env = {{"VAULT_CACERT", ""},
+                     {"VAULT_CACERT_BYTES", vault.ca().pem()},
+                     {"VAULT_MAX_RETRIES", "0"},
+                     {"NCCL_ENV_VAULT_REQUIRED", "1"}};
+    Finished host =
+        RunProcess({BUILD_DIR "/bin/starved-host", kPlugin, resource}, JobEnv(With(env, changes)));
+    EXPECT_EQ(host.status, 0) << host.err;
+    return host;
+  }
+};
+
+// ThreadSanitizer's own operator new cannot be replaced at a bearable cost in time.
+#ifndef __SANITIZE_THREAD__
+TEST_F(SweepTest, EachAllocationFailsInTurn) {
+  mock_vault::Server plain({.tls = false});
+  plain.Put("secret/job", {{"NCCL_ALGO", "Ring"}});
+  plain.Put("secret/site", {{"FI_KEY", "long enough to be on the heap"}, {"NCCL_UNASKED", "1"}});
+  plain.AddRole(
+      {.method = "approle", .name = "role", .credential = "id", .readable = {"secret/data/*"}});
+  const Finished host =
+      RunProcess({BUILD_DIR "/bin/allocation-host"},
+                 JobEnv({{"VAULT_ADDR", plain.address()},
+                         {"NCCL_DEBUG", "WARN"},
+                         {"NCCL_ENV_VAULT_PATH", "secret/job@1,secret/site"},
+                         {"NCCL_ENV_VAULT_AUTH", "approle"},
+                         {"NCCL_ENV_VAULT_ROLE", "role"},
+                         {"NCCL_ENV_VAULT_CREDENTIAL_FILE", folder.Write("id", "id")},
+                         {"NCCL_ENV_VAULT_CACHE_DIR", "cache"},
+                         {"NCCL_ENV_VAULT_EXPORT", "FI_*"}}));
+  ASSERT_EQ(host.status, 0) << host.err;
+  int cold = 0;
+  int warm = 0;
+  std::istringstream(host.out) >> cold >> warm;
+  std::cout << "allocations: " << cold << " on a cold cache, " << warm << " on a warm one\n";
+  EXPECT_GT(cold, warm);
+  EXPECT_GT(warm, 50);
+}
+#endif
+
+// The sanitizers need descriptors and threads of their own, and defer signals.
+#ifndef ENV_VAULT_SANITIZED
+TEST_F(SweepTest, DescriptorsRunOutAtEachStep) {
+  const Finished host = Starve("descriptors", {{"VAULT_CACERT", vault.ca_file()},
+                                               {"NCCL_ENV_VAULT_CACHE_DIR", folder.Path("cache")},
+                                               {"NCCL_ENV_VAULT_CACHE_TTL", "0"}});
+  EXPECT_THAT(host.out, testing::MatchesRegex("(failed\n)+((served|failed)\n)*served\n"));
+  EXPECT_THAT(host.err, HasSubstr("Too many open files"));
+}
+
+TEST_F(SweepTest, NoThreadIsACleanFailure) {
+  const Finished host = Starve("threads");
+  EXPECT_EQ(host.out, "failed\n");
+  EXPECT_THAT(host.err, HasSubstr("cannot start a thread"));
+}
+
+TEST_F(SweepTest, NoLockableMemoryIsNoFailure) {
+  EXPECT_EQ(Starve("locked-memory").out, "served\n");
+}
+
+TEST_F(SweepTest, SignalsArriveAllThroughInit) {
+  vault.AddFault({.kind = Fault::kPass, .delay = std::chrono::milliseconds(500)});
+  EXPECT_THAT(Starve("signals").out, testing::MatchesRegex("(served\n){10}"));
+}
+#endif
+
+// Sends its nth client the first n bytes of a reply, status line and headers included.
+class CuttingServer {
+ public:
+  explicit CuttingServer(std::string reply) : reply_(std::move(reply)) {
+    auto* address = reinterpret_cast<sockaddr*>(&address_);
+    socklen_t size = sizeof(address_);
+    if (bind(listener_, address, size) != 0 || listen(listener_, 8) != 0 ||
+        getsockname(listener_, address, &size) != 0) {
+      throw std::runtime_error("cannot listen");
+    }
+    thread_ = std::thread([this] { Serve(); });
+  }
+  ~CuttingServer() {
+    shutdown(listener_, SHUT_RDWR);
+    thread_.join();
+    close(listener_);
+  }
+
+  std::string address() const {
+    return "http://127.0.0.1:" + std::to_string(ntohs(address_.sin_port));
+  }
+
+ private:
+  void Serve() const {
+    for (size_t bytes = 0; bytes <= reply_.size(); ++bytes) {
+      const int client = accept(listener_, nullptr, nullptr);
+      char request[4096];
+      if (client < 0) return;
+      if (recv(client, request, sizeof(request), 0) > 0)
+        send(client, reply_.data(), bytes, MSG_NOSIGNAL);
+      close(client);
+    }
+  }
+
+  std::string reply_;
+  int listener_ = socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0);
+  sockaddr_in address_ = {.sin_family = AF_INET, .sin_addr = {htonl(INADDR_LOOPBACK)}};
+  std::thread thread_;
+};
+
+TEST_F(SweepTest, TheReplyIsCutAtEachByte) {
+  const std::string body = R"({"data":{"A":"marked","B":"marked\u0026"}})";  // 0x2a bytes.
+  for (const std::string& rest :
+       {"Content-Length: 42\r\n\r\n" + body, "\r\n" + body,
+        "Transfer-Encoding: chunked\r\n\r\n2a\r\n" + body + "\r\n0\r\n\r\n"}) {
+    const std::string reply = "HTTP/1.1 200 OK\r\n" + rest;
+    const CuttingServer server(reply);
+    std::vector<std::string> steps;
+    for (size_t bytes = 0; bytes <= reply.size(); ++bytes) {
+      steps.insert(steps.end(), {"init", "get:A", "get:B", "finalize"});
+    }
+    const Finished host = RunSteps(steps, {{"VAULT_ADDR", server.address()},
+                                           {"VAULT_MAX_RETRIES", "0"},
+                                           {"NCCL_ENV_VAULT_KV_VERSION", "1"}});
+    // libcurl may do without the last line end of a chunked reply, but never without the body.
+    const auto failures = static_cast<size_t>(CountLines(host.err));
+    EXPECT_THAT(failures, AllOf(testing::Gt(reply.rfind('}')), testing::Le(reply.size())));
+    std::string expected;
+    for (size_t bytes = 0; bytes <= reply.size(); ++bytes) {
+      expected += bytes < failures ? "init 0\nunset \"A\"\nunset \"B\"\n"
+                                   : "init 0\nvalue \"A\" \"marked\"\nvalue \"B\" \"marked&\"\n";
+    }
+    EXPECT_EQ(host.out, expected);
+    EXPECT_THAT(host.err, Not(HasSubstr("marked")));
+  }
+}
+
+}  // namespace
+}  // namespace test_support
