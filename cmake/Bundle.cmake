@@ -13,7 +13,7 @@ set(RAPIDJSON_INCLUDE_DIR ${BUNDLE_DIR}/include)
 
 add_compile_options(-ffile-prefix-map=${PROJECT_SOURCE_DIR}=.)
 # Packed relocations would load faster, but need glibc 2.36.
-add_link_options(-specs=${BUNDLE_DIR}/gcc.specs LINKER:-z,relro,-z,now,-z,noexecstack
+add_link_options(LINKER:-z,relro,-z,now,-z,noexecstack
                  LINKER:--exclude-libs,ALL,-O1,--as-needed,--hash-style=gnu,--build-id)
 set(CMAKE_SKIP_RPATH ON)
 

@@ -61,7 +61,7 @@ newest_curl_version() {
 # build_curl VERSION
 build_curl() {
   local folder=$WORK/curl recipe
-  recipe="$1 $(toolchain_version "gcc_impl_$(conda_platform)") $(toolchain_version libopenssl-static) ${CURL_OPTIONS[*]}"
+  recipe="$1 $TOOLCHAIN $(toolchain_version "gcc_impl_$(conda_platform)") $(toolchain_version libopenssl-static) ${CURL_OPTIONS[*]}"
   if [[ -e $folder/recipe && $(<"$folder/recipe") == "$recipe" ]]; then return; fi
 
   heading "Building libcurl $1"
@@ -76,6 +76,14 @@ build_curl() {
     build "$folder/build" >>"$folder/log" 2>&1 &&
     echo "$recipe" >"$folder/recipe" && return
   die "libcurl did not build: $(tail -n 30 "$folder/log")"
+}
+
+# libcurl's build leaves out, without failing, what it cannot detect.
+check_curl_features() {
+  local feature
+  for feature in AsynchDNS HTTPS-proxy IPv6 threadsafe unixsockets; do
+    grep -qi "features:.* $feature" "$WORK/curl/log" || die "libcurl was built without $feature"
+  done
 }
 
 # gather_licences CURL_VERSION
@@ -98,8 +106,12 @@ gather_licences() {
 make_bundle() {
   local curl_version
   list_source_packages
+  # conda's specs file adds an RPATH to every link. GCC's built-in specs do not.
+  "$TOOL-gcc" -dumpspecs >"$WORK/gcc.specs"
+  export LDFLAGS="\"-specs=$WORK/gcc.specs\""
   curl_version=$(newest_curl_version)
   build_curl "$curl_version"
+  check_curl_features
 
   rm -rf -- "$BUNDLE"
   mkdir -p -- "$BUNDLE"/{include,lib}
@@ -107,7 +119,5 @@ make_bundle() {
   ln -s -- "$WORK/curl/source/include/curl" "$TOOLCHAIN/include/openssl" \
     /usr/include/{CLI,rapidjson} "$BUNDLE/include"
   ln -s -- "$WORK/curl/build/lib/libcurl.a" "$TOOLCHAIN"/lib/lib{crypto,ssl}.a "$BUNDLE/lib"
-  # conda's specs file adds an RPATH to every link. GCC's built-in specs do not.
-  "$TOOL-gcc" -dumpspecs >"$BUNDLE/gcc.specs"
   gather_licences "$curl_version"
 }
