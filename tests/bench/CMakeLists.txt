@@ -1,6 +1,7 @@
 find_package(benchmark REQUIRED)
 find_package(CLI11 REQUIRED)
 find_package(CURL REQUIRED)
+find_package(OpenSSL REQUIRED)
 
 add_library(baseline-scan MODULE baseline_scan.cc)
 target_link_libraries(baseline-scan PRIVATE nccl_abi)
@@ -11,7 +12,11 @@ target_link_libraries(baseline-curl PRIVATE nccl_abi CURL::libcurl)
 add_executable(bench-host bench_host.cc)
 target_link_libraries(bench-host PRIVATE nccl_abi ${CMAKE_DL_LIBS})
 
-add_executable(bench lookup.cc main.cc memory.cc report.cc startup.cc workload.cc)
+add_executable(bench-timer timer.c)
+target_compile_definitions(bench-timer PRIVATE _GNU_SOURCE)
+
+add_executable(bench alternatives.cc chart.cc floor.cc growth.cc lookup.cc main.cc memory.cc race.cc
+                     report.cc startup.cc trust.cc workload.cc)
 target_link_libraries(bench PRIVATE benchmark::benchmark CLI11::CLI11 mock_vault nccl_abi
-                                    real_support test_support ${CMAKE_DL_LIBS})
-add_dependencies(bench baseline-curl baseline-scan bench-host nccl-env-vault)
+                                    OpenSSL::SSL real_support test_support ${CMAKE_DL_LIBS})
+add_dependencies(bench baseline-curl baseline-scan bench-host bench-timer nccl-env-vault)

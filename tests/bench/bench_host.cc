@@ -1,7 +1,7 @@
 // Measures a plugin in a fresh process:
 //
-//   bench-host startup PLUGIN NAME   the milliseconds that dlopen and init take
-//   bench-host init PLUGIN NAME      the milliseconds that init alone takes
+//   bench-host startup PLUGIN NAME   the milliseconds of dlopen and init, those of init alone,
+//                                    and NAME's value
 //   bench-host memory PLUGIN NAME    the KiB of the sealed mapping that holds NAME's value
 //
 // Each fails unless the plugin then knows NAME. It links neither libcurl nor OpenSSL, so that
@@ -49,21 +49,25 @@ uintptr_t SealedMappingSize(const char* value) {
 }  // namespace
 
 int main(int argc, char** argv) {
-  if (argc != 4) Fail("usage: bench-host startup|init|memory PLUGIN NAME");
+  if (argc != 4) Fail("usage: bench-host startup|memory PLUGIN NAME");
   const std::string mode = argv[1];
 
-  auto start = std::chrono::steady_clock::now();
+  const auto start = std::chrono::steady_clock::now();
   void* library = dlopen(argv[2], RTLD_NOW | RTLD_LOCAL);
   if (library == nullptr) Fail(dlerror());
   const auto* plugin = static_cast<const ncclEnv_v2_t*>(dlsym(library, "ncclEnvPlugin_v2"));
-  if (mode == "init") start = std::chrono::steady_clock::now();
+  const auto loaded = std::chrono::steady_clock::now();
   if (plugin == nullptr || plugin->init(2, 30, 7, "", Silent) != ncclSuccess) Fail("init failed");
-  const std::chrono::duration<double, std::milli> took = std::chrono::steady_clock::now() - start;
+  const auto ready = std::chrono::steady_clock::now();
 
   const char* value = plugin->getEnv(argv[3]);
   if (value == nullptr) Fail(std::string("the plugin does not know ") + argv[3]);
-  const bool wants_memory = mode == "memory";
-  std::cout << (wants_memory ? static_cast<double>(SealedMappingSize(value)) / 1024 : took.count())
-            << '\n';
+  if (mode == "memory") {
+    std::cout << static_cast<double>(SealedMappingSize(value)) / 1024 << '\n';
+  } else {
+    using Milliseconds = std::chrono::duration<double, std::milli>;
+    std::cout << Milliseconds(ready - start).count() << ' ' << Milliseconds(ready - loaded).count()
+              << ' ' << value << '\n';
+  }
   return plugin->finalize();
 }

@@ -61,7 +61,8 @@ struct Samples : benchmark::BenchmarkReporter {
   std::map<std::string, std::vector<double>> by_name;
 };
 
-void Register(const char* title, Lookup lookup, const std::vector<std::string>& names) {
+void Register(const char* title, Lookup lookup, const std::vector<std::string>& names,
+              int threads) {
   benchmark::RegisterBenchmark(title,
                                [lookup, &names](benchmark::State& state) {
                                  while (state.KeepRunningBatch(std::ssize(names))) {
@@ -70,26 +71,36 @@ void Register(const char* title, Lookup lookup, const std::vector<std::string>& 
                                    }
                                  }
                                })
+      ->Threads(threads)
       ->MinTime(0.03)
       ->Repetitions(25);
 }
 
-// Fills in the row's figures, once both functions have given the answers in `entries`.
-Row Compare(Row row, Lookup measured, Lookup baseline, const Env& entries,
-            std::vector<std::string> names) {
+// Throws unless each name gives its value in `entries`, or else the environment's.
+void CheckAnswers(Lookup lookup, const Env& entries, const std::vector<std::string>& names) {
   for (const std::string& name : names) {
     const auto entry = entries.find(name);
-    for (const char* value : {measured(name.c_str()), baseline(name.c_str())}) {
-      if (entry == entries.end() ? value != nullptr : value == nullptr || value != entry->second) {
-        throw std::runtime_error("a wrong answer for " + name);
-      }
+    const char* value = lookup(name.c_str());
+    if (entry == entries.end() ? value != getenv(name.c_str())
+                               : value == nullptr || value != entry->second) {
+      throw std::runtime_error("a wrong answer for " + name);
     }
   }
-  std::shuffle(names.begin(), names.end(), std::mt19937(1));
+}
 
+std::vector<std::string> Shuffled(std::vector<std::string> names) {
+  std::shuffle(names.begin(), names.end(), std::mt19937(1));
+  return names;
+}
+
+Lookup PlainGetenv() { return reinterpret_cast<Lookup>(dlsym(RTLD_DEFAULT, "getenv")); }
+
+// Fills in the row's figures.
+Row Compare(Row row, Lookup measured, Lookup baseline, const std::vector<std::string>& names,
+            int threads = 1) {
   Samples samples;
-  Register("measured", measured, names);
-  Register("baseline", baseline, names);
+  Register("measured", measured, names, threads);
+  Register("baseline", baseline, names, threads);
   benchmark::RunSpecifiedBenchmarks(&samples);
   benchmark::ClearRegisteredBenchmarks();
   row.unit = "ns";
@@ -98,10 +109,11 @@ Row Compare(Row row, Lookup measured, Lookup baseline, const Env& entries,
   return row;
 }
 
-Row MeasureHits(const Options& options, mock_vault::Server& vault, size_t count, double max_ratio) {
+Row MeasureHits(const Build& build, mock_vault::Server& vault, size_t count,
+                std::optional<double> max_ratio, int threads = 1) {
   const Env entries = Entries(count);
   vault.PutRaw("secret/nccl", ToJson(entries));
-  const LoadedPlugin plugin(options.plugin);
+  const LoadedPlugin plugin(build.path);
   const LoadedPlugin scan(kScanPlugin);
   const auto add = reinterpret_cast<void (*)(const char*, const char*)>(scan.Symbol("AddEntry"));
   std::vector<std::string> names;
@@ -109,23 +121,42 @@ Row MeasureHits(const Options& options, mock_vault::Server& vault, size_t count,
     add(name.c_str(), value.c_str());
     names.push_back(name);
   }
-  return Compare({.what = "getEnv hit, " + std::to_string(count) + " entries",
-                  .baseline_name = "strcmp scan",
-                  .max_ratio = max_ratio},
-                 plugin.get_env(), scan.get_env(), entries, names);
+  CheckAnswers(plugin.get_env(), entries, names);
+  CheckAnswers(scan.get_env(), entries, names);
+  std::string what = "getEnv hit, " + std::to_string(count) + " entries";
+  if (threads > 1) what += ", " + std::to_string(threads) + " threads";
+  return Compare({.what = what, .baseline_name = "strcmp scan", .max_ratio = max_ratio},
+                 plugin.get_env(), scan.get_env(), Shuffled(names), threads);
 }
 
-Row MeasureMisses(const Options& options, mock_vault::Server& vault) {
+Row MeasureMisses(const Build& build, mock_vault::Server& vault) {
   const Env entries = Entries(32);
   vault.PutRaw("secret/nccl", ToJson(entries));
-  const LoadedPlugin plugin(options.plugin);
+  const LoadedPlugin plugin(build.path);
   std::vector<std::string> names = ParameterNames();
   std::erase_if(names, [&](const std::string& name) {
     return entries.contains(name) || getenv(name.c_str()) != nullptr;
   });
+  CheckAnswers(plugin.get_env(), entries, names);
   return Compare({.what = "getEnv miss, 90 variables", .baseline_name = "getenv", .max_ratio = 1.4},
-                 plugin.get_env(), reinterpret_cast<Lookup>(dlsym(RTLD_DEFAULT, "getenv")), entries,
-                 names);
+                 plugin.get_env(), PlainGetenv(), Shuffled(names));
+}
+
+// The time of all the job's look-ups together. The secret holds every third name, up to its size.
+Row MeasurePyTorchJob(const Build& build, mock_vault::Server& vault) {
+  const std::vector<std::string> names = PyTorchLookups();
+  Env entries;
+  for (size_t i = 0; entries.size() < kUsualEntries; i += 3) entries[names.at(i)] = "1";
+  vault.PutRaw("secret/nccl", ToJson(entries));
+  const LoadedPlugin plugin(build.path);
+  CheckAnswers(plugin.get_env(), entries, names);
+  Row row = Compare({.what = "all " + std::to_string(names.size()) + " look-ups of a PyTorch job",
+                     .baseline_name = "getenv"},
+                    plugin.get_env(), PlainGetenv(), names);
+  row.unit = "us";
+  row.measured *= static_cast<double>(names.size()) / 1000;
+  row.baseline *= static_cast<double>(names.size()) / 1000;
+  return row;
 }
 
 // Replaces the process's environment for as long as it lives.
@@ -160,8 +191,17 @@ Rows MeasureLookups(const Options& options) {
 
   mock_vault::Server vault;
   const ScopedEnvironment job(JobEnvironment(SettingsFor(vault)));
-  return {MeasureHits(options, vault, 32, 0.25), MeasureHits(options, vault, 256, 0.05),
-          MeasureMisses(options, vault)};
+  Rows rows;
+  for (const Build& build : options.builds) {
+    for (Row row :
+         {MeasureHits(build, vault, 32, 0.25), MeasureHits(build, vault, 32, std::nullopt, 2),
+          MeasureHits(build, vault, 32, std::nullopt, 4), MeasureHits(build, vault, 256, 0.05),
+          MeasureMisses(build, vault), MeasurePyTorchJob(build, vault)}) {
+      row.what = build.name() + ": " + row.what;
+      rows.push_back(row);
+    }
+  }
+  return rows;
 }
 
 }  // namespace bench

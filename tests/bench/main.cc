@@ -4,22 +4,28 @@
 #include <algorithm>
 #include <filesystem>
 #include <iostream>
+#include <stdexcept>
 
 #include "bench/suites.h"
+#include "support/plugin_run.h"
 
 namespace {
 
 int MeasureAndReport(int argc, char** argv) {
   const std::vector<std::pair<std::string, bench::Rows (*)(const bench::Options&)>> suites = {
-      {"lookup", bench::MeasureLookups},
-      {"startup", bench::MeasureStartup},
+      {"lookup", bench::MeasureLookups}, {"startup", bench::MeasureStartup},
+      {"trust", bench::MeasureTrust},    {"growth", bench::MeasureGrowth},
       {"memory", bench::MeasureMemory},
   };
 
   bench::Options options;
+  std::string ordinary;
+  std::string packaged;
   std::vector<std::string> chosen;
   CLI::App app("Measures the plugin beside its baselines");
-  app.add_option("--plugin", options.plugin, "The plugin to measure")->check(CLI::ExistingFile);
+  app.add_option("--plugin", ordinary, "An ordinary build to measure")->check(CLI::ExistingFile);
+  app.add_option("--packaged", packaged, "A packaged build to measure")->check(CLI::ExistingFile);
+  app.add_option("--chart", options.chart, "The SVG file for a chart of start-up");
   app.add_option("--runs", options.runs, "Fresh processes for each start-up figure")
       ->check(CLI::PositiveNumber);
   app.add_option("suite", chosen, "What to measure (all)")->check(CLI::IsMember(suites));
@@ -28,15 +34,24 @@ int MeasureAndReport(int argc, char** argv) {
   } catch (const CLI::ParseError& error) {
     return app.exit(error) == 0 ? 0 : 2;
   }
-  options.plugin = std::filesystem::absolute(options.plugin);
+  const auto is_chosen = [&](const std::string& suite) {
+    return chosen.empty() || std::ranges::count(chosen, suite) > 0;
+  };
+  if (!options.chart.empty() && !is_chosen("startup"))
+    throw std::runtime_error("--chart needs the startup suite");
+  if (ordinary.empty() && packaged.empty()) ordinary = test_support::kPlugin;
+  if (!ordinary.empty()) options.builds.push_back({std::filesystem::absolute(ordinary)});
+  if (!packaged.empty())
+    options.builds.push_back({.path = std::filesystem::absolute(packaged), .packaged = true});
 
-  bench::Rows rows;
+  bool holds = true;
   for (const auto& [name, measure] : suites) {
-    if (!chosen.empty() && std::count(chosen.begin(), chosen.end(), name) == 0) continue;
-    const bench::Rows measured = measure(options);
-    rows.insert(rows.end(), measured.begin(), measured.end());
+    if (!is_chosen(name)) continue;
+    std::cout << "### " << name << "\n\n" << std::flush;
+    const bench::Rows rows = measure(options);
+    if (!rows.empty() && !bench::Report(rows)) holds = false;
   }
-  return bench::Report(rows) ? 0 : 1;
+  return holds ? 0 : 1;
 }
 
 }  // namespace

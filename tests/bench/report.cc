@@ -8,16 +8,9 @@
 namespace bench {
 namespace {
 
-using Cells = std::vector<std::string>;
-
-std::string Figure(double value, int decimals, const std::string& suffix) {
-  std::ostringstream text;
-  text << std::fixed << std::setprecision(decimals) << value << suffix;
-  return text.str();
-}
-
 bool Holds(const Row& row) {
   return (!row.max_ratio || row.measured / row.baseline <= *row.max_ratio) &&
+         (!row.min_speedup || row.baseline / row.measured >= *row.min_speedup) &&
          (!row.max_excess || row.measured - row.baseline <= *row.max_excess);
 }
 
@@ -26,6 +19,10 @@ Cells ToCells(const Row& row) {
   std::string result = Figure(row.measured / row.baseline, 3, "x");
   std::string target;
   if (row.max_ratio) target = "<= " + Figure(*row.max_ratio, 2, "x");
+  if (row.min_speedup) {
+    result = Figure(row.baseline / row.measured, 1, "x faster");
+    target = ">= " + Figure(*row.min_speedup, 1, "x faster");
+  }
   if (row.max_excess) {
     result = Figure(row.measured - row.baseline, 1, unit + " more");
     target = "<= " + Figure(*row.max_excess, 0, unit + " more");
@@ -37,6 +34,14 @@ Cells ToCells(const Row& row) {
           result,
           target,
           target.empty() ? "" : verdict};
+}
+
+}  // namespace
+
+std::string Figure(double value, int decimals, const std::string& suffix) {
+  std::ostringstream text;
+  text << std::fixed << std::setprecision(decimals) << value << suffix;
+  return text.str();
 }
 
 void PrintTable(std::vector<Cells> table) {
@@ -54,9 +59,8 @@ void PrintTable(std::vector<Cells> table) {
     }
     std::cout << "|\n";
   }
+  std::cout << '\n' << std::flush;
 }
-
-}  // namespace
 
 bool Report(const Rows& rows) {
   std::vector<Cells> table = {{"What", "Measured", "Baseline", "Result", "Target", "Verdict"}};

@@ -1,72 +1,96 @@
-#include <functional>
-#include <stdexcept>
-
+#include "bench/alternatives.h"
+#include "bench/chart.h"
+#include "bench/floor.h"
 #include "bench/suites.h"
-#include "bench/workload.h"
-#include "real/support/peers.h"
-#include "real/support/real_vault.h"
 
 namespace bench {
 namespace {
 
-constexpr char kCurlPlugin[] = BUILD_DIR "/lib/libbaseline-curl.so";
-constexpr int kWarmUpRounds = 5;
+constexpr char kBareCurl[] = "bare libcurl plugin";
 
-// Runs once in a fresh process, and gives the milliseconds that it took.
-using Contender = std::function<double()>;
+std::string ColdName(const Build& build) { return build.name() + " plugin"; }
+std::string CachedName(const Build& build) { return ColdName(build) + ", warm cache"; }
 
-// Each round runs every contender once, starting with another, so that drift hits all alike.
-std::vector<double> InterleavedMedians(const std::vector<Contender>& contenders, int rounds) {
-  std::vector<std::vector<double>> samples(contenders.size());
-  for (int round = 0; round < kWarmUpRounds + rounds; ++round) {
-    for (size_t turn = 0; turn < contenders.size(); ++turn) {
-      const size_t index = (round + turn) % contenders.size();
-      const double milliseconds = contenders[index]();
-      if (round >= kWarmUpRounds) samples[index].push_back(milliseconds);
-    }
-  }
-  std::vector<double> medians(samples.size());
-  for (size_t i = 0; i < samples.size(); ++i) medians[i] = Median(samples[i]);
-  return medians;
+Row BesideBareCurl(const Build& build, const Medians& medians) {
+  return {.what = build.name() + ": dlopen and init",
+          .baseline_name = kBareCurl,
+          .unit = "ms",
+          .measured = medians.at(ColdName(build)).load_ms,
+          .baseline = medians.at(kBareCurl).load_ms,
+          .max_ratio = build.packaged ? 0.45 : 1.1};
+}
+
+Row BesideUncached(const Build& build, const Medians& medians) {
+  return {.what = build.name() + ": init from a warm cache",
+          .baseline_name = "uncached init",
+          .unit = "ms",
+          .measured = medians.at(CachedName(build)).init_ms,
+          .baseline = medians.at(ColdName(build)).init_ms,
+          .max_ratio = build.packaged ? std::nullopt : std::optional(0.5)};
+}
+
+Row BesideAlternative(const Build& build, const Medians& medians, const std::string& alternative,
+                      double min_speedup) {
+  return {.what = build.name() + ": whole process",
+          .baseline_name = alternative,
+          .unit = "ms",
+          .measured = medians.at(ColdName(build)).total_ms,
+          .baseline = medians.at(alternative).total_ms,
+          .min_speedup = min_speedup};
 }
 
 }  // namespace
 
 Rows MeasureStartup(const Options& options) {
-  if (!test_support::HasPeer(test_support::kVaultPeer)) {
-    throw std::runtime_error("start-up needs real Vault; run scripts/install-peers vault");
-  }
-  const test_support::RealVault vault;
+  const test_support::RealVault& vault = SharedVault();
   const Env entries = Entries(32);
   vault.PutRaw("secret/nccl", ToJson(entries));
-  Env settings = vault.ClientEnv(vault.CreateToken({.readable = {"secret/data/nccl"}}));
-  settings["NCCL_ENV_VAULT_REQUIRED"] = "1";
+  // Vault Agent looks its token up before it uses it.
+  const std::string token =
+      vault.CreateToken({.readable = {"secret/data/nccl", "auth/token/lookup-self"}});
+  const Env client = vault.ClientEnv(token);
+  const Env settings = SettingsFor(vault, "nccl");
 
-  const auto load = [&](const char* mode, const std::string& plugin, const Env& env) -> Contender {
-    return [&entries, mode, plugin, job = JobEnvironment(env)] {
-      return RunForFigure({kBenchHost, mode, plugin, entries.begin()->first}, job);
-    };
-  };
+  const test_support::TempDir folder;
+  const std::vector<std::pair<Contender, double>> alternatives = {
+      {VaultAgent(client, entries, folder), 15},
+      {VaultKvGet(client, entries), 12},
+      {CurlAndJq(client, entries, folder), 2.5}};
+  const Contender floor = HandshakeAndRequest(vault, token, entries);
+
+  std::vector<Contender> contenders;
+  contenders.reserve(alternatives.size());
+  for (const auto& [contender, min_speedup] : alternatives) contenders.push_back(contender);
+  contenders.push_back(PluginContender(kBareCurl, kCurlPlugin, settings, entries));
+  std::vector<Bar> bars = {{floor.name}};
+  for (const Contender& contender : contenders) bars.push_back({contender.name});
+
   // The first warm-up round fills the cache, and the entry outlasts the run.
   const test_support::TempDir cache;
   const Env cached = test_support::With(
       settings, {{"NCCL_ENV_VAULT_CACHE_DIR", cache.path()}, {"NCCL_ENV_VAULT_CACHE_TTL", "24h"}});
-  const std::vector<double> medians = InterleavedMedians(
-      {load("startup", kCurlPlugin, settings), load("startup", options.plugin, settings),
-       load("init", options.plugin, settings), load("init", options.plugin, cached)},
-      options.runs);
-  return {{.what = "dlopen and init, 32 entries",
-           .baseline_name = "bare libcurl GET",
-           .unit = "ms",
-           .measured = medians[1],
-           .baseline = medians[0],
-           .max_ratio = 1.1},
-          {.what = "init from a warm cache, 32 entries",
-           .baseline_name = "uncached init",
-           .unit = "ms",
-           .measured = medians[3],
-           .baseline = medians[2],
-           .max_ratio = 0.5}};
+  for (const Build& build : options.builds) {
+    contenders.push_back(PluginContender(ColdName(build), build.path, settings, entries));
+    contenders.push_back(PluginContender(CachedName(build), build.path, cached, entries));
+    bars.push_back({.label = ColdName(build), .highlighted = true});
+  }
+  contenders.push_back(floor);
+  contenders.push_back(RequestAlone(vault, token, entries));
+
+  const Medians medians = Race(contenders, options.runs);
+  for (Bar& bar : bars) bar.milliseconds = medians.at(bar.label).total_ms;
+  if (!options.chart.empty()) WriteChart(options.chart, bars);
+
+  Rows rows;
+  for (const Build& build : options.builds) {
+    rows.push_back(BesideBareCurl(build, medians));
+    rows.push_back(BesideUncached(build, medians));
+    if (!build.packaged) continue;
+    for (const auto& [contender, min_speedup] : alternatives) {
+      rows.push_back(BesideAlternative(build, medians, contender.name, min_speedup));
+    }
+  }
+  return rows;
 }
 
 }  // namespace bench

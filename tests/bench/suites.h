@@ -1,22 +1,38 @@
 #pragma once
 
 #include <string>
+#include <vector>
 
 #include "bench/report.h"
-#include "support/plugin_run.h"
 
 namespace bench {
 
 inline constexpr char kBenchHost[] = BUILD_DIR "/bin/bench-host";
+inline constexpr char kCurlPlugin[] = BUILD_DIR "/lib/libbaseline-curl.so";
 
-struct Options {
-  std::string plugin = test_support::kPlugin;
-  int runs = 200;
+// A plugin to measure. The packaged one has libcurl and OpenSSL linked in, and targets of its own.
+struct Build {
+  std::string name() const { return packaged ? "packaged" : "ordinary"; }
+
+  std::string path;
+  bool packaged = false;
 };
 
-// Each throws if what it measures gives a wrong answer.
+struct Options {
+  // For figures without a target.
+  int fewer_runs() const { return (runs + 3) / 4; }
+
+  std::vector<Build> builds;
+  int runs = 200;
+  std::string chart;
+};
+
+// Each returns its comparisons, and prints any other table itself. Each throws if what it measures
+// gives a wrong answer.
 Rows MeasureLookups(const Options& options);
 Rows MeasureStartup(const Options& options);
+Rows MeasureTrust(const Options& options);
+Rows MeasureGrowth(const Options& options);
 Rows MeasureMemory(const Options& options);
 
 }  // namespace bench

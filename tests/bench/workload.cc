@@ -1,12 +1,14 @@
 #include "bench/workload.h"
 
+#include <iterator>
 #include <sstream>
 #include <stdexcept>
+
+#include "real/support/peers.h"
 
 namespace bench {
 namespace {
 
-constexpr size_t kMaxEntries = 256;
 constexpr size_t kJobVariables = 90;
 
 constexpr char kJobVariableNames[] = R"(
@@ -39,6 +41,12 @@ std::vector<std::string> ParameterNames() {
   return names;
 }
 
+std::vector<std::string> PyTorchLookups() {
+  std::istringstream names(
+      test_support::ReadWholeFile(SOURCE_DIR "/tests/bench/pytorch-lookups.txt"));
+  return {std::istream_iterator<std::string>(names), {}};
+}
+
 Env Entries(size_t count, size_t value_size) {
   const std::vector<std::string> names = ParameterNames();
   Env entries;
@@ -53,11 +61,29 @@ Env Entries(size_t count, size_t value_size) {
 std::string ToJson(const Env& entries) {
   std::ostringstream json;
   const char* separator = "";
-  for (const auto& [name, value] : entries) {
-    json << separator << '"' << name << "\":\"" << value << '"';
+  for (const auto& entry : entries) {
+    json << separator << ToJsonMember(entry);
     separator = ",";
   }
   return "{" + json.str() + "}";
+}
+
+std::string ToJsonMember(const Env::value_type& entry) {
+  return '"' + entry.first + "\":\"" + entry.second + '"';
+}
+
+const test_support::RealVault& SharedVault() {
+  if (!test_support::HasPeer(test_support::kVaultPeer)) {
+    throw std::runtime_error("this needs real Vault; run scripts/install-peers vault");
+  }
+  static const test_support::RealVault vault;
+  return vault;
+}
+
+Env SettingsFor(const test_support::RealVault& vault, const std::string& name) {
+  return test_support::With(
+      vault.ClientEnv(vault.CreateToken({.readable = {"secret/data/" + name}})),
+      {{"NCCL_ENV_VAULT_PATH", "secret/" + name}, {"NCCL_ENV_VAULT_REQUIRED", "1"}});
 }
 
 Env SettingsFor(const mock_vault::Server& vault) {

@@ -4,23 +4,37 @@
 #include <vector>
 
 #include "mock-vault/server.h"
+#include "real/support/real_vault.h"
 #include "support/process.h"
 
 namespace bench {
 
 using test_support::Env;
 
+inline constexpr size_t kUsualEntries = 24;
+inline constexpr size_t kMaxEntries = 256;
+
 // Real NCCL parameter names. Past NCCL's own come the same names with RCCL's prefix.
 std::vector<std::string> ParameterNames();
 
-// `count` of those, spread over the list, each with a value of `value_size` bytes.
+// The names that NCCL looks up in one PyTorch job, in order and with repeats.
+std::vector<std::string> PyTorchLookups();
+
+// `count` of ParameterNames(), spread over the list, each with a value of `value_size` bytes.
 Env Entries(size_t count, size_t value_size = 8);
 
 // For Entries() only, whose text needs no escapes.
 std::string ToJson(const Env& entries);
+std::string ToJsonMember(const Env::value_type& entry);
+
+// The one real Vault of this run, started at first use.
+const test_support::RealVault& SharedVault();
 
 // The settings with which the plugin reads `vault`, or fails.
 Env SettingsFor(const mock_vault::Server& vault);
+
+// The same for secret/`name`, with a token that may read nothing else.
+Env SettingsFor(const test_support::RealVault& vault, const std::string& name);
 
 // `settings`, filled up to the 90 variables of a typical Slurm job.
 Env JobEnvironment(Env settings);
