@@ -62,8 +62,8 @@ Result<Reply> Client::SendWithRetries(HttpRequest request, SentSecrets sent) {
   RetrySchedule schedule(deadline_, settings_.max_retries, RandomSeed());
   std::optional<Error> failure;
   while (true) {
-    const Result<HttpResponse> response = SendFollowingRedirects(
-        transport_, request, settings_, deadline_.Within(schedule.AttemptTimeout()));
+    const Result<HttpResponse> response =
+        SendFollowingRedirects(transport_, request, settings_, schedule.StartAttempt());
     std::optional<Duration> retry_after;
     if (response.ok()) {
       Reply reply = ReadReply(*response, sent);

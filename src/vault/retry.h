@@ -16,10 +16,10 @@ class RetrySchedule {
 
   int64_t attempts() const { return retries_ + 1; }
 
-  // How long the current attempt may take. A server that accepts and never answers must leave
-  // time for another attempt, and one that is only slow must still get through: so the first gets
-  // a quarter of the whole, the second a half, and later ones what is left.
-  Duration AttemptTimeout() const;
+  // The deadline of an attempt that starts now. A server that accepts and never answers must leave
+  // time for another attempt, and one that is only slow must still get through: so an attempt gets
+  // a quarter of the whole, and twice as much after each one that ran out of time.
+  Deadline StartAttempt();
 
   // Moves on to the next attempt and gives the pause before it, or nothing if there is none.
   std::optional<Duration> NextPause(std::optional<Duration> retry_after);
@@ -31,6 +31,8 @@ class RetrySchedule {
   std::optional<int64_t> max_retries_;
   std::mt19937 random_;
   int64_t retries_ = 0;
+  Duration allowance_ = deadline_.total() / 4;
+  Duration attempt_start_{};
 };
 
 // Differs between ranks that start in the same instant, on one node or on many.

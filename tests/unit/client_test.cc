@@ -82,6 +82,8 @@ TEST_F(ClientTest, ARetryAfterBeyondTheDeadlineFailsAtOnce) {
 
 TEST_F(ClientTest, AHungAttemptLeavesTimeForOthers) {
   EXPECT_THAT(Get({hang, hang, fine}), Succeeds());
+  const HttpResponse busy = {.status = 503};
+  EXPECT_THAT(Get({busy, busy, busy, hang, busy, hang, fine}), Succeeds());
   EXPECT_THAT(Get({hang}), FailsWith(ErrorKind::kUnavailable, "hung"));
   EXPECT_EQ(clock.now, 30s);
   EXPECT_THAT(Get({hang}, {{"VAULT_MAX_RETRIES", "0"}}), Not(Succeeds()));
@@ -90,7 +92,7 @@ TEST_F(ClientTest, AHungAttemptLeavesTimeForOthers) {
 
 TEST_F(ClientTest, TheLastRealAnswerIsReported) {
   const HttpResponse sealed = {.status = 503, .body = Secret(R"({"errors":["Vault is sealed"]})")};
-  EXPECT_THAT(Get({sealed, sealed, hang}), FailsWith(ErrorKind::kUnavailable, "sealed"));
+  EXPECT_THAT(Get({hang, hang, sealed, hang}), FailsWith(ErrorKind::kUnavailable, "sealed"));
 }
 
 TEST_F(ClientTest, ARetryStartsAgainFromTheAddress) {
