@@ -1,5 +1,6 @@
 #pragma once
 
+#include <new>
 #include <string>
 #include <utility>
 #include <variant>
@@ -11,6 +12,7 @@ enum class ErrorKind {
   kCredential,    // The token or credential cannot be had.
   kConnection,    // The server cannot be trusted or spoken to, and trying again will not help.
   kUnavailable,   // Vault is unreachable, sealed or overloaded. The only kind that is retried.
+  kUndecided,     // A guess of the mount was refused, and Vault was then unavailable to say more.
   kLoginRefused,  // Vault refused the login.
   kRefused,       // Vault refused the read.
   kNotFound,      // There is no such secret or version.
@@ -18,6 +20,17 @@ enum class ErrorKind {
   kPayload,       // The secret breaks a payload rule.
   kSystem,        // This process is out of a resource.
 };
+
+inline bool IsOutage(ErrorKind kind) {
+  return kind == ErrorKind::kUnavailable || kind == ErrorKind::kUndecided;
+}
+
+// Allocates nothing, and quotes nothing.
+inline const char* DescribeException(const std::exception& exception) {
+  return dynamic_cast<const std::bad_alloc*>(&exception) != nullptr
+             ? "out of memory"
+             : "internal error; please report it";
+}
 
 // `message` is one line that says what went wrong and what to do. It never holds a token, a
 // credential or a value, and outside text in it has been through Printable or Quoted.

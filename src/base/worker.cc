@@ -56,15 +56,15 @@ class Worker {
     return done;
   }
 
-  bool threw() const { return threw_; }
+  const char* failure() const { return failure_; }
 
  private:
   static void* Run(void* self) {
     auto& worker = *static_cast<Worker*>(self);
     try {
       worker.task_();
-    } catch (const std::exception&) {
-      worker.threw_ = true;
+    } catch (const std::exception& exception) {
+      worker.failure_ = DescribeException(exception);
     }
     const std::lock_guard lock(worker.mutex_);
     worker.done_ = true;
@@ -78,7 +78,7 @@ class Worker {
   std::mutex mutex_;
   std::condition_variable finished_;
   bool done_ = false;
-  bool threw_ = false;
+  const char* failure_ = nullptr;
 };
 
 }  // namespace
@@ -90,7 +90,7 @@ Status RunOnWorker(std::function<void()> task, Duration deadline) {
                                             "); check the job's limits on processes and memory")};
   }
   if (worker->Join(deadline + kGrace)) {
-    return worker->threw() ? Error{ErrorKind::kSystem, "out of memory"} : Ok();
+    return worker->failure() == nullptr ? Ok() : Error{ErrorKind::kSystem, worker->failure()};
   }
   [[maybe_unused]] const Worker* abandoned = worker.release();
   return Error{ErrorKind::kUnavailable,

@@ -18,12 +18,12 @@ Stage StageThatFailed(const Attempt& attempt) {
   if (kind == ErrorKind::kCredential || kind == ErrorKind::kLoginRefused || !attempt.access) {
     return kCredentialStage;
   }
-  if (kind == ErrorKind::kConnection || kind == ErrorKind::kUnavailable) return kConnectionStage;
+  if (kind == ErrorKind::kConnection || IsOutage(kind)) return kConnectionStage;
   return kind == ErrorKind::kPayload ? kPayloadStage : kReadStage;
 }
 
 std::string DescribeCredential(const AuthSettings& auth, const Credential& credential) {
-  if (auth.method != &kTokenAuth) return Concat(auth.method->name, " login");
+  if (auth.method != &kTokenAuth) return Concat("ready for the ", auth.method->name, " login");
   if (credential.secret.empty()) return "no token of our own; an Agent or Proxy must add one";
   return "token from " + credential.source;
 }

@@ -2,7 +2,6 @@
 
 #include "base/printable.h"
 #include "base/text.h"
-#include "plugin/environ_export.h"
 
 namespace env_vault {
 namespace {
@@ -19,8 +18,7 @@ std::vector<Table::Item> MeetEnvironment(const Table& table, const Settings& set
   std::vector<std::string_view> exported;
   std::vector<std::string_view> withheld;
   for (const Table::Item& entry : table.Items()) {
-    std::optional<std::string_view> own = environment.Find(entry.name);
-    if (own && EnvironExport::WasExported(own->data())) own.reset();
+    const std::optional<std::string_view> own = environment.Find(entry.name);
     if (own && *own != entry.value) differing.push_back(entry.name);
 
     if (!settings.exports.Matches(entry.name) || (own && !vault_wins)) continue;

@@ -3,62 +3,70 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <cstring>
-#include <functional>
+#include <memory>
+#include <string>
 
-#ifdef __SANITIZE_ADDRESS__
-#include <sanitizer/lsan_interface.h>
-#endif
+#include "base/text.h"
 
 namespace env_vault {
 namespace {
 
-// Guarded by LifeCycleLock.
-constinit std::string_view last_exported;
+struct Exported {
+  std::string assignment;
+  char* displaced = nullptr;  // The variable of that name that was there before.
+};
 
-template <typename T>
-T* LeakOnPurpose(std::unique_ptr<T[]>& memory) {
-#ifdef __SANITIZE_ADDRESS__
-  __lsan_ignore_object(memory.get());
-#endif
-  return memory.release();
+// One published state of the environment. All are kept, since any may still have a reader.
+struct Generation {
+  std::vector<Exported> exported;
+  std::vector<char*> array;
+  const Generation* previous = nullptr;
+};
+
+constinit const Generation* latest = nullptr;
+
+// A copy of `environ`, without its last null.
+std::unique_ptr<Generation> NextGeneration() {
+  auto next = std::make_unique<Generation>();
+  for (char** old = environ; old != nullptr && *old != nullptr; ++old) next->array.push_back(*old);
+  return next;
+}
+
+void Publish(std::unique_ptr<Generation> next) {
+  next->array.push_back(nullptr);
+  next->previous = latest;
+  __atomic_store_n(&environ, next->array.data(), __ATOMIC_RELEASE);
+  latest = next.release();
 }
 
 }  // namespace
 
-EnvironExport::EnvironExport(const std::vector<Table::Item>& entries) {
-  if (entries.empty() && last_exported.empty()) return;
-  for (const Table::Item& entry : entries) text_size_ += entry.name.size() + entry.value.size() + 2;
-  text_ = std::make_unique<char[]>(text_size_);
-
-  std::vector<char*> assignments;
-  for (char** old = environ; old != nullptr && *old != nullptr; ++old) {
-    const std::string_view name(*old, strcspn(*old, "="));
-    const auto replaces = [name](const Table::Item& entry) { return entry.name == name; };
-    if (!WasExported(*old) && std::none_of(entries.begin(), entries.end(), replaces)) {
-      assignments.push_back(*old);
-    }
-  }
-  char* next = text_.get();
+void ExportToEnviron(const std::vector<Table::Item>& entries) {
+  if (entries.empty()) return;
+  std::unique_ptr<Generation> next = NextGeneration();
+  std::vector<char*>& array = next->array;
+  next->exported.reserve(entries.size());  // The array points into these strings.
   for (const Table::Item& entry : entries) {
-    assignments.push_back(next);
-    next = std::copy(entry.name.begin(), entry.name.end(), next);
-    *next++ = '=';
-    next = std::copy(entry.value.begin(), entry.value.end(), next) + 1;
+    const std::string prefix = Concat(entry.name, "=");
+    const auto same_name = [&](std::string_view old) { return old.starts_with(prefix); };
+    const auto old = std::find_if(array.begin(), array.end(), same_name);
+    next->exported.push_back({Concat(prefix, entry.value), old == array.end() ? nullptr : *old});
+    std::erase_if(array, same_name);
+    array.push_back(next->exported.back().assignment.data());
   }
-  array_ = std::make_unique<char*[]>(assignments.size() + 1);
-  std::copy(assignments.begin(), assignments.end(), array_.get());
+  Publish(std::move(next));
 }
 
-void EnvironExport::Publish() noexcept {
-  if (!array_) return;
-  last_exported = {LeakOnPurpose(text_), text_size_};
-  __atomic_store_n(&environ, LeakOnPurpose(array_), __ATOMIC_RELEASE);
-}
-
-bool EnvironExport::WasExported(const char* text) {
-  return std::less_equal<>()(last_exported.data(), text) &&
-         std::less<>()(text, last_exported.data() + last_exported.size());
+void WithdrawExports() {
+  if (latest == nullptr || latest->exported.empty()) return;
+  std::unique_ptr<Generation> next = NextGeneration();
+  // By address, so that a variable that the host has set since then stays.
+  for (const Exported& entry : latest->exported) {
+    std::replace(next->array.begin(), next->array.end(), const_cast<char*>(entry.assignment.data()),
+                 entry.displaced);
+  }
+  std::erase(next->array, nullptr);
+  Publish(std::move(next));
 }
 
 }  // namespace env_vault

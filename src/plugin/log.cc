@@ -78,8 +78,13 @@ void WriteToStderr(const char* level, const char* message) {
 
 }  // namespace
 
+Log::Log(ncclDebugLogger_t logger)
+    : logger_(logger),
+      logger_prints_warnings_(LoggerPrintsWarnings()),
+      info_is_wanted_(InfoIsWanted()) {}
+
 void Log::Warn(const char* message) const {
-  if (logger_ != nullptr && LoggerPrintsWarnings() && strlen(message) <= kLongestLoggerLine) {
+  if (logger_ != nullptr && logger_prints_warnings_ && strlen(message) <= kLongestLoggerLine) {
     logger_(NCCL_LOG_WARN, NCCL_ALL, "nccl-env-vault", __LINE__, "%s%s", kPrefix, message);
   } else {
     WriteToStderr("NCCL WARN ", message);
@@ -90,7 +95,7 @@ void Log::Inform(const char* message) const {
   if (logger_ != nullptr) {
     logger_(NCCL_LOG_INFO, NCCL_INIT | NCCL_ENV, "nccl-env-vault", __LINE__, "%s%s", kPrefix,
             message);
-  } else if (InfoIsWanted()) {
+  } else if (info_is_wanted_) {
     WriteToStderr("NCCL INFO ", message);
   }
 }

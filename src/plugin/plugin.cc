@@ -27,7 +27,6 @@ struct State {
   int users = 0;  // Each copy of NCCL in the process is one.
   std::optional<Started> started;
   pid_t loader = 0;  // Not a forked child.
-  ncclDebugLogger_t logger = nullptr;
 };
 
 // Never destroyed: NCCL calls finalize from atexit, in no fixed order with our destructors.
@@ -59,17 +58,15 @@ void ReportUnasked(const Table& table, const Log& log) noexcept {
 }
 
 ncclResult_t InitV2(uint8_t /*major*/, uint8_t /*minor*/, uint8_t /*patch*/, const char* /*suffix*/,
-                    ncclDebugLogger_t hosts_logger) {
+                    ncclDebugLogger_t logger) {
   const LifeCycleLock lock;
-  auto& [users, started, loader, logger] = state.value;
+  auto& [users, started, loader] = state.value;
   if (users++ == 0) {
-    started.emplace(Start(Log(hosts_logger)));
+    started.emplace(Start(logger));
     loader = getpid();
-    logger = hosts_logger;
     if (started->table) Publish(*started);
   }
-  // Of two copies of NCCL, either may be unloaded by the time of the last finalize.
-  if (logger != hosts_logger) logger = nullptr;
+  started->log.KeepLoggerOnlyIfSame(logger);
   return started->result;
 }
 
@@ -79,10 +76,10 @@ ncclResult_t InitV1(uint8_t major, uint8_t minor, uint8_t patch, const char* suf
 
 ncclResult_t Finalize() {
   const LifeCycleLock lock;
-  auto& [users, started, loader, logger] = state.value;
+  auto& [users, started, loader] = state.value;
   if (users > 0 && --users == 0) {
     const Table* table = published.exchange(nullptr);
-    if (table != nullptr && loader == getpid()) ReportUnasked(*table, Log(logger));
+    if (table != nullptr && loader == getpid()) ReportUnasked(*table, started->log);
     started.reset();
   }
   return ncclSuccess;

@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include <cstdio>
 #include <memory>
 #include <vector>
 
@@ -65,7 +66,7 @@ Result<Arena> LoadTableOnWorker(const Settings& settings, Transcript& transcript
   return std::move(*job->table);
 }
 
-Result<Started> TryToStart(const Environment& environment, Transcript& transcript) {
+Result<Started> TryToStart(const Environment& environment, const Log& log, Transcript& transcript) {
   const Result<Settings> settings = ParseSettings(environment, transcript);
   if (!settings.ok()) return settings.error();
   Result<Arena> table = LoadTableOnWorker(*settings, transcript);
@@ -74,35 +75,38 @@ Result<Started> TryToStart(const Environment& environment, Transcript& transcrip
   // Looked at afresh: the host's other threads may have changed it during the load.
   std::vector<Table::Item> exported =
       MeetEnvironment(*Table::In(*table), *settings, Environment(environ), transcript);
-  EnvironExport(exported).Publish();  // Nothing after this can fail.
-  return Started{ncclSuccess, std::move(*table), settings->precedence, std::move(exported)};
+  ExportToEnviron(exported);  // Nothing after this can fail.
+  return Started{log, ncclSuccess, std::move(*table), settings->precedence, std::move(exported)};
 }
 
 }  // namespace
 
-Started Start(const Log& log) noexcept {
+Started Start(ncclDebugLogger_t logger) noexcept {
+  Log log(logger);
   bool required = true;  // Until the settings are known to say otherwise.
   try {
+    WithdrawExports();
+    log = Log(logger);  // NCCL_DEBUG may have been among them.
     const Environment environment(environ);
     required = IsRequired(environment);
     const std::string request = DescribeRequest(environment);
     Transcript transcript;
-    Result<Started> started = TryToStart(environment, transcript);
+    Result<Started> started = TryToStart(environment, log, transcript);
     transcript.PlayTo(log);
     if (started.ok()) return std::move(*started);
 
-    EnvironExport(std::vector<Table::Item>())
-        .Publish();  // Takes back what an earlier load exported.
     const Error& error = started.error();
     log.Warn(
         Concat("could not read ", request, ": ", error.message, required ? kFailing : kFallingBack)
             .c_str());
-    if (!required) return {};
-    return {error.kind == ErrorKind::kUnavailable ? ncclSystemError : ncclInvalidUsage};
-  } catch (const std::exception&) {
-    log.Warn(required ? "could not read the secret: out of memory, failing"
-                      : "could not read the secret: out of memory, using getenv()");
-    return {required ? ncclInvalidUsage : ncclSuccess};
+    if (!required) return {log};
+    return {log, IsOutage(error.kind) ? ncclSystemError : ncclInvalidUsage};
+  } catch (const std::exception& exception) {
+    char line[256];
+    snprintf(line, sizeof(line), "could not read the secret: %s%s", DescribeException(exception),
+             required ? kFailing : kFallingBack);
+    log.Warn(line);
+    return {log, required ? ncclInvalidUsage : ncclSuccess};
   }
 }
 

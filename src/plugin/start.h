@@ -13,6 +13,7 @@ namespace env_vault {
 
 // What the first init came to.
 struct Started {
+  Log log;
   ncclResult_t result = ncclSuccess;
   std::optional<Arena> table;  // Nothing after a failure.
   Precedence precedence = Precedence::kVault;
@@ -20,6 +21,6 @@ struct Started {
 };
 
 // Loads what the process environment asks for, and tells the user how that went.
-Started Start(const Log& log) noexcept;
+Started Start(ncclDebugLogger_t logger) noexcept;
 
 }  // namespace env_vault

@@ -7,6 +7,16 @@
 #include "vault/kv_reply.h"
 
 namespace env_vault {
+namespace {
+
+// The failed read may have been a true refusal or only a wrong guess. So an outage after it
+// neither allows a stale read nor ends the right to one.
+Error AfterFailedRead(const Error& error) {
+  return {IsOutage(error.kind) ? ErrorKind::kUndecided : error.kind,
+          "while looking for the secret after a failed read, " + error.message};
+}
+
+}  // namespace
 
 Result<std::vector<Layer>> KvReader::ReadLayers() {
   std::vector<Layer> layers;
@@ -95,7 +105,8 @@ Result<KvReader::Answer> KvReader::Find(const SecretPath& secret) {
   const KvLocation literal = Locate(*mount, path, false);
   if (literal != found && answer.ok() && MayBeWrongLocation(*answer)) {
     Result<Answer> other = Ask(literal, secret.version);
-    if (other.ok() && VersionOf(other->reply)) return other;
+    if (!other.ok()) return AfterFailedRead(other.error());
+    if (VersionOf(other->reply)) return other;
   }
   return answer;
 }
@@ -103,11 +114,7 @@ Result<KvReader::Answer> KvReader::Find(const SecretPath& secret) {
 // If Vault will not say, the `refusal` of the first read stands.
 Result<KvMount> KvReader::LookUpMount(const std::string& full_path, const Error& refusal) {
   const Result<Reply> reply = client_.Get("sys/internal/ui/mounts/" + full_path);
-  if (!reply.ok()) {
-    return Error{
-        refusal.kind,
-        Concat(refusal.message, "; looking up the mount failed too: ", reply.error().message)};
-  }
+  if (!reply.ok()) return AfterFailedRead(reply.error());
   if (reply->Says("invalid token")) {
     return Error{refusal.kind,
                  Concat(refusal.message, "; that read used up the token, so on another layout ",

@@ -51,6 +51,13 @@ TEST_F(EnvironmentTest, AFreshLoadReplacesAnEarlierExport) {
   EXPECT_EQ(reload("secret/none"), (Env{{"LATE", "1"}}));
 }
 
+TEST_F(EnvironmentTest, AFreshLoadGivesBackWhatAnExportDisplaced) {
+  EXPECT_EQ(
+      Found({"init", "finalize", "setenv:NCCL_ENV_VAULT_PATH=secret/none", "init", "get:NCCL_ALGO"},
+            {{"NCCL_ENV_VAULT_EXPORT", "NCCL_ALGO"}, {"NCCL_ALGO", "Own"}}),
+      (Env{{"NCCL_ALGO", "Own"}}));
+}
+
 TEST_F(EnvironmentTest, InfoSaysWhetherEachEntryApplied) {
   vault.Put("secret/job", {{"NCCL_ALGO", "marked"}, {"NCCL_TYPO", "marked"}, {"FI_KEY", "marked"}});
   const Finished host = RunSteps({"init", "get:NCCL_ALGO", "finalize"},

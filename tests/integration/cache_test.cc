@@ -193,6 +193,18 @@ TEST_F(CacheTest, AStaleEntryNeverOutlivesARefusal) {
   }
 }
 
+TEST_F(CacheTest, AnOutageAfterAWrongGuessNeitherUsesNorRemovesTheStaleEntry) {
+  vault.Mount("teams/ml", 2);
+  vault.Put("teams/ml/nccl", stored);
+  const Env env = With(stale, {{"NCCL_ENV_VAULT_PATH", "teams/ml/nccl@1"}});
+  ASSERT_THAT(LoadCached(env), Succeeds());
+  clock.now += 10min;
+  vault.AddFault({.kind = Fault::kPass});
+  vault.AddFault({.status = 429, .times = Fault::kAlways});
+  EXPECT_THAT(LoadCached(env), FailsWith(ErrorKind::kUndecided, "rate limit"));
+  EXPECT_THAT(LoadCached(env), Loads(stored));
+}
+
 TEST_F(CacheTest, OldFilesOfOursAreCleanedUp) {
   ASSERT_THAT(LoadCached({{"VAULT_NAMESPACE", "earlier"}}), Succeeds());
   for (const char* suffix : {".lock", ".tmp", ".failure", ".notes"}) {

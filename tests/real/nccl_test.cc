@@ -125,6 +125,13 @@ TEST_P(RealNccl, RequiredFailsTheCall) {
   }
 }
 
+TEST_P(RealNccl, AnExportedLogLevelHidesNoWarning) {
+  vault_->Put("secret/nccl", {{"NCCL_DEBUG", "WARN"}});
+  const Finished run =
+      RunNccl(With(settings_, {{"NCCL_ENV_VAULT_EXPORT", "NCCL_*"}, {"VAULT_SKIP_VERIFY", "1"}}));
+  EXPECT_THAT(LinesWith(run, "VAULT_SKIP_VERIFY"), testing::SizeIs(1)) << run.out << run.err;
+}
+
 TEST_P(RealNccl, RunsOnAnImportedFileThatCheckHasPassed) {
   const TempDir folder;
   const std::string conf =
