@@ -6,6 +6,7 @@
 #include "cli/commands.h"
 #include "cli/console.h"
 #include "json/writer.h"
+#include "settings/settings.h"
 
 namespace env_vault {
 namespace {
@@ -35,10 +36,33 @@ Secret ToJson(const Payload& payload, JsonWriter::Style style) {
   return json.EndObject().text();
 }
 
+// An nccl.conf may hold VAULT_TOKEN, which every reader of the secret would then get.
+Result<Payload> WithoutSettings(const Payload& all) {
+  Payload kept;
+  std::vector<std::string_view> left_out;
+  for (const Entry& entry : all.entries()) {
+    if (IsSettingName(entry.name)) {
+      left_out.push_back(entry.name);
+    } else if (const Status added = kept.Add(entry.name, entry.value.view()); !added.ok()) {
+      return added.error();
+    }
+  }
+  if (kept.entries().empty()) {
+    return Error{ErrorKind::kPayload,
+                 "it holds only the plugin's own settings, which a secret never changes"};
+  }
+  if (!left_out.empty()) {
+    Say(Concat("left out ", Join(left_out, ", "),
+               ": a secret never changes the plugin's settings"));
+  }
+  return kept;
+}
+
 Result<Secret> Convert(const std::string& file) {
   const Result<Secret> bytes = ReadInput(file);
   if (!bytes.ok()) return bytes.error();
-  const Result<Payload> payload = ImportSettings(bytes->view(), file == "-" ? "" : file);
+  const Result<Payload> all = ImportSettings(bytes->view(), file == "-" ? "" : file);
+  const Result<Payload> payload = all.ok() ? WithoutSettings(*all) : all.error();
   if (!payload.ok()) return payload.error();
   const Status size =
       CheckPayloadSize(SizeAsVaultSendsIt(ToJson(*payload, JsonWriter::Style::kCompact).view()));

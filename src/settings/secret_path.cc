@@ -41,6 +41,16 @@ std::vector<std::string_view> SplitList(std::string_view text) {
   return items;
 }
 
+std::string WithoutApiForm(std::string path) {
+  const size_t slash = path.find('/');
+  return slash == path.find("/data/") && slash != std::string::npos ? path.erase(slash, 5) : path;
+}
+
+bool NamesSameSecret(const std::string& pin, std::string_view mount, const std::string& path) {
+  if (mount.empty()) return WithoutApiForm(pin) == WithoutApiForm(path);
+  return pin == path || pin == Concat(mount, "/", path);
+}
+
 Result<std::string> Unescape(std::string_view text) {
   std::string plain;
   for (size_t i = 0; i < text.size(); ++i) {
@@ -56,7 +66,7 @@ Result<std::string> Unescape(std::string_view text) {
 
 Result<std::string> ParseVaultPath(std::string_view text) {
   if (const Result<std::string> line = ParseLine(text); !line.ok()) return line.error();
-  const std::vector<std::string_view> segments = Split(text, '/');
+  const std::vector<std::string_view> segments = Split(Trim(text, "/ "), '/');
   if (segments.empty()) return BadValue("has an empty path");
   for (const std::string_view segment : segments) {
     if (segment == "." || segment == "..") {
@@ -119,10 +129,13 @@ Result<std::vector<SecretPath>> ParsePins(std::string_view text) {
   return pins;
 }
 
-void ApplyPins(const std::vector<SecretPath>& pins, std::vector<SecretPath>& secrets) {
+void ApplyPins(const std::vector<SecretPath>& pins, std::string_view mount,
+               std::vector<SecretPath>& secrets) {
   for (size_t i = 0; i < secrets.size(); ++i) {
     if (secrets[i].version != 0) continue;
-    const auto same_path = [&](const SecretPath& pin) { return pin.path == secrets[i].path; };
+    const auto same_path = [&](const SecretPath& pin) {
+      return NamesSameSecret(pin.path, mount, secrets[i].path);
+    };
     // One path may stand twice, at two versions; then its place tells which is meant.
     const auto pin = i < pins.size() && same_path(pins[i])
                          ? pins.begin() + static_cast<ptrdiff_t>(i)

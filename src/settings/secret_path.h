@@ -19,7 +19,7 @@ struct SecretPath {
   bool operator==(const SecretPath&) const = default;
 };
 
-// Drops stray slashes, and refuses what would not reach Vault as written.
+// Drops stray slashes and outer spaces, and refuses what would not reach Vault as written.
 Result<std::string> ParseVaultPath(std::string_view text);
 
 // PATH or PATH@N, where a backslash escapes a comma, an @ or itself.
@@ -35,8 +35,10 @@ std::string FormatSecretPaths(const std::vector<SecretPath>& secrets);
 // A list in which every path has a version.
 Result<std::vector<SecretPath>> ParsePins(std::string_view text);
 
-// Gives each unpinned path the version that `pins` list for it, if they do.
-void ApplyPins(const std::vector<SecretPath>& pins, std::vector<SecretPath>& secrets);
+// Gives each unpinned path the version that `pins` list for it, if they do. A pin also
+// counts if it differs only in the API form, or in starting with `mount`.
+void ApplyPins(const std::vector<SecretPath>& pins, std::string_view mount,
+               std::vector<SecretPath>& secrets);
 
 // Whether the list in `text` tries to pin a version, even if it does not parse.
 bool MentionsPin(std::string_view text);

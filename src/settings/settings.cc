@@ -13,6 +13,7 @@ namespace {
 
 constexpr std::string_view kOwnPrefix = "NCCL_ENV_VAULT_";
 constexpr std::string_view kPathName = "NCCL_ENV_VAULT_PATH";
+constexpr std::string_view kMountName = "NCCL_ENV_VAULT_MOUNT";
 constexpr std::string_view kPinnedName = "NCCL_ENV_VAULT_PINNED";
 constexpr std::string_view kAsOfName = "NCCL_ENV_VAULT_AS_OF";
 constexpr std::string_view kRequiredName = "NCCL_ENV_VAULT_REQUIRED";
@@ -94,9 +95,10 @@ void ForEachSetting(Settings& settings, Visitor visit) {
   std::vector<SecretPath> pins;
   visit(kPathName, ParseSecretPaths, kv.paths);
   visit(kPinnedName, ParsePins, pins);
-  ApplyPins(pins, kv.paths);
+  visit(kMountName, ParseVaultPath, kv.mount);
+  ApplyPins(pins, kv.mount, kv.paths);
   visit(kAsOfName, ParseTime, kv.as_of);
-  visit("NCCL_ENV_VAULT_MOUNT", ParseVaultPath, kv.mount);
+
   visit("NCCL_ENV_VAULT_KV_VERSION", ParseKvVersion, kv.version);
 
   CacheSettings& cache = settings.cache;
@@ -193,7 +195,8 @@ bool IsRequired(const Environment& environment) {
   const Result<std::vector<SecretPath>> pins = ParsePins(TextOf(environment, kPinnedName));
   Result<std::vector<SecretPath>> paths = ParseSecretPaths(PathText(environment));
   if (!pins.ok() || !paths.ok()) return true;
-  ApplyPins(*pins, *paths);
+  const Result<std::string> mount = ParseVaultPath(TextOf(environment, kMountName));
+  ApplyPins(*pins, mount.ok() ? *mount : "", *paths);
   return MentionsPin(FormatSecretPaths(*paths));
 }
 
@@ -210,6 +213,7 @@ std::vector<std::string_view> SettingNames() {
 
 bool IsSettingName(std::string_view name) {
   if (name.starts_with("VAULT_") || name.starts_with("NCCL_ENV_")) return true;
+  if (name == "NCCL_CONF_FILE") return true;  // That file may hold any of the others.
   const std::vector<std::string_view> names = SettingNames();
   return std::find(names.begin(), names.end(), name) != names.end();
 }

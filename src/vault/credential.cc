@@ -76,6 +76,12 @@ Result<Credential> AwaitCredentialFile(const std::string& path, const std::strin
   }
 }
 
+// Text without a slash may be the credential itself, put where its file's name belongs.
+std::string DescribeFile(std::string_view setting, const std::string& path) {
+  return Contains(path, "/") ? Concat(setting, " ", Quoted(path))
+                             : Concat("the file named in ", setting);
+}
+
 // A batch job may run without HOME. The vault command then asks the user database too.
 std::string HomeFolder(const AuthSettings& settings) {
   if (!settings.home.empty()) return settings.home;
@@ -90,8 +96,8 @@ Result<Credential> FindToken(const AuthSettings& settings, const Deadline& deadl
                              Reporter& reporter) {
   if (!settings.token_file.empty()) {
     return AwaitCredentialFile(settings.token_file,
-                               "NCCL_ENV_VAULT_TOKEN_FILE " + Quoted(settings.token_file), deadline,
-                               reporter);
+                               DescribeFile("NCCL_ENV_VAULT_TOKEN_FILE", settings.token_file),
+                               deadline, reporter);
   }
   if (!settings.token.empty()) return CheckCredential(settings.token.view(), "VAULT_TOKEN");
 
@@ -117,7 +123,7 @@ Result<Credential> FindCredential(const AuthSettings& settings, const Deadline& 
   if (path.empty() && settings.method == &kKubernetesAuth) path = kServiceAccountToken;
   // An AppRole may be bound to addresses in place of a secret id.
   if (path.empty() || settings.method->credential_field.empty()) return Credential();
-  return AwaitCredentialFile(path, "NCCL_ENV_VAULT_CREDENTIAL_FILE " + Quoted(path), deadline,
+  return AwaitCredentialFile(path, DescribeFile("NCCL_ENV_VAULT_CREDENTIAL_FILE", path), deadline,
                              reporter);
 }
 

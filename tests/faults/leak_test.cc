@@ -47,6 +47,8 @@ class LeakTest : public CliTest {
         {"not a duration", {{"VAULT_CLIENT_TIMEOUT", kMark}}},
         {"password", {{"VAULT_ADDR", "https://user:MARKED@127.0.0.1"}}},
         {"VAULT_PROXY_ADDR", {{"VAULT_PROXY_ADDR", "odd://user:MARKED@127.0.0.1:1"}}},
+        {"still missing",
+         {{"NCCL_ENV_VAULT_TOKEN_FILE", "hvs.MARKED"}, {"VAULT_CLIENT_TIMEOUT", "1ms"}}},
         {"white space", {{"VAULT_TOKEN", "MARKED MARKED"}}},
         {"wrapped", {{"NCCL_ENV_VAULT_TOKEN_FILE", folder.Write("sink", R"({"token":"MARKED"})")}}},
         {"no PEM", {{"VAULT_CACERT", folder.Write("ca", kMark)}}},

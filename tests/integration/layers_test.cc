@@ -48,6 +48,12 @@ TEST_F(LayersTest, PinnedFixesOnlyTheUnpinnedPathsThatItLists) {
   };
   EXPECT_EQ(sources("secret/site,/secret/job/", "secret/job@1,secret/other@9"),
             "secret/site@1,secret/job@1");
+  EXPECT_EQ(sources("secret/data/job", "secret/job@1"), "secret/data/job@1");
+  EXPECT_EQ(sources("secret/job", "secret/data/job@1"), "secret/job@1");
+  EXPECT_EQ(LoadPath("job", {{"NCCL_ENV_VAULT_MOUNT", "secret"},
+                             {"NCCL_ENV_VAULT_PINNED", "secret/job@1"}})
+                ->Sources(),
+            "job@1");
   EXPECT_EQ(sources("secret/job@2", "secret/job@1"), "secret/job@2");
   EXPECT_EQ(sources("secret/job@1,secret/job", "secret/job@1,secret/job@2"),
             "secret/job@1,secret/job@2");

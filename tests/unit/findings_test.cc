@@ -84,7 +84,8 @@ TEST(Findings, AnEntryThatOverridesTheEnvironment) {
 }
 
 TEST(Findings, OneOfThePluginsOwnSettings) {
-  for (const char* name : {"VAULT_TOKEN", "NCCL_ENV_VAULT_PATH", "NCCL_ENV_PLUGIN"}) {
+  for (const char* name :
+       {"VAULT_TOKEN", "NCCL_ENV_VAULT_PATH", "NCCL_ENV_PLUGIN", "NCCL_CONF_FILE"}) {
     EXPECT_EQ(Codes(name, "1"), "own-setting") << name;
   }
   EXPECT_EQ(Codes("MY_VAULT_KEY", "1"), "never-asked");

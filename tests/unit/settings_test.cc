@@ -110,6 +110,7 @@ TEST(Values, ReadUnixAndRfc3339Times) {
 TEST(SecretPaths, ReadPinsEscapesAndStraySlashes) {
   const std::map<std::string, SecretPath> cases = {
       {"/secret//nccl/", {"secret/nccl", 0}},
+      {"/ secret/nccl /", {"secret/nccl", 0}},
       {"secret/nccl@010", {"secret/nccl", 10}},
       {"secret/nccl/@7/", {"secret/nccl", 7}},
       {"secret/a b#?%", {"secret/a b#?%", 0}},
