@@ -11,6 +11,7 @@ class EnvironmentTest : public HostTest {
                               {"FI_BAD=NAME", "1"},
                               {"NCCL_ENV_PLUGIN", "none"},
                               {"VAULT_ADDR", "elsewhere"},
+                              {"VAULT_FORMAT", "json"},
                               {"HTTPS_PROXY", "elsewhere"}});
   }
   Env Found(const std::vector<std::string>& steps, const Env& changes) const {
@@ -35,7 +36,7 @@ TEST_F(EnvironmentTest, OnlyMatchingEntriesAreExported) {
 
 TEST_F(EnvironmentTest, ASecretNeverChangesTheSettings) {
   EXPECT_EQ(Found({"init", "getenv:VAULT_ADDR", "getenv:NCCL_ENV_PLUGIN", "getenv:HTTPS_PROXY",
-                   "getenv:FI_BAD"},
+                   "getenv:VAULT_FORMAT", "getenv:FI_BAD"},
                   {{"NCCL_ENV_VAULT_EXPORT", "V*,N*,H*,F*"}}),
             (Env{{"VAULT_ADDR", vault.address()}}));
 }

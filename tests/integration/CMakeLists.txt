@@ -7,4 +7,4 @@ add_test_suite(integration
   reply_test.cc
   tls_test.cc
 )
-target_link_libraries(integration_tests PRIVATE env_vault_load mock_vault OpenSSL::Crypto)
+target_link_libraries(integration_tests PRIVATE env_vault_load mock_vault CURL::libcurl OpenSSL::Crypto)

@@ -136,6 +136,19 @@ TEST_F(CacheTest, AnUnsafeFolderIsAWarningAndADirectRead) {
   }
 }
 
+TEST_F(CacheTest, AFolderOrEntryThatCannotBeWrittenIsAWarning) {
+  fs::create_symlink(folder.Path("gone"), folder.Path("link"));
+  EXPECT_THAT(LoadCached({{"NCCL_ENV_VAULT_CACHE_DIR", folder.Path("link/cache")}}), Loads(stored));
+  ASSERT_THAT(LoadCached(), Succeeds());
+  const std::string entry = Files().at(0);
+  fs::remove(entry);
+  fs::create_directory(entry);
+  EXPECT_THAT(LoadCached(), Loads(stored));
+  EXPECT_THAT(reporter.warnings,
+              ElementsAre(HasSubstr("No such file"), HasSubstr("Is a directory")));
+  EXPECT_THAT(Files(), ElementsAre(entry));
+}
+
 TEST_F(CacheTest, ARefusedLoginIsRememberedForTheTtl) {
   const Env login = {{"NCCL_ENV_VAULT_AUTH", "approle"}, {"NCCL_ENV_VAULT_ROLE", "unknown"}};
   for (int rank = 0; rank < 8; ++rank) {

@@ -101,6 +101,14 @@ TEST_F(AsOfTest, AVersionOfThatVeryInstantCounts) {
                              "created_time":"2026-01-01T00:00:00.123456789Z"}}})"});
   EXPECT_EQ(LoadWith({{"NCCL_ENV_VAULT_AS_OF", "2026-01-01T01:00:00.123456789+01:00"}})->Sources(),
             "secret/nccl@7");
+  for (const char* rest : {R"(8,"created_time":"2026-01-01T00:00:00.000000001Z"}}})",
+                           R"(7,"created_time":"2026-01-01T00:00:00Z"}}})"}) {
+    vault.AddFault({.body = R"({"data":{"data":{},"metadata":{"version":)"s + rest});
+  }
+  vault.AddFault({.status = 400});  // For a search that goes on past version 7.
+  const Result<Snapshot> older = LoadWith({{"NCCL_ENV_VAULT_AS_OF", "2026-01-01T00:00:00Z"}});
+  ASSERT_THAT(older, Succeeds());
+  EXPECT_EQ(older->Sources(), "secret/nccl@7");
 }
 
 TEST_F(AsOfTest, StepsOverNewerVersionsThatAreDeletedOrBad) {
@@ -147,6 +155,17 @@ TEST_F(AsOfTest, AReplyCountsOnlyOnceVaultsClockIsPastTheTime) {
   EXPECT_THAT(LoadAt(time + 1h, "secret/nccl"), FailsWith(ErrorKind::kSettings, "Vault's clock"));
   vault.AddFault({.kind = Fault::kPass, .headers = {{"Date", "unknown"}}});
   EXPECT_THAT(LoadAt(time, "secret/nccl"), FailsWith(ErrorKind::kBadReply, "no Date header"));
+}
+
+TEST_F(AsOfTest, SettlingTakesTwoSecondsFromTheNextWholeOne) {
+  const std::map<std::string, size_t> requests_by_date = {{"02", 2}, {"03", 1}};
+  for (const auto& [second, requests] : requests_by_date) {
+    vault.AddFault(
+        {.kind = Fault::kPass, .headers = {{"Date", "Wed, 01 Jan 2020 00:00:" + second + " GMT"}}});
+    EXPECT_THAT(LoadWith({{"NCCL_ENV_VAULT_AS_OF", "2020-01-01T00:00:00.5Z"}}),
+                FailsWith(ErrorKind::kNotFound, "first written after"));
+    EXPECT_THAT(TakeTargets(), SizeIs(requests)) << second;
+  }
 }
 
 }  // namespace

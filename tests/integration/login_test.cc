@@ -132,6 +132,12 @@ TEST_F(LoginTest, ABadCredentialFileSpendsNoLogin) {
   EXPECT_THAT(vault.requests(), IsEmpty());
 }
 
+TEST_F(LoginTest, AnOversizedTokenIsNotSent) {
+  EXPECT_THAT(LoadWith({{"VAULT_TOKEN", std::string(65537, 'x')}}),
+              FailsWith(ErrorKind::kCredential, "VAULT_TOKEN is larger than 65536 bytes"));
+  EXPECT_THAT(vault.requests(), IsEmpty());
+}
+
 TEST_F(LoginTest, EachMethodNamesTheSettingThatItLacks) {
   const std::map<std::string, std::string> cases = {{"kubernetes", "NCCL_ENV_VAULT_ROLE"},
                                                     {"approle", "NCCL_ENV_VAULT_ROLE"},

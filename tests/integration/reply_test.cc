@@ -1,3 +1,4 @@
+#include "integration/canned_server.h"
 #include "integration/mock_fixture.h"
 
 namespace env_vault {
@@ -23,6 +24,23 @@ TEST_F(ReplyTest, ABodyThatIsNotVaultsIsNamedAndNotQuoted) {
 TEST_F(ReplyTest, AnEndlessBodyIsCutShort) {
   vault.AddFault({.kind = Fault::kEndless});
   EXPECT_THAT(LoadWith(), FailsWith(ErrorKind::kBadReply, "larger than"));
+}
+
+TEST_F(ReplyTest, EndlessHeadersAreCutShort) {
+  const CannedServer server("HTTP/1.1 200 OK\r\n", "Padding: " + std::string(1000, 'x') + "\r\n");
+  EXPECT_THAT(LoadWith({{"VAULT_ADDR", "http://" + server.authority()}}),
+              FailsWith(ErrorKind::kBadReply, "larger than"));
+}
+
+TEST_F(ReplyTest, SilenceIsRetriedAndAnotherProtocolIsNot) {
+  const CannedServer other("SSH-2.0-OpenSSH\r\n");
+  EXPECT_THAT(LoadWith({{"VAULT_ADDR", "http://" + other.authority()}}),
+              FailsWith(ErrorKind::kConnection, "check that this is Vault's API"));
+  const CannedServer silent("");
+  EXPECT_THAT(
+      LoadWith({{"VAULT_ADDR", "http://" + silent.authority()}, {"VAULT_MAX_RETRIES", "1"}}),
+      AllOf(FailsWith(ErrorKind::kUnavailable, "lost the connection"),
+            FailsWith(ErrorKind::kUnavailable, "2 attempts")));
 }
 
 TEST_F(ReplyTest, ACutOffBodyIsRetried) {
@@ -67,12 +85,42 @@ TEST_F(ReplyTest, OnlyPassingTroubleIsRetried) {
   }
 }
 
+TEST_F(ReplyTest, RetryAfterIsObeyed) {
+  vault.AddFault({.status = 429, .headers = {{"Retry-After", "7"}}});
+  EXPECT_THAT(LoadWith(), Loads(stored));
+  EXPECT_THAT(clock.now, AllOf(testing::Gt(7s), testing::Le(7125ms)));
+}
+
+TEST_F(ReplyTest, AnElectionIsNamed) {
+  vault.AddFault({.status = 503, .body = R"({"errors":["no active Vault instance found"]})"});
+  EXPECT_THAT(LoadWith({{"VAULT_MAX_RETRIES", "0"}}),
+              FailsWith(ErrorKind::kUnavailable, "check its quorum"));
+}
+
+TEST_F(ReplyTest, ARefusalStandsWhenTheMountCannotBeLookedUp) {
+  vault.AddFault({.status = 403, .body = "{}"});
+  vault.AddFault({.status = 503});
+  EXPECT_THAT(LoadWith({{"VAULT_MAX_RETRIES", "0"}}),
+              FailsWith(ErrorKind::kRefused, "mount failed too: Vault answered HTTP 503"));
+}
+
+TEST_F(ReplyTest, ATokenThatComesAtTheDeadlineIsNotSent) {
+  clock.on_sleep = [this] {
+    clock.now = 30s;
+    folder.Write("late", mock_vault::Server::kRootToken);
+  };
+  EXPECT_THAT(LoadWith({{"NCCL_ENV_VAULT_TOKEN_FILE", folder.Path("late")}}),
+              FailsWith(ErrorKind::kUnavailable, "no time was left"));
+  EXPECT_THAT(vault.requests(), IsEmpty());
+}
+
 TEST_F(ReplyTest, ASealedVaultIsTriedToTheDeadlineOrTheRetryLimit) {
   vault.SetSealed(true);
   EXPECT_THAT(LoadWith({{"VAULT_MAX_RETRIES", "2"}}), FailsWith(ErrorKind::kUnavailable, "unseal"));
   EXPECT_THAT(TakeTargets(), SizeIs(3));
   clock.now = 0s;
-  EXPECT_THAT(LoadWith(), FailsWith(ErrorKind::kUnavailable, "sealed"));
+  // The last attempt has only milliseconds of real time, so it may end in a time-out.
+  EXPECT_THAT(LoadWith(), FailsWith(ErrorKind::kUnavailable, "gave up after"));
   EXPECT_THAT(clock.now, AllOf(testing::Gt(29s), testing::Le(30s)));
 }
 

@@ -1,5 +1,7 @@
 #include <openssl/pem.h>
 
+#include "http/curl_options.h"
+#include "integration/canned_server.h"
 #include "integration/mock_fixture.h"
 
 namespace env_vault {
@@ -74,6 +76,65 @@ TEST_F(TlsTest, TheFirstCaSettingWins) {
   }
 }
 
+// What libcurl says of a handshake that is set up by `prepare`.
+std::string TraceHandshake(const std::string& address,
+                           const std::function<void(CurlOptions&)>& prepare) {
+  const curl_debug_callback append = [](CURL*, curl_infotype type, char* text, size_t size,
+                                        void* trace) {
+    if (type == CURLINFO_TEXT) static_cast<std::string*>(trace)->append(text, size);
+    return 0;
+  };
+  std::string trace;
+  const std::unique_ptr<CURL, decltype(&curl_easy_cleanup)> curl(curl_easy_init(),
+                                                                 curl_easy_cleanup);
+  CurlOptions options(curl.get());
+  prepare(options);
+  options.SetText(CURLOPT_URL, address);
+  options.Set(CURLOPT_PROXY, "");
+  options.Set(CURLOPT_CONNECT_ONLY, 1L);
+  options.Set(CURLOPT_DEBUGFUNCTION, append);
+  options.Set(CURLOPT_DEBUGDATA, &trace);
+  options.Set(CURLOPT_VERBOSE, 1L);
+  EXPECT_EQ(curl_easy_perform(curl.get()), CURLE_OK);
+  return trace;
+}
+
+// A test may not add a CA to the system's folder, so it asks libcurl where it would look.
+TEST_F(TlsTest, LibcurlsOwnCaFolderIsNotTrusted) {
+  const TlsConfig tls = {.trust = {.pem = vault.ca().pem()}, .verify = true};
+  const auto ca_alone = [&](CurlOptions& options) {
+    options.SetBytes(CURLOPT_CAINFO_BLOB, tls.trust.pem);
+  };
+  if (!testing::Value(TraceHandshake(vault.address(), ca_alone), HasSubstr("CApath: /"))) {
+    GTEST_SKIP() << "this libcurl names no CA folder of its own";
+  }
+  EXPECT_THAT(TraceHandshake(vault.address(), [&](CurlOptions& options) { options.SetTls(tls); }),
+              AllOf(Not(HasSubstr("CApath: /")), Not(HasSubstr("CAfile: /"))));
+}
+
+TEST_F(TlsTest, TheWrongSchemeIsNamedAndNotRetried) {
+  const CannedServer server("HTTP/1.1 400 Bad Request\r\n\r\n");
+  EXPECT_THAT(LoadWith({{"VAULT_ADDR", "https://" + server.authority()}}),
+              FailsWith(ErrorKind::kConnection, "does not speak TLS"));
+  vault.AddFault({.status = 400, .body = "Client sent an HTTP request to an HTTPS server.\n"});
+  EXPECT_THAT(LoadWith(), FailsWith(ErrorKind::kConnection, "use https://"));
+  EXPECT_EQ(clock.now, 0s);
+}
+
+TEST_F(TlsTest, AListenerThatRequiresAClientCertificateSaysSo) {
+  mock_vault::Server strict({.require_client_certificate = true});
+  strict.Put("secret/nccl", stored);
+  const Env env = {{"VAULT_ADDR", strict.address()}, {"VAULT_CACERT", strict.ca_file()}};
+  const auto load = [&](const mock_vault::KeyPair& pair) {
+    return LoadWith(With(env, {{"VAULT_CLIENT_CERT", folder.Write("cert", pair.certificate_pem)},
+                               {"VAULT_CLIENT_KEY", folder.Write("key", pair.key_pem)}}));
+  };
+  const auto is_refused = FailsWith(ErrorKind::kConnection, "wants a client certificate");
+  EXPECT_THAT(LoadWith(env), is_refused);
+  EXPECT_THAT(load(vault.ca().Issue("rank")), is_refused);
+  EXPECT_THAT(load(strict.ca().Issue("rank")), Loads(stored));
+}
+
 TEST_F(TlsTest, AServerNameChangesOnlyWhatIsVerified) {
   mock_vault::Server named({.names = {"vault.example"}});
   named.Put("secret/nccl", stored);
@@ -140,6 +201,18 @@ TEST_F(TlsTest, ADeadProxyIsNamedWithoutItsPassword) {
       {{"VAULT_PROXY_ADDR", "http://user:marked@127.0.0.1:" + port}, {"VAULT_MAX_RETRIES", "0"}});
   ASSERT_THAT(snapshot, FailsWith(ErrorKind::kUnavailable, "the proxy in VAULT_PROXY_ADDR"));
   EXPECT_THAT(snapshot.error().message, Not(HasSubstr("marked")));
+}
+
+TEST_F(TlsTest, AProxysRefusalIsNamedAndNotRetried) {
+  for (const std::string status : {"403", "407"}) {
+    const CannedServer proxy("HTTP/1.1 " + status + " No\r\nContent-Length: 0\r\n\r\n");
+    const Result<Snapshot> snapshot =
+        LoadWith({{"VAULT_PROXY_ADDR", "http://user:marked@" + proxy.authority()}});
+    ASSERT_THAT(snapshot, FailsWith(ErrorKind::kConnection,
+                                    "VAULT_PROXY_ADDR (HTTP " + status + "); check the proxy's"));
+    EXPECT_THAT(snapshot.error().message, Not(HasSubstr("marked")));
+  }
+  EXPECT_EQ(clock.now, 0s);
 }
 
 TEST_F(TlsTest, ARetryLeavesAFailingNodesConnection) {

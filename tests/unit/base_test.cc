@@ -4,6 +4,7 @@
 #include "base/printable.h"
 #include "base/text.h"
 #include "base/unicode.h"
+#include "base/worker.h"
 #include "support/fakes.h"
 
 namespace env_vault {
@@ -85,6 +86,12 @@ TEST(Deadline, NeverSleepsPastItsEnd) {
   deadline.Sleep(1h);
   EXPECT_TRUE(deadline.Passed());
   EXPECT_EQ(FormatDuration(clock.now), "2 s");
+}
+
+TEST(Worker, IsAbandonedWhenStuckPastItsDeadline) {
+  // With every signal blocked, pause never returns.
+  EXPECT_THAT(RunOnWorker([] { pause(); }, 1ms),
+              FailsWith(ErrorKind::kUnavailable, "still blocked"));
 }
 
 }  // namespace

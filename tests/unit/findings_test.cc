@@ -1,5 +1,6 @@
 #include "check/findings.h"
 
+#include "check/child.h"
 #include "support/fakes.h"
 
 namespace env_vault {
@@ -105,6 +106,11 @@ TEST(Findings, AVendorsProfileNeedsOnlyExport) {
     EXPECT_THAT(Codes(name, value), testing::AnyOf("", "never-asked")) << name;
     EXPECT_EQ(Codes(name, value, {{"NCCL_ENV_VAULT_EXPORT", "NCCL_*,OFI_*"}}), "") << name;
   }
+}
+
+TEST(Child, ThatHangsOrExitsIsNamed) {
+  EXPECT_THAT(RunInChild([] { pause(); }, 10ms), FailsWith(ErrorKind::kSystem, "hung for"));
+  EXPECT_THAT(RunInChild([] { _exit(3); }, 60s), FailsWith(ErrorKind::kSystem, "with status 3"));
 }
 
 }  // namespace

@@ -1,3 +1,4 @@
+#include "http/curl_errors.h"
 #include "http/proxy.h"
 #include "http/trust.h"
 #include "http/url.h"
@@ -109,6 +110,14 @@ TEST(Trust, ReadsTheBundleOfAStoreWithoutHashedNames) {
   EXPECT_THAT(trust->pem, HasSubstr(kPem));
   EXPECT_THAT(LoadTrust({}, {{root.Path("none")}, {root.Path("none")}}),
               FailsWith(ErrorKind::kSettings, "no PEM certificate in the system's CA store"));
+}
+
+TEST(Transfer, AFailedLookUpIsWorthAnotherTry) {
+  const Result<Url> url = AddressFrom("https://vault.example:8200");
+  for (const CURLcode code : {CURLE_COULDNT_RESOLVE_HOST, CURLE_COULDNT_RESOLVE_PROXY}) {
+    EXPECT_THAT(Status(ExplainTransfer({code, "", 0, *url, std::nullopt, ""})),
+                FailsWith(ErrorKind::kUnavailable, "cannot look up https://vault.example:8200"));
+  }
 }
 
 }  // namespace
