@@ -97,11 +97,11 @@ TEST_F(ReplyTest, AnElectionIsNamed) {
               FailsWith(ErrorKind::kUnavailable, "check its quorum"));
 }
 
-TEST_F(ReplyTest, ARefusalStandsWhenTheMountCannotBeLookedUp) {
+TEST_F(ReplyTest, AnOutageDuringTheMountLookUpIsNoRefusal) {
   vault.AddFault({.status = 403, .body = "{}"});
   vault.AddFault({.status = 503});
   EXPECT_THAT(LoadWith({{"VAULT_MAX_RETRIES", "0"}}),
-              FailsWith(ErrorKind::kRefused, "mount failed too: Vault answered HTTP 503"));
+              FailsWith(ErrorKind::kUndecided, "after a failed read, Vault answered HTTP 503"));
 }
 
 TEST_F(ReplyTest, ATokenThatComesAtTheDeadlineIsNotSent) {
