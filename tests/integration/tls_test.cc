@@ -121,7 +121,7 @@ TEST_F(TlsTest, TheWrongSchemeIsNamedAndNotRetried) {
   EXPECT_EQ(clock.now, 0s);
 }
 
-TEST_F(TlsTest, AListenerThatRequiresAClientCertificateSaysSo) {
+TEST_F(TlsTest, AListenerMayRequireAClientCertificate) {
   mock_vault::Server strict({.require_client_certificate = true});
   strict.Put("secret/nccl", stored);
   const Env env = {{"VAULT_ADDR", strict.address()}, {"VAULT_CACERT", strict.ca_file()}};
@@ -129,9 +129,13 @@ TEST_F(TlsTest, AListenerThatRequiresAClientCertificateSaysSo) {
     return LoadWith(With(env, {{"VAULT_CLIENT_CERT", folder.Write("cert", pair.certificate_pem)},
                                {"VAULT_CLIENT_KEY", folder.Write("key", pair.key_pem)}}));
   };
-  const auto is_refused = FailsWith(ErrorKind::kConnection, "wants a client certificate");
+  // Under TLS 1.3 the server's reset can fail our write before libcurl has read the alert.
+  const auto is_refused =
+      testing::AnyOf(FailsWith(ErrorKind::kConnection, "wants a client certificate"),
+                     FailsWith(ErrorKind::kUnavailable, "lost the connection"));
   EXPECT_THAT(LoadWith(env), is_refused);
   EXPECT_THAT(load(vault.ca().Issue("rank")), is_refused);
+  EXPECT_THAT(strict.requests(), IsEmpty());
   EXPECT_THAT(load(strict.ca().Issue("rank")), Loads(stored));
 }
 

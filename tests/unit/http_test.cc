@@ -120,5 +120,14 @@ TEST(Transfer, AFailedLookUpIsWorthAnotherTry) {
   }
 }
 
+TEST(Transfer, AnAlertAboutTheClientCertificateIsFinal) {
+  const Result<Url> url = AddressFrom("https://vault.example:8200");
+  for (const char* detail : {"SSL routines::tlsv13 alert certificate required",
+                             "SSL routines::tlsv1 alert unknown ca"}) {
+    EXPECT_THAT(Status(ExplainTransfer({CURLE_RECV_ERROR, detail, 0, *url, std::nullopt, ""})),
+                FailsWith(ErrorKind::kConnection, "wants a client certificate"));
+  }
+}
+
 }  // namespace
 }  // namespace env_vault
