@@ -29,8 +29,7 @@ auto OpenPem(const Secret& pem) {
 }
 
 // Without a callback OpenSSL would prompt on the terminal.
-int RefusePassphrase(char* /*buffer*/, int /*size*/, int /*writing*/, void* asked) {
-  *static_cast<bool*>(asked) = true;
+int RefusePassphrase(char* /*buffer*/, int /*size*/, int /*writing*/, void* /*context*/) {
   return -1;
 }
 
@@ -47,18 +46,17 @@ Result<ClientIdentity> ReadClientIdentity(const TlsSettings& settings) {
 
 Status CheckClientIdentity(const ClientIdentity& identity) {
   if (identity.certificate.empty() && identity.key.empty()) return Ok();
-  bool asked = false;
   const std::unique_ptr<X509, decltype(&X509_free)> certificate(
-      PEM_read_bio_X509(OpenPem(identity.certificate).get(), nullptr, RefusePassphrase, &asked),
+      PEM_read_bio_X509(OpenPem(identity.certificate).get(), nullptr, RefusePassphrase, nullptr),
       X509_free);
   const std::unique_ptr<EVP_PKEY, decltype(&EVP_PKEY_free)> key(
-      PEM_read_bio_PrivateKey(OpenPem(identity.key).get(), nullptr, RefusePassphrase, &asked),
+      PEM_read_bio_PrivateKey(OpenPem(identity.key).get(), nullptr, RefusePassphrase, nullptr),
       EVP_PKEY_free);
 
   const char* problem = nullptr;
   if (!certificate) {
     problem = "VAULT_CLIENT_CERT holds no PEM certificate; name the client certificate's file";
-  } else if (asked) {
+  } else if (!key && Contains(identity.key.view(), "ENCRYPTED")) {
     problem = "VAULT_CLIENT_KEY needs a passphrase, which a job cannot type; use a key without one";
   } else if (!key) {
     problem = "VAULT_CLIENT_KEY holds no PEM private key; name the client key's file";

@@ -75,7 +75,10 @@ Error ExplainTransfer(const FailedTransfer& transfer) {
     case CURLE_RECV_ERROR:
     case CURLE_SEND_ERROR:
     case CURLE_SSL_CONNECT_ERROR:
-      return unavailable("lost the connection to", "check Vault and its load balancer");
+      // Under TLS 1.3 a server's reset can overtake the alert that gives its reason.
+      return unavailable(
+          "lost the connection to",
+          "check Vault and its load balancer, and whether they want a client certificate");
     default:
       return {ErrorKind::kConnection,
               Concat("cannot talk to ", peer, " (", detail, "); check that this is Vault's API")};

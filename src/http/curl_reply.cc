@@ -21,7 +21,7 @@ size_t CurlReply::Callback(char* bytes, size_t /*one*/, size_t count, void* self
   } catch (const std::bad_alloc&) {  // It must not unwind through libcurl.
     return 0;
   }
-  return reply.too_long_ ? 0 : count;
+  return reply.overflow_ ? 0 : count;
 }
 
 void CurlReply::Attach(CurlOptions& options) {
@@ -32,9 +32,14 @@ void CurlReply::Attach(CurlOptions& options) {
   options.Set(CURLOPT_WRITEDATA, this);
 }
 
+void CurlReply::Overflow(std::string_view what, size_t limit, std::string_view advice) {
+  overflow_ = {ErrorKind::kBadReply, Concat("the ", what, " is larger than ", limit, " bytes; ",
+                                            advice, "check that the address is Vault's")};
+}
+
 void CurlReply::ReceiveHeader(std::string_view line) {
   header_bytes_ += line.size();
-  too_long_ = header_bytes_ > kMaxHeaderBytes;
+  if (header_bytes_ > kMaxHeaderBytes) return Overflow("reply's head", kMaxHeaderBytes, "");
   const size_t colon = line.find(':');
   if (colon == std::string_view::npos) return;
   const std::string name = ToLower(line.substr(0, colon));
@@ -48,8 +53,10 @@ void CurlReply::ReceiveHeader(std::string_view line) {
 }
 
 void CurlReply::ReceiveBody(std::string_view bytes) {
-  too_long_ = bytes.size() > max_body_bytes_ - response_.body.size();
-  if (!too_long_) response_.body.Append(bytes);
+  if (bytes.size() > max_body_bytes_ - response_.body.size()) {
+    return Overflow("reply", max_body_bytes_, "shorten the secret, or ");
+  }
+  response_.body.Append(bytes);
 }
 
 HttpResponse CurlReply::Take(CURL* curl) {

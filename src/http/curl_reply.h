@@ -17,7 +17,8 @@ class CurlReply {
 
   void Attach(CurlOptions& options);
 
-  bool too_long() const { return too_long_; }
+  // Why the transfer was stopped, if a bound did that.
+  const std::optional<Error>& overflow() const { return overflow_; }
 
   // After a transfer that succeeded.
   HttpResponse Take(CURL* curl);
@@ -26,12 +27,13 @@ class CurlReply {
   template <void (CurlReply::*Receive)(std::string_view)>
   static size_t Callback(char* bytes, size_t one, size_t count, void* self);
 
+  void Overflow(std::string_view what, size_t limit, std::string_view advice);
   void ReceiveHeader(std::string_view line);
   void ReceiveBody(std::string_view bytes);
 
   size_t max_body_bytes_;
   size_t header_bytes_ = 0;
-  bool too_long_ = false;
+  std::optional<Error> overflow_;
   HttpResponse response_;
 };
 

@@ -47,11 +47,7 @@ class CurlTransport final : public Transport {
       code = Perform(request, *proxy, deadline, reply);
     }
     if (code == CURLE_OK) return reply.Take(curl_.get());
-    if (reply.too_long()) {
-      return Error{ErrorKind::kBadReply,
-                   Concat("the reply is larger than ", request.max_reply_bytes,
-                          " bytes; shorten the secret, or check that the address is Vault's")};
-    }
+    if (reply.overflow()) return *reply.overflow();
     long tunnel_status = 0;
     curl_easy_getinfo(curl_.get(), CURLINFO_HTTP_CONNECTCODE, &tunnel_status);
     return ExplainTransfer({code, detail_, tunnel_status, request.url, *proxy, tls_.trust.source});

@@ -1,6 +1,5 @@
 // Every token, credential and value here holds a mark, which must show up nowhere.
 
-#include <csignal>
 #include <filesystem>
 
 #include "cli/cli_fixture.h"
@@ -78,21 +77,6 @@ class LeakTest : public CliTest {
     };
   }
 
-  // The core of a host that aborts after `steps`, if this machine writes one where we can find it.
-  std::optional<std::string> CoreAfter(std::vector<std::string> steps, const Env& changes) const {
-    steps.insert(steps.begin(),
-                 {"sh", "-c", R"(ulimit -c unlimited; exec "$@")", "sh", kPluginHost, kPlugin});
-    steps.emplace_back("abort");
-    Process host(steps, JobEnv(changes));
-    const Finished finished = host.Wait();
-    EXPECT_EQ(finished.status, 128 + SIGABRT);
-    EXPECT_EQ(finished.err, "");
-    for (const auto& file : std::filesystem::directory_iterator(host.home().path())) {
-      if (file.path().filename().string().starts_with("core")) return ReadWholeFile(file.path());
-    }
-    return std::nullopt;
-  }
-
   const std::string secret_id = "a-secret-id-that-is-long-enough-to-outlast-free-MARKED-ID";
   const Env login = {{"NCCL_ENV_VAULT_AUTH", "approle"},
                      {"NCCL_ENV_VAULT_ROLE", "role-MARKED"},
@@ -122,13 +106,14 @@ TEST_F(LeakTest, NoPathPrintsOrStoresAMark) {
 TEST_F(LeakTest, ACoreHoldsNoneOfOurCopies) {
   const Env env = With(login, {{"NCCL_ENV_VAULT_CACHE_DIR", folder.Path("cache")}});
   ASSERT_THAT(RunPlugin(JobEnv(env), {"NCCL_ALGO"}).values, SizeIs(1));
-  const std::optional<std::string> core = CoreAfter({"init"}, env);
+  const std::optional<std::string> core = CoreAfterInit(kPlugin, JobEnv(env));
   if (!core) GTEST_SKIP() << "this machine does not write core files to the working folder";
   EXPECT_EQ(core->find("MARKED-VALUE"), std::string::npos);
   EXPECT_EQ(core->find("MARKED-ID"), std::string::npos);
   // The search can find: an exported value is in the environment.
   const Env exporting = With(env, {{"NCCL_ENV_VAULT_EXPORT", "NCCL_ALGO"}});
-  EXPECT_NE(CoreAfter({"init"}, exporting).value().find("MARKED-VALUE"), std::string::npos);
+  EXPECT_NE(CoreAfterInit(kPlugin, JobEnv(exporting)).value().find("MARKED-VALUE"),
+            std::string::npos);
 }
 #endif
 

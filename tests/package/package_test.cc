@@ -159,6 +159,57 @@ activate = 1
   EXPECT_NE(Load("clone", With(hostile, {{"VAULT_MAX_RETRIES", "0"}})).init, 0);
 }
 
+TEST_F(SelfContained, LeavesNoTokenOrValueInACore) {
+  const std::string value = "long enough to outlast free(): MARKED-VALUE";
+  vault_.Put("secret/good", {{"A", value}});
+  vault_.PutRaw("secret/bad", R"({"A":")" + value + R"(","B":1})");
+  const std::string token =
+      vault_.CreateToken({.readable = {"secret/data/good", "secret/data/bad"}});
+  env_.erase("VAULT_TOKEN");
+  env_["NCCL_ENV_VAULT_TOKEN_FILE"] = folder_.Write("token", token);
+  for (const char* path : {"secret/good", "secret/bad", "secret/denied"}) {
+    const auto core =
+        CoreAfterInit(PluginOf("tarball"), With(env_, {{"NCCL_ENV_VAULT_PATH", path}}));
+    if (!core) GTEST_SKIP() << "this machine does not write core files to the working folder";
+    EXPECT_EQ(core->find("MARKED-VALUE"), std::string::npos) << path;
+    EXPECT_EQ(core->find(token.substr(token.size() - 16)), std::string::npos) << path;
+  }
+  // The search can find: an exported value is in the environment.
+  const Env exporting = {{"NCCL_ENV_VAULT_PATH", "secret/good"}, {"NCCL_ENV_VAULT_EXPORT", "A"}};
+  EXPECT_NE(CoreAfterInit(PluginOf("tarball"), With(env_, exporting)).value().find(value),
+            std::string::npos);
+}
+
+// Its OpenSSL starts without the old cipher names, and a load balancer may choose any of these.
+TEST_F(SelfContained, VerifiesAnRsaServerUnderEachCipherFamily) {
+  const std::string openssl = PeerPath("toolchain/bin/openssl");
+  const std::string pem = folder_.Path("rsa.pem");
+  ASSERT_EQ(
+      RunProcess({openssl, "req", "-x509", "-newkey", "rsa:2048", "-noenc", "-subj", "/CN=rsa",
+                  "-addext", "subjectAltName=IP:127.0.0.1", "-keyout", pem, "-out", pem})
+          .status,
+      0);
+  folder_.Write("v1/secret/nccl", std::string(R"({"data":{"NCCL_COMM_ID":")") + kCommId + "\"}}");
+  for (const char* choice :
+       {"-tls1_2 -cipher ECDHE-RSA-AES256-GCM-SHA384",
+        "-tls1_2 -cipher ECDHE-RSA-CHACHA20-POLY1305", "-tls1_2 -cipher ECDHE-RSA-AES128-SHA256",
+        "-ciphersuites TLS_CHACHA20_POLY1305_SHA256"}) {
+    const Process server(
+        {"sh", "-c", R"(cd "$1" && exec "$0" s_server -WWW -cert rsa.pem -accept 127.0.0.1:0 $2)",
+         openssl, folder_.path(), choice});
+    ASSERT_TRUE(WaitUntil([&] { return server.Out().find("ACCEPT ") != std::string::npos; }));
+    const std::string address = server.Out().substr(server.Out().find("ACCEPT ") + 7);
+    const Env env = {{"VAULT_ADDR", "https://" + address},
+                     {"VAULT_CACERT", pem},
+                     {"NCCL_ENV_VAULT_KV_VERSION", "1"}};
+    EXPECT_THAT(Load("tarball", env), Fetched()) << choice;
+    EXPECT_THAT(Load("tarball", With(env, {{"VAULT_TLS_SERVER_NAME", "other"}})).log,
+                HasSubstr("another host name"));
+    EXPECT_THAT(Load("tarball", With(env, {{"VAULT_CACERT", vault_.ca_file()}})).log,
+                HasSubstr("not trusted"));
+  }
+}
+
 TEST_F(SelfContained, StillLoadsWhileTheProcessExits) {
   const Finished run = RunProcess({BUILD_DIR "/bin/exit-host", PluginOf("tarball")}, env_);
   EXPECT_EQ(run.status, 0);

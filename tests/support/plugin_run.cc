@@ -1,6 +1,8 @@
 #include "support/plugin_run.h"
 
+#include <csignal>
 #include <deque>
+#include <filesystem>
 #include <iomanip>
 #include <sstream>
 #include <stdexcept>
@@ -45,6 +47,18 @@ std::vector<PluginRun> RunPluginsTogether(int count, const Env& env,
   runs.reserve(hosts.size());
   for (Process& host : hosts) runs.push_back(ParsePluginRun(host.Wait()));
   return runs;
+}
+
+std::optional<std::string> CoreAfterInit(const std::string& plugin, const Env& env) {
+  Process host(
+      {"sh", "-c", R"(ulimit -c unlimited; exec "$@")", "sh", kPluginHost, plugin, "init", "abort"},
+      env);
+  const Finished finished = host.Wait();
+  if (finished.status != 128 + SIGABRT) throw std::runtime_error("no abort: " + finished.err);
+  for (const auto& file : std::filesystem::directory_iterator(host.home().path())) {
+    if (file.path().filename().string().starts_with("core")) return ReadWholeFile(file.path());
+  }
+  return std::nullopt;
 }
 
 }  // namespace test_support

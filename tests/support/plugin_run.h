@@ -34,4 +34,8 @@ PluginRun RunPlugin(const Env& env, const std::vector<std::string>& names = {});
 std::vector<PluginRun> RunPluginsTogether(int count, const Env& env,
                                           const std::vector<std::string>& names);
 
+// The core file of a host that aborts after init. Nothing if this machine writes cores elsewhere
+// than to the working folder.
+std::optional<std::string> CoreAfterInit(const std::string& plugin, const Env& env);
+
 }  // namespace test_support
