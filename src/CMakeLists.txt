@@ -78,7 +78,8 @@ install(FILES cli/nccl-vault.bash RENAME nccl-vault
         DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions)
 
 # Built in every configuration, so that warnings and lint reach it.
-add_library(env_vault_bundled OBJECT bundled/library_start.cc)
+add_library(env_vault_bundled OBJECT bundled/library_start.cc bundled/wiping_heap.cc)
+target_include_directories(env_vault_bundled PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(env_vault_bundled PRIVATE CURL::libcurl OpenSSL::Crypto)
 if(BUNDLE_DIR)
   target_link_libraries(nccl-env-vault PRIVATE env_vault_bundled)

@@ -1,39 +1,24 @@
 // Only for the self-contained build, whose OpenSSL and libcurl nobody else uses.
 
 #include <curl/curl.h>
-#include <malloc.h>
 #include <openssl/crypto.h>
 
 #include <cstdint>
 #include <cstdlib>
 #include <cstring>
 
+#include "bundled/wiping_heap.h"
+
 namespace env_vault {
 namespace {
-
-// Both libraries copy the token and the reply into buffers that they free without wiping.
-void WipeAndFree(void* memory) {
-  if (memory != nullptr) explicit_bzero(memory, malloc_usable_size(memory));
-  free(memory);
-}
-
-// realloc may move a block, and leave the old one as it was.
-void* WipeAndReallocate(void* old, size_t size) {
-  const size_t capacity = malloc_usable_size(old);
-  if (old != nullptr && size <= capacity) return old;
-  void* fresh = malloc(size);
-  if (fresh == nullptr || old == nullptr) return fresh;
-  memcpy(fresh, old, capacity);
-  WipeAndFree(old);
-  return fresh;
-}
 
 // Each library keeps the choices of its first caller, and a constructor comes before every route
 // to them. If a call here fails, so does every later one.
 __attribute__((constructor)) void StartBundledLibraries() {
+  StartWipingHeap();
   CRYPTO_set_mem_functions(
-      [](size_t size, const char*, int) { return malloc(size); },
-      [](void* old, size_t size, const char*, int) { return WipeAndReallocate(old, size); },
+      [](size_t size, const char*, int) { return Allocate(size); },
+      [](void* old, size_t size, const char*, int) { return Reallocate(old, size); },
       [](void* memory, const char*, int) { WipeAndFree(memory); });
   // Any openssl.cnf was written for another OpenSSL, and is the only thing that would load a
   // module. Cleaning up at exit would free what another thread's init may be using.
@@ -42,7 +27,7 @@ __attribute__((constructor)) void StartBundledLibraries() {
   // cipher names of the old API. Verification needs the old digest names, so those stay.
   constexpr uint64_t kLean = OPENSSL_INIT_NO_LOAD_CRYPTO_STRINGS | OPENSSL_INIT_NO_ADD_ALL_CIPHERS;
   OPENSSL_init_crypto(kAsGuest | kLean, nullptr);
-  curl_global_init_mem(CURL_GLOBAL_DEFAULT, malloc, WipeAndFree, WipeAndReallocate, strdup, calloc);
+  curl_global_init_mem(CURL_GLOBAL_DEFAULT, malloc, WipeAndFree, Reallocate, strdup, calloc);
 }
 
 }  // namespace
