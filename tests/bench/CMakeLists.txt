@@ -11,6 +11,11 @@ target_link_libraries(baseline-curl PRIVATE nccl_abi CURL::libcurl)
 
 add_executable(bench-host bench_host.cc)
 target_link_libraries(bench-host PRIVATE nccl_abi ${CMAKE_DL_LIBS})
+# Loading libstdc++ is neither a plugin's cost nor its baseline's.
+foreach(target baseline-curl bench-host)
+  target_link_options(${target} PRIVATE -static-libstdc++ -static-libgcc LINKER:--gc-sections
+                                        LINKER:--exclude-libs,ALL)
+endforeach()
 
 add_executable(bench-timer timer.c)
 target_compile_definitions(bench-timer PRIVATE _GNU_SOURCE)

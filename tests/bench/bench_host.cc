@@ -1,7 +1,7 @@
 // Measures a plugin in a fresh process:
 //
 //   bench-host startup PLUGIN NAME   the milliseconds of dlopen and init, those of init alone,
-//                                    and NAME's value
+//                                    the monotonic clock after them, and NAME's value
 //   bench-host memory PLUGIN NAME    the KiB of the sealed mapping that holds NAME's value
 //
 // Each fails unless the plugin then knows NAME. It links neither libcurl nor OpenSSL, so that
@@ -66,8 +66,9 @@ int main(int argc, char** argv) {
     std::cout << static_cast<double>(SealedMappingSize(value)) / 1024 << '\n';
   } else {
     using Milliseconds = std::chrono::duration<double, std::milli>;
-    std::cout << Milliseconds(ready - start).count() << ' ' << Milliseconds(ready - loaded).count()
-              << ' ' << value << '\n';
+    std::cout << std::fixed << Milliseconds(ready - start).count() << ' '
+              << Milliseconds(ready - loaded).count() << ' '
+              << Milliseconds(ready.time_since_epoch()).count() << ' ' << value << '\n';
   }
   return plugin->finalize();
 }

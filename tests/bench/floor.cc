@@ -31,6 +31,8 @@ class TlsClient {
                  "\r\nX-Vault-Token: " + token + "\r\n\r\n") {
     SSL_CTX* context = context_.get();
     SSL_CTX_set_verify(context, SSL_VERIFY_PEER, nullptr);
+    // The cheapest key exchange, whatever this machine's openssl.cnf prefers.
+    RequireTls(SSL_CTX_set1_groups_list(context, "X25519") == 1, "choose X25519");
     RequireTls(SSL_CTX_load_verify_file(context, vault.ca_file().c_str()) == 1 &&
                    X509_VERIFY_PARAM_set1_ip_asc(SSL_CTX_get0_param(context), "127.0.0.1") == 1,
                "set up verification");

@@ -65,7 +65,7 @@ Medians Race(const std::vector<Contender>& contenders, int rounds) {
 
 TimedRun RunTimed(std::vector<std::string> command, const Env& env) {
   command.insert(command.begin(), kTimer);
-  test_support::Process timer(command, env);
+  test_support::Process timer(command, test_support::With(env, {kStockOpenSsl}));
   // Wait() alone would poll, and take a core from what is being timed.
   siginfo_t ended;
   waitid(P_PID, timer.pid(), &ended, WEXITED | WNOWAIT);
@@ -73,7 +73,8 @@ TimedRun RunTimed(std::vector<std::string> command, const Env& env) {
 
   TimedRun run{.out = finished.out};
   std::istringstream figures(finished.err.substr(finished.err.rfind('\n') + 1));
-  if (finished.status != 0 || !(figures >> run.sample.total_ms >> run.sample.peak_kib)) {
+  if (finished.status != 0 ||
+      !(figures >> run.sample.total_ms >> run.sample.peak_kib >> run.forked_at_ms)) {
     throw std::runtime_error(command[1] + " failed:\n" + finished.err);
   }
   return run;
@@ -84,7 +85,10 @@ Contender PluginContender(const std::string& name, const std::string& plugin, co
   return {name, [name, plugin, job = JobEnvironment(settings), entry = *entries.rbegin()] {
             TimedRun run = RunTimed({kBenchHost, "startup", plugin, entry.first}, job);
             std::string value;
-            std::istringstream(run.out) >> run.sample.load_ms >> run.sample.init_ms >> value;
+            double ready_at_ms = 0;
+            std::istringstream(run.out) >> run.sample.load_ms >> run.sample.init_ms >>
+                ready_at_ms >> value;
+            run.sample.total_ms = ready_at_ms - run.forked_at_ms;
             // The bare libcurl plugin parses nothing, and answers with the whole reply.
             RequireRightValues(plugin == kCurlPlugin ? value.find(ToJsonMember(entry)) != value.npos
                                                      : value == entry.second,

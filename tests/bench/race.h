@@ -10,9 +10,14 @@
 
 namespace bench {
 
+// A machine's openssl.cnf may choose slower key exchanges. That would flatter the packaged plugin,
+// which alone ignores it.
+inline const std::pair<const std::string, std::string> kStockOpenSsl = {"OPENSSL_CONF",
+                                                                        "/dev/null"};
+
 // Zero where a figure does not apply.
 struct Sample {
-  double total_ms = 0;  // For a process, from fork to exit.
+  double total_ms = 0;  // From fork until the values are usable: a tool's exit, or init's end.
   double load_ms = 0;   // dlopen and init.
   double init_ms = 0;
   double peak_kib = 0;
@@ -32,6 +37,7 @@ Medians Race(const std::vector<Contender>& contenders, int rounds);
 
 struct TimedRun {
   Sample sample;
+  double forked_at_ms = 0;
   std::string out;
 };
 

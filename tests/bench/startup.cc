@@ -31,7 +31,7 @@ Row BesideUncached(const Build& build, const Medians& medians) {
 
 Row BesideAlternative(const Build& build, const Medians& medians, const std::string& alternative,
                       double min_speedup) {
-  return {.what = build.name() + ": whole process",
+  return {.what = build.name() + ": start to values",
           .baseline_name = alternative,
           .unit = "ms",
           .measured = medians.at(ColdName(build)).total_ms,

@@ -1,6 +1,7 @@
 // Usage: bench-timer COMMAND... ['|' COMMAND...]
 // Runs the command, or the two as a pipe with no shell. Then adds a line to stderr: the
-// milliseconds from the first fork to the last exit, and the KiB of the processes' peaks together.
+// milliseconds from the first fork to the last exit, the KiB of the processes' peaks together,
+// and the monotonic clock at that fork.
 //
 // A child's ru_maxrss starts at the size of the process that forked it, so this one is tiny.
 
@@ -63,5 +64,5 @@ int main(int argc, char** argv) {
     if (status != 0) return 1;
     peak += usage.ru_maxrss;
   }
-  return fprintf(stderr, "\n%f %ld", NowInMilliseconds() - start, peak) < 0;
+  return fprintf(stderr, "\n%f %ld %f", NowInMilliseconds() - start, peak, start) < 0;
 }
