@@ -7,7 +7,9 @@
 namespace env_vault {
 
 Result<Arena> Table::Build(const std::vector<const Entry*>& entries) {
-  const size_t slot_count = std::bit_ceil(2 * entries.size());
+  // Most look-ups are misses. In a table this sparse one nearly always ends at its first slot.
+  constexpr size_t kFewestSlots = 1024;
+  const size_t slot_count = std::max(kFewestSlots, std::bit_ceil(2 * entries.size()));
   const size_t strings_start = sizeof(Table) + slot_count * sizeof(Slot);
   size_t size = strings_start;
   for (const Entry* entry : entries) size += entry->name.size() + entry->value.size() + 2;
