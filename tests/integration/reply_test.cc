@@ -28,7 +28,8 @@ TEST_F(ReplyTest, AnEndlessBodyIsCutShort) {
 
 TEST_F(ReplyTest, EndlessHeadersAreCutShort) {
   const CannedServer server("HTTP/1.1 200 OK\r\n", "Padding: " + std::string(1000, 'x') + "\r\n");
-  EXPECT_THAT(LoadWith({{"VAULT_ADDR", "http://" + server.authority()}}), FailsWith(ErrorKind::kBadReply, "head is larger than 131072"));
+  EXPECT_THAT(LoadWith({{"VAULT_ADDR", "http://" + server.authority()}}),
+              FailsWith(ErrorKind::kBadReply, "head is larger than 131072"));
 }
 
 TEST_F(ReplyTest, SilenceIsRetriedAndAnotherProtocolIsNot) {
