@@ -44,9 +44,10 @@ std::string Describe(Stage stage, const Attempt& attempt, const Environment& env
   const Result<Snapshot>& snapshot = attempt.snapshot;
   switch (stage) {
     case kSettingsStage:
-      return Concat(
-          DescribeRequest(environment),
-          IsRequired(environment) ? ", required" : ", not required: a rank that fails runs on");
+      return Concat(DescribeRequest(environment),
+                    IsRequired(environment)
+                        ? ", required"
+                        : ", not required: after a failure a rank would use getenv()");
     case kCredentialStage:
       return DescribeCredential(attempt.settings->auth, attempt.access->credential);
     case kConnectionStage:

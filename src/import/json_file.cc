@@ -32,15 +32,16 @@ Error SyntaxError(std::string_view text, std::string_view message) {
 
 // Moves the point within the digits, since a double would round integers past 2^53.
 Result<Secret> PlainNumber(const Json& entry) {
-  const std::string written = ToLower(entry.text.view());
+  const std::string lower = ToLower(entry.text.view());
+  const std::string_view written = lower;
   const size_t mark = written.find('e');
-  std::string digits(Trim(std::string_view(written).substr(0, mark), "-"));
+  std::string digits(Trim(written.substr(0, mark), "-"));
   const size_t point = std::min(digits.find('.'), digits.size());
   digits.erase(point, 1);
 
   size_t whole_digits = point;
   if (mark != std::string::npos) {
-    const auto exponent = ParseDecimal(Trim(std::string_view(written).substr(mark + 1), "+-"));
+    const auto exponent = ParseDecimal(Trim(written.substr(mark + 1), "+-"));
     if (!exponent || *exponent > kMaxExponent) {
       return EntryError(entry, "is a number out of range; write it as a string");
     }

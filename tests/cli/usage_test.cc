@@ -35,10 +35,10 @@ TEST_F(UsageTest, HelpManualAndCompletionKnowTheSameOptions) {
     EXPECT_THAT(Command({"--help"}), Prints(HasSubstr("  " + name + " ")));
     const Finished help = Command({name, "--help"});
     ASSERT_THAT(help, Prints(HasSubstr("Example")));
-    const Finished completion = RunProcess(
-        {"bash", "-c",
-         R"(. "$0"; COMP_WORDS=(x "$1" --) COMP_CWORD=2; _nccl_vault; echo "${COMPREPLY[@]}")",
-         SOURCE_DIR "/src/cli/nccl-vault.bash", name});
+    const std::string complete =
+        R"(. "$0"; COMP_WORDS=(x "$1" --) COMP_CWORD=2; _nccl_vault; echo "${COMPREPLY[@]}")";
+    const std::string script = SOURCE_DIR "/src/cli/nccl-vault.bash";
+    const Finished completion = RunProcess({"bash", "-c", complete, script, name});
     std::istringstream words(help.out);
     for (std::string word; words >> word;) {
       if (!word.starts_with("--") || word == "--") continue;
