@@ -19,6 +19,7 @@ add_subdirectory(host)
 add_subdirectory(cli)
 add_subdirectory(faults)
 add_subdirectory(real)
+add_subdirectory(released)
 add_subdirectory(gpu)
 add_subdirectory(package)
 
