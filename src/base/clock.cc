@@ -7,13 +7,11 @@
 
 namespace env_vault {
 
-Duration SystemClock::Monotonic() const {
-  return std::chrono::steady_clock::now().time_since_epoch();
-}
+Duration Clock::Monotonic() const { return std::chrono::steady_clock::now().time_since_epoch(); }
 
-WallTime SystemClock::Now() const { return std::chrono::system_clock::now(); }
+WallTime Clock::Now() const { return std::chrono::system_clock::now(); }
 
-void SystemClock::Sleep(Duration duration) { std::this_thread::sleep_for(duration); }
+void Clock::Sleep(Duration duration) { std::this_thread::sleep_for(duration); }
 
 Duration Deadline::Remaining() const {
   return std::max(end_ - clock_->Monotonic(), Duration::zero());

@@ -8,21 +8,16 @@ namespace env_vault {
 using Duration = std::chrono::nanoseconds;
 using WallTime = std::chrono::sys_time<Duration>;
 
-// Injected wherever code waits, so that tests need not.
+// The system's clocks. Tests override them, so that they need not wait.
 class Clock {
  public:
-  virtual ~Clock() = default;
-  virtual Duration Monotonic() const = 0;
-  virtual WallTime Now() const = 0;
-  virtual void Sleep(Duration duration) = 0;
+  virtual Duration Monotonic() const;
+  virtual WallTime Now() const;
+  virtual void Sleep(Duration duration);
 };
 
-class SystemClock final : public Clock {
- public:
-  Duration Monotonic() const override;
-  WallTime Now() const override;
-  void Sleep(Duration duration) override;
-};
+// It has no destructor to run, so a thread may still use it while the process exits.
+inline constinit Clock system_clock;
 
 class Deadline {
  public:
@@ -34,7 +29,7 @@ class Deadline {
   Duration Remaining() const;
   bool Passed() const { return Remaining() == Duration::zero(); }
 
-  // A deadline `duration` from now, or this one if that is sooner.
+  // Gives the deadline `duration` from now, or this one if that is sooner.
   Deadline Within(Duration duration) const;
 
   // Sleeps for `duration`, or to the deadline if that is sooner.
@@ -46,7 +41,7 @@ class Deadline {
   Duration end_;
 };
 
-// "250 ms", "1.5 s" or "30 s".
+// Gives "250 ms", "1.5 s" or "30 s".
 std::string FormatDuration(Duration duration);
 
 }  // namespace env_vault

@@ -1,9 +1,11 @@
 #include "base/file.h"
 
+#include <dirent.h>
 #include <sys/stat.h>
 
 #include <algorithm>
 #include <cerrno>
+#include <memory>
 
 #include "base/printable.h"
 #include "base/text.h"
@@ -12,12 +14,12 @@ namespace env_vault {
 
 Error LastSystemError() { return {ErrorKind::kSystem, ErrnoText(errno)}; }
 
-Result<std::optional<Secret>> ReadFileIfPresent(const std::string& path, size_t max_bytes,
-                                                int folder) {
+Result<std::optional<WipedText>> ReadFileIfPresent(const std::string& path, size_t max_bytes,
+                                                   int folder) {
   const FileDescriptor file(
       openat(folder, path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY));
   if (!file.valid()) {
-    if (errno == ENOENT || errno == ENOTDIR) return std::optional<Secret>();
+    if (errno == ENOENT || errno == ENOTDIR) return std::optional<WipedText>();
     return LastSystemError();
   }
   struct stat status {};
@@ -26,20 +28,20 @@ Result<std::optional<Secret>> ReadFileIfPresent(const std::string& path, size_t 
   if (!S_ISREG(status.st_mode)) {
     return Error{ErrorKind::kSystem, "it is a FIFO or a device, not a regular file"};
   }
-  Result<Secret> content = ReadToEnd(file.get(), max_bytes);
+  Result<WipedText> content = ReadToEnd(file.get(), max_bytes);
   if (!content.ok()) return content.error();
   return std::optional(std::move(*content));
 }
 
-Result<Secret> ReadFile(const std::string& path, size_t max_bytes) {
-  Result<std::optional<Secret>> content = ReadFileIfPresent(path, max_bytes);
+Result<WipedText> ReadFile(const std::string& path, size_t max_bytes) {
+  Result<std::optional<WipedText>> content = ReadFileIfPresent(path, max_bytes);
   if (!content.ok()) return content.error();
   if (!*content) return Error{ErrorKind::kSystem, ErrnoText(ENOENT)};
   return std::move(**content);
 }
 
-Result<Secret> ReadToEnd(int descriptor, size_t max_bytes) {
-  Secret content;
+Result<WipedText> ReadToEnd(int descriptor, size_t max_bytes) {
+  WipedText content;
   size_t size = 0;
   while (size <= max_bytes) {
     if (size == content.size()) content.Resize(std::min(2 * size + 4096, max_bytes + 1));
@@ -61,6 +63,17 @@ Status WriteAll(int descriptor, std::string_view bytes) {
     if (count > 0) bytes.remove_prefix(count);
   }
   return Ok();
+}
+
+// The iterators of std::filesystem would abort the host when memory runs out.
+std::vector<std::string> ListFolder(const std::string& path) {
+  const std::unique_ptr<DIR, int (*)(DIR*)> folder(opendir(path.c_str()), closedir);
+  std::vector<std::string> names;
+  while (const dirent* file = folder ? readdir(folder.get()) : nullptr) {
+    const std::string_view name = file->d_name;
+    if (name != "." && name != "..") names.emplace_back(name);
+  }
+  return names;
 }
 
 }  // namespace env_vault

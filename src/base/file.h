@@ -7,9 +7,10 @@
 #include <string>
 #include <string_view>
 #include <utility>
+#include <vector>
 
 #include "base/result.h"
-#include "base/secret.h"
+#include "base/wiping.h"
 
 namespace env_vault {
 
@@ -37,17 +38,20 @@ class FileDescriptor {
 
 // Reads a regular file, or gives nothing if it does not exist. Never blocks on a FIFO or a device.
 // A relative path starts at `folder`.
-Result<std::optional<Secret>> ReadFileIfPresent(const std::string& path, size_t max_bytes,
-                                                int folder = AT_FDCWD);
+Result<std::optional<WipedText>> ReadFileIfPresent(const std::string& path, size_t max_bytes,
+                                                   int folder = AT_FDCWD);
 
-// The same, where a missing file is an error.
-Result<Secret> ReadFile(const std::string& path, size_t max_bytes);
+// Does the same, but a missing file is an error.
+Result<WipedText> ReadFile(const std::string& path, size_t max_bytes);
 
-Result<Secret> ReadToEnd(int descriptor, size_t max_bytes);
+Result<WipedText> ReadToEnd(int descriptor, size_t max_bytes);
 
 Status WriteAll(int descriptor, std::string_view bytes);
 
-// An error that gives the text of errno.
+// Gives the names in a folder, without "." and "..". A folder that cannot be read has none.
+std::vector<std::string> ListFolder(const std::string& path);
+
+// Makes an error of the text of errno.
 Error LastSystemError();
 
 }  // namespace env_vault

@@ -11,7 +11,7 @@ enum class ErrorKind {
   kSettings,      // A setting cannot be understood, or does not fit the mount.
   kCredential,    // The token or credential cannot be had.
   kConnection,    // The server cannot be trusted or spoken to, and trying again will not help.
-  kUnavailable,   // Vault is unreachable, sealed or overloaded. The only kind that is retried.
+  kUnavailable,   // Vault is unreachable, sealed or overloaded. Only this kind is retried.
   kUndecided,     // A guess of the mount was refused, and Vault was then unavailable to say more.
   kLoginRefused,  // Vault refused the login.
   kRefused,       // Vault refused the read.
@@ -25,7 +25,7 @@ inline bool IsOutage(ErrorKind kind) {
   return kind == ErrorKind::kUnavailable || kind == ErrorKind::kUndecided;
 }
 
-// Allocates nothing, and quotes nothing.
+// This allocates nothing, and quotes nothing.
 inline const char* DescribeException(const std::exception& exception) {
   return dynamic_cast<const std::bad_alloc*>(&exception) != nullptr
              ? "out of memory"
@@ -39,16 +39,18 @@ struct [[nodiscard]] Error {
   std::string message;
 };
 
-// A value, or the reason that there is none.
-template <typename T>
+inline Error BadSetting(std::string problem) { return {ErrorKind::kSettings, std::move(problem)}; }
+
+// Holds a value, or the reason that there is none.
+template <typename T, typename E = Error>
 class [[nodiscard]] Result {
  public:
-  // Implicit, so that a function can `return value;` or `return error;`.
-  Result(T value) : state_(std::move(value)) {}      // NOLINT(google-explicit-constructor)
-  Result(Error error) : state_(std::move(error)) {}  // NOLINT(google-explicit-constructor)
+  // These are implicit, so that a function can `return value;` or `return error;`.
+  Result(T value) : state_(std::move(value)) {}  // NOLINT(google-explicit-constructor)
+  Result(E error) : state_(std::move(error)) {}  // NOLINT(google-explicit-constructor)
 
   bool ok() const { return state_.index() == 0; }
-  const Error& error() const { return std::get<1>(state_); }
+  const E& error() const { return std::get<1>(state_); }
 
   T& operator*() { return std::get<0>(state_); }
   const T& operator*() const { return std::get<0>(state_); }
@@ -56,7 +58,7 @@ class [[nodiscard]] Result {
   const T* operator->() const { return &**this; }
 
  private:
-  std::variant<T, Error> state_;
+  std::variant<T, E> state_;
 };
 
 using Status = Result<std::monostate>;

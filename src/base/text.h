@@ -33,7 +33,7 @@ std::string ToLower(std::string_view text);
 bool Contains(std::string_view text, std::string_view part);
 bool HasControlCharacter(std::string_view text);
 
-// What follows the first `marker` in `text`, up to the end of its line. Empty if there is none.
+// Gives what follows the first `marker` in `text`, up to the end of its line.
 std::string_view RestOfLineAfter(std::string_view marker, std::string_view text);
 
 // Empty parts are left out.
@@ -50,10 +50,10 @@ std::string Join(const Strings& parts, std::string_view separator) {
   return out;
 }
 
-// Digits only, always base 10. Empty on anything else, or on overflow.
+// Reads digits, always in base 10. Any other character, or an overflow, gives nothing.
 std::optional<int64_t> ParseDecimal(std::string_view text);
 
-// The candidate that takes the fewest edits to reach from `name`, ignoring case.
+// Gives the candidate that takes the fewest edits to reach from `name`, ignoring case.
 std::string_view NearestName(std::string_view name,
                              const std::vector<std::string_view>& candidates);
 

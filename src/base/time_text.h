@@ -9,10 +9,11 @@ namespace env_vault {
 
 // These take fractions to the nanosecond, and times from 1970 to 2199.
 
-// 2026-12-25T08:00:00.5Z, or with an offset; also as `date -Ins` and `date --rfc-3339` print it.
+// Reads 2026-01-31T08:00:00.5Z, or with an offset, or as `date -Ins` and `date --rfc-3339` print
+// it.
 std::optional<WallTime> ParseRfc3339(std::string_view text);
 
-// 1798185600.5
+// Reads 1798185600.5.
 std::optional<WallTime> ParseUnixTime(std::string_view text);
 
 // Removes the digits at the front of `text`, and reads them as a decimal fraction of `unit`.

@@ -2,17 +2,17 @@
 
 #include <string_view>
 
-#include "base/secret.h"
+#include "base/wiping.h"
 
 namespace env_vault {
 
-// The length of the well-formed UTF-8 character that `text` starts with, else 0.
+// Gives the length of the UTF-8 character that `text` starts with, or 0 if that is ill-formed.
 size_t Utf8CharacterLength(std::string_view text);
 
 bool IsValidUtf8(std::string_view text);
 
-// A text file's bytes without what editors add: a byte order mark is dropped, and UTF-16 becomes
-// UTF-8. Anything else, broken UTF-16 included, is returned as it is.
-Secret DecodeText(std::string_view bytes);
+// Turns a text file's bytes into UTF-8 without a byte order mark. Bytes that do not decode, or that
+// hold a NUL, are returned as they are.
+WipedText DecodeText(std::string_view bytes);
 
 }  // namespace env_vault

@@ -27,7 +27,7 @@ class Worker {
     if (stack_ != MAP_FAILED) munmap(stack_, kStackBytes);
   }
 
-  // 0, or an errno value.
+  // Returns 0, or an errno value.
   int Start() {
     stack_ = mmap(nullptr, kStackBytes, PROT_READ | PROT_WRITE,
                   MAP_PRIVATE | MAP_ANONYMOUS | MAP_STACK | MAP_NORESERVE, -1, 0);
@@ -47,7 +47,7 @@ class Worker {
     return error;
   }
 
-  // False if the thread still runs, and so still needs this object.
+  // Returns false if the thread still runs, and so still needs this object.
   bool Join(Duration limit) {
     std::unique_lock lock(mutex_);
     const bool done = finished_.wait_for(lock, limit, [this] { return done_; });

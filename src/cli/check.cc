@@ -1,23 +1,59 @@
-#include <algorithm>
-
 #include "base/printable.h"
 #include "base/text.h"
-#include "check/findings.h"
-#include "check/nccl_probe.h"
-#include "check/plugin_probe.h"
-#include "cli/check_steps.h"
+#include "cli/check/findings.h"
+#include "cli/check/probes.h"
 #include "cli/commands.h"
+#include "cli/conf_files.h"
 #include "cli/console.h"
-#include "cli/job_environment.h"
-#include "json/writer.h"
+#include "load/load.h"
 
 namespace env_vault {
 namespace {
+
+struct Step {
+  enum Status { kOk, kFailed, kSkipped };
+
+  std::string_view name;
+  Status status;
+  std::string message;
+};
+
+// These follow Step::Status, and then Stage.
+constexpr std::string_view kStatusNames[] = {"ok", "failed", "skipped"};
+constexpr Colour kStatusColours[] = {Colour::kGreen, Colour::kRed, Colour::kYellow};
+constexpr std::string_view kStageNames[] = {"settings", "credential", "connection", "read",
+                                            "payload"};
 
 struct Report {
   std::vector<Step> steps;
   std::vector<Finding> findings;
 };
+
+std::vector<Step> StepsOfLoad(const LoadResult& load, size_t names) {
+  std::map<Stage, std::string> summaries = load.progress.summaries;
+  const std::string& paths = summaries[Stage::kRead] = load.settings.printable_paths;
+  summaries[Stage::kSettings] =
+      paths + (load.settings.required
+                   ? ", required"
+                   : ", not required: after a failure a rank would use getenv()");
+  summaries[Stage::kPayload] = Concat(names, " entries");
+  if (load.snapshot.ok()) {
+    summaries[Stage::kRead] = Printable(FormatSecretPaths(load.snapshot->Paths()), SIZE_MAX);
+    if (const std::optional<Duration> age = load.snapshot->cache_age) {
+      summaries[Stage::kConnection] +=
+          Concat(", by way of the node cache (", FormatDuration(*age), " old)");
+    }
+  }
+  std::vector<Step> steps;
+  for (const std::string_view name : kStageNames) {
+    const auto stage = static_cast<Stage>(steps.size());
+    Step step{name, Step::kSkipped};
+    if (stage < load.progress.stage) step = {name, Step::kOk, summaries[stage]};
+    if (stage == load.progress.stage) step = {name, Step::kFailed, load.snapshot.error().message};
+    steps.push_back(std::move(step));
+  }
+  return steps;
+}
 
 Step StepOf(std::string_view name, const Result<std::string>& outcome) {
   return outcome.ok() ? Step{name, Step::kOk, *outcome}
@@ -25,49 +61,42 @@ Step StepOf(std::string_view name, const Result<std::string>& outcome) {
 }
 
 Report Examine(const CheckOptions& options) {
-  const JobEnvironment job_environment;
-  const Environment environment = job_environment.view();
-  const Attempt attempt = AttemptLoad(environment);
-  Report report{.steps = LoadSteps(attempt, environment)};
+  const Environment environment = EnvironmentWithConfFiles();
+  const LoadResult load = Load(environment, SayProgress);
+  std::vector<Answer> answers;
+  if (load.snapshot.ok()) answers = Resolve(*load.snapshot, load.settings, environment);
+  std::vector<Step> steps = StepsOfLoad(load, answers.size());
 
-  report.steps.push_back(
-      StepOf("plugin", ProbePlugin(environment.Find("NCCL_ENV_PLUGIN").value_or(""))));
-  KnownNames known;
+  steps.push_back(
+      StepOf("plugin", ProbePlugin(FindVariable(environment, "NCCL_ENV_PLUGIN").value_or(""))));
+  NcclProbe nccl;
   if (!options.nccl_library.empty()) {
-    const NcclProbe probe =
-        ProbeNccl(options.nccl_library,
-                  attempt.snapshot.ok() ? std::optional(attempt.settings->timeout) : std::nullopt);
-    if (probe.verdict.ok() && report.steps.back().status == Step::kFailed) {
-      report.steps.back() = {"plugin", Step::kOk, "found on the NCCL library's own search path"};
+    nccl = ProbeNccl(options.nccl_library,
+                     load.snapshot.ok() ? std::optional(load.settings.timeout) : std::nullopt);
+    if (nccl.verdict.ok() && steps.back().status == Step::kFailed) {
+      steps.back() = {"plugin", Step::kOk, "found on the NCCL library's own search path"};
     }
-    report.steps.push_back(StepOf("nccl", probe.verdict));
-    if (!probe.library_path.empty()) known.AddNamesIn(probe.library_path);
+    steps.push_back(StepOf("nccl", nccl.verdict));
   }
-  if (attempt.snapshot.ok()) {
-    report.findings =
-        FindProblems(attempt.snapshot->Entries(), *attempt.settings, environment, known);
-  }
-  return report;
+  return {std::move(steps), FindProblems(answers, load.settings, nccl.names)};
 }
 
-// By Step::Status.
-constexpr std::string_view kStatusNames[] = {"ok", "failed", "skipped"};
-constexpr Colour kStatusColours[] = {Colour::kGreen, Colour::kRed, Colour::kYellow};
-
 std::string AsJson(const Report& report, bool passed) {
-  JsonWriter json(JsonWriter::Style::kIndented);
-  json.BeginObject().Key("ok").Boolean(passed).Key("steps").BeginArray();
+  Json steps = Json::Array();
   for (const Step& step : report.steps) {
-    json.BeginObject().Key("name").String(step.name).Key("status").String(
-        kStatusNames[step.status]);
-    json.Key("message").String(step.message).EndObject();
+    steps.Add(Json::Object({{"name", Json::String(step.name)},
+                            {"status", Json::String(kStatusNames[step.status])},
+                            {"message", Json::String(step.message)}}));
   }
-  json.EndArray().Key("findings").BeginArray();
+  Json findings = Json::Array();
   for (const Finding& finding : report.findings) {
-    json.BeginObject().Key("code").String(finding.code).Key("name").String(finding.name);
-    json.Key("message").String(finding.message).EndObject();
+    findings.Add(Json::Object({{"code", Json::String(finding.code)},
+                               {"name", Json::String(finding.name)},
+                               {"message", Json::String(finding.message)}}));
   }
-  return Concat(json.EndArray().EndObject().text().view(), "\n");
+  const Json all =
+      Json::Object({{"ok", Json::Boolean(passed)}, {"steps", steps}, {"findings", findings}});
+  return std::string(IndentedJson(all).view());
 }
 
 std::string Padded(std::string_view text, size_t width) {
@@ -87,23 +116,18 @@ std::string AsText(const Report& report) {
   return text;
 }
 
-Status Verdict(const Report& report, bool strict) {
-  std::vector<std::string_view> failed;
-  for (const Step& step : report.steps) {
-    if (step.status == Step::kFailed) failed.push_back(step.name);
-  }
-  if (strict && !report.findings.empty()) failed.emplace_back("findings (--strict)");
-  if (failed.empty()) return Ok();
-  return Error{ErrorKind::kSettings, "check failed at: " + Join(failed, ", ")};
-}
-
 }  // namespace
 
 Status RunCheck(const CheckOptions& options) {
   const Report report = Examine(options);
-  const Status verdict = Verdict(report, options.strict);
-  const Status printed = Print(options.json ? AsJson(report, verdict.ok()) : AsText(report));
-  return printed.ok() ? verdict : printed;
+  std::vector<std::string_view> failed;
+  for (const Step& step : report.steps) {
+    if (step.status == Step::kFailed) failed.push_back(step.name);
+  }
+  if (options.strict && !report.findings.empty()) failed.emplace_back("findings (--strict)");
+  Status printed = Print(options.json ? AsJson(report, failed.empty()) : AsText(report));
+  if (!printed.ok() || failed.empty()) return printed;
+  return BadSetting("check failed at: " + Join(failed, ", "));
 }
 
 }  // namespace env_vault

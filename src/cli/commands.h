@@ -4,8 +4,9 @@
 #include <vector>
 
 #include "base/result.h"
+#include "snapshot/resolve.h"
 
-// One file implements each. An error is said on stderr, and the exit status is then 1.
+// Each command has a file. An error is said on stderr, and the exit status is then 1.
 namespace env_vault {
 
 struct CheckOptions {
@@ -25,7 +26,11 @@ Status RunCheck(const CheckOptions& options);
 Status RunShow(const ShowOptions& options);
 Status RunPin();
 Status RunEnv(EnvFormat format);
-Status RunExec(const std::vector<std::string>& command);  // Returns only on failure.
+Status RunExec(char* const* command);  // It returns only on failure.
 Status RunImport(const std::string& file);
+
+// Gives the entries that `env` prints, which are those that `exec` sets. It names the others on
+// stderr.
+Result<std::vector<const Entry*>> EntriesToPass(const std::vector<Answer>& answers);
 
 }  // namespace env_vault

@@ -4,6 +4,7 @@
 #include <cstdlib>
 
 #include "base/file.h"
+#include "base/printable.h"
 #include "base/text.h"
 
 namespace env_vault {
@@ -32,6 +33,15 @@ Status Print(std::string_view text) {
 
 void Say(std::string_view line) {
   static_cast<void>(WriteWithoutSignal(STDERR_FILENO, Concat("nccl-vault: ", line, "\n")));
+}
+
+void SayProgress(const std::string& line, bool is_warning) {
+  Say(is_warning ? "warning: " + line : line);
+}
+
+void SayLeftOut(const std::vector<std::string_view>& names, std::string_view reason) {
+  if (!names.empty())
+    Say(Concat("left out ", Printable(Join(names, ", "), SIZE_MAX), ": ", reason));
 }
 
 std::string Paint(std::string_view text, Colour colour) {

@@ -2,8 +2,8 @@
 
 #include <string>
 #include <string_view>
+#include <vector>
 
-#include "base/reporter.h"
 #include "base/result.h"
 
 namespace env_vault {
@@ -14,20 +14,20 @@ Status Print(std::string_view text);
 // Diagnostics go to stderr, a line each.
 void Say(std::string_view line);
 
+// Give this to Load, so that a wait is never silent.
+void SayProgress(const std::string& line, bool is_warning);
+
+// Names the entries that a command does not pass on, if there are any.
+void SayLeftOut(const std::vector<std::string_view>& names, std::string_view reason);
+inline constexpr std::string_view kSettingsStayOut = "a secret never changes the plugin's settings";
+
 enum class Colour { kRed = 31, kGreen = 32, kYellow = 33 };
 
-// `text` for stdout: coloured only on a terminal, and never under NO_COLOR.
+// Colours `text` if stdout is a terminal, but never under NO_COLOR.
 std::string Paint(std::string_view text, Colour colour);
 
-// Says each line as it comes, so that a wait is never silent.
-class ConsoleReporter final : public Reporter {
- public:
-  void Warn(const std::string& message) override { Say("warning: " + message); }
-  void Inform(const std::string& message) override { Say(message); }
-};
-
 // A file or socket opened later would take the number of a closed stdin, stdout or stderr, and get
-// what was meant for that. Holds such numbers with a descriptor on which I/O still fails.
+// what was meant for that. This holds such numbers with a descriptor on which I/O still fails.
 void ReserveStandardDescriptors();
 
 }  // namespace env_vault

@@ -1,15 +1,17 @@
+#include <map>
+
 #include "base/printable.h"
 #include "base/text.h"
 #include "cli/commands.h"
+#include "cli/conf_files.h"
 #include "cli/console.h"
-#include "cli/job.h"
-#include "cli/job_environment.h"
+#include "load/load.h"
 
 namespace env_vault {
 namespace {
 
 // Within single quotes every byte but the quote itself is plain text to a shell.
-Status AppendShellLine(const Entry& entry, Secret& out) {
+Status AppendShellLine(const Entry& entry, WipedText& out) {
   out.Append("export ").Append(entry.name).Append("='");
   for (const char byte : entry.value.view()) {
     byte == '\'' ? out.Append("'\\''") : out.Append(byte);
@@ -19,7 +21,7 @@ Status AppendShellLine(const Entry& entry, Secret& out) {
 }
 
 // nccl.conf has no quoting at all.
-Status AppendConfLine(const Entry& entry, Secret& out) {
+Status AppendConfLine(const Entry& entry, WipedText& out) {
   const bool breaks = entry.value.view().find_first_of("\r\n") != std::string_view::npos;
   if (breaks || entry.value.size() > kMaxConfBytes) {
     return Error{ErrorKind::kPayload,
@@ -33,15 +35,32 @@ Status AppendConfLine(const Entry& entry, Secret& out) {
 
 }  // namespace
 
+Result<std::vector<const Entry*>> EntriesToPass(const std::vector<Answer>& answers) {
+  std::vector<const Entry*> passed;
+  std::map<Export, std::vector<std::string_view>> names;
+  for (const Answer& answer : answers) {
+    if (answer.by_command == Export::kBadName) {
+      return Error{ErrorKind::kPayload, Concat("entry ", Quoted(answer.entry->name),
+                                               " is no valid variable name; rename it")};
+    }
+    if (answer.by_command == Export::kYes) passed.push_back(answer.entry);
+    names[answer.by_command].push_back(answer.entry->name);
+  }
+  SayLeftOut(names[Export::kSetting], kSettingsStayOut);
+  SayLeftOut(names[Export::kNotListed],
+             "to pass them on, list them with the others in NCCL_ENV_VAULT_EXPORT");
+  return passed;
+}
+
 Status RunEnv(EnvFormat format) {
-  const JobEnvironment environment;
-  const Result<Job> job = LoadJob(environment.view());
-  if (!job.ok()) return job.error();
-  const Result<std::vector<const Entry*>> entries = EntriesToPass(*job, environment.view());
+  const Environment environment = EnvironmentWithConfFiles();
+  const LoadResult load = Load(environment, SayProgress);
+  if (!load.snapshot.ok()) return load.Failure();
+  const auto entries = EntriesToPass(Resolve(*load.snapshot, load.settings, environment));
   if (!entries.ok()) return entries.error();
 
   const auto append = format == EnvFormat::kShell ? AppendShellLine : AppendConfLine;
-  Secret out;
+  WipedText out;
   for (const Entry* entry : *entries) {
     if (Status appended = append(*entry, out); !appended.ok()) return appended;
   }

@@ -1,18 +1,16 @@
-#include "import/import.h"
-
 #include "base/file.h"
 #include "base/printable.h"
 #include "base/text.h"
 #include "cli/commands.h"
 #include "cli/console.h"
-#include "json/writer.h"
+#include "cli/import/settings_file.h"
 #include "settings/settings.h"
 
 namespace env_vault {
 namespace {
 
 // Unlike ReadFile this takes a pipe, as in `import <(command)`.
-Result<Secret> ReadInput(const std::string& file) {
+Result<WipedText> ReadInput(const std::string& file) {
   if (file == "-") return ReadToEnd(STDIN_FILENO, kMaxImportBytes);
   const FileDescriptor input(open(file.c_str(), O_RDONLY | O_CLOEXEC | O_NOCTTY));
   return input.valid() ? ReadToEnd(input.get(), kMaxImportBytes) : LastSystemError();
@@ -27,13 +25,6 @@ size_t SizeAsVaultSendsIt(std::string_view compact_json) {
     }
   }
   return size;
-}
-
-Secret ToJson(const Payload& payload, JsonWriter::Style style) {
-  JsonWriter json(style);
-  json.BeginObject();
-  for (const Entry& entry : payload.entries()) json.Key(entry.name).String(entry.value.view());
-  return json.EndObject().text();
 }
 
 // An nccl.conf may hold VAULT_TOKEN, which every reader of the secret would then get.
@@ -51,30 +42,27 @@ Result<Payload> WithoutSettings(const Payload& all) {
     return Error{ErrorKind::kPayload,
                  "it holds only the plugin's own settings, which a secret never changes"};
   }
-  if (!left_out.empty()) {
-    Say(Concat("left out ", Join(left_out, ", "),
-               ": a secret never changes the plugin's settings"));
-  }
+  SayLeftOut(left_out, kSettingsStayOut);
   return kept;
 }
 
-Result<Secret> Convert(const std::string& file) {
-  const Result<Secret> bytes = ReadInput(file);
+Result<WipedText> Convert(const std::string& file) {
+  const Result<WipedText> bytes = ReadInput(file);
   if (!bytes.ok()) return bytes.error();
   const Result<Payload> all = ImportSettings(bytes->view(), file == "-" ? "" : file);
   const Result<Payload> payload = all.ok() ? WithoutSettings(*all) : all.error();
   if (!payload.ok()) return payload.error();
-  const Status size =
-      CheckPayloadSize(SizeAsVaultSendsIt(ToJson(*payload, JsonWriter::Style::kCompact).view()));
+  const Json json = ToJson(*payload);
+  const Status size = CheckPayloadSize(SizeAsVaultSendsIt(CompactJson(json).view()));
   if (!size.ok()) return size.error();
-  return ToJson(*payload, JsonWriter::Style::kIndented);
+  return IndentedJson(json);
 }
 
 }  // namespace
 
 Status RunImport(const std::string& file) {
-  Result<Secret> json = Convert(file);
-  if (json.ok()) return Print(json->Append('\n').view());
+  const Result<WipedText> json = Convert(file);
+  if (json.ok()) return Print(json->view());
   return Error{json.error().kind, Concat("cannot import ", file == "-" ? "stdin" : Quoted(file),
                                          ": ", json.error().message)};
 }

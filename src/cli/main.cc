@@ -12,7 +12,7 @@ namespace {
 constexpr int kFailure = 1;
 constexpr int kWrongUsage = 2;
 
-// The command line, and the command that it chooses.
+// Parses the command line, and runs the command that it chooses.
 class CommandLine {
  public:
   CommandLine() {
@@ -92,12 +92,12 @@ and 2 on wrong usage.)");
     // The command's arguments must arrive untouched, and CLI11 splits ones such as "[a,b]".
     const bool is_exec = argc > 1 && std::string_view(argv[1]) == "exec";
     if (is_exec && argc > 2 && std::string_view(argv[2]) == "--") {
-      command_.assign(argv + 3, argv + argc);
+      command_ = argc > 3 ? argv + 3 : nullptr;
       argc = 2;
     }
     app_.parse(argc, argv);
     if (!chosen_) throw CLI::RequiredError("A command");
-    if (app_.got_subcommand("exec") && command_.empty()) throw CLI::RequiredError("-- COMMAND");
+    if (app_.got_subcommand("exec") && command_ == nullptr) throw CLI::RequiredError("-- COMMAND");
   }
 
   CLI::App app_{"Checks and uses the NCCL settings that nccl-env-vault reads from Vault.",
@@ -106,7 +106,7 @@ and 2 on wrong usage.)");
   CheckOptions check_;
   ShowOptions show_;
   std::string format_ = "sh";
-  std::vector<std::string> command_;
+  char** command_ = nullptr;
   std::vector<std::string> misplaced_;
   std::string file_;
 };

@@ -1,26 +1,26 @@
 #include "base/printable.h"
 #include "base/text.h"
 #include "cli/commands.h"
+#include "cli/conf_files.h"
 #include "cli/console.h"
-#include "cli/job.h"
-#include "cli/job_environment.h"
+#include "load/load.h"
 
 namespace env_vault {
 
 Status RunPin() {
   // A job submitted from inside another inherits both, and must get today's versions.
-  JobEnvironment environment;
-  environment.Unset("NCCL_ENV_VAULT_PINNED");
-  environment.Unset("NCCL_ENV_VAULT_CACHE_DIR");
-  const Result<Job> job = LoadJob(environment.view());
-  if (!job.ok()) return job.error();
-  for (const Layer& layer : job->snapshot.layers) {
-    if (layer.source.version != 0) continue;
-    return Error{ErrorKind::kSettings, Concat(Printable(layer.source.path),
-                                              " is on a KV v1 mount, which keeps no versions ",
-                                              "to pin; run `vault kv enable-versioning` on it")};
+  Environment environment = EnvironmentWithConfFiles();
+  environment.erase("NCCL_ENV_VAULT_PINNED");
+  environment.erase("NCCL_ENV_VAULT_CACHE_DIR");
+  const LoadResult load = Load(environment, SayProgress);
+  if (!load.snapshot.ok()) return load.Failure();
+  const std::vector<SecretPath> pins = load.snapshot->Paths();
+  for (const SecretPath& pin : pins) {
+    if (pin.version != 0) continue;
+    return BadSetting(Concat(Printable(pin.path), " is on a KV v1 mount, which keeps no versions ",
+                             "to pin; run `vault kv enable-versioning` on it"));
   }
-  return Print(PinsOf(job->snapshot) + "\n");
+  return Print(FormatSecretPaths(pins) + "\n");
 }
 
 }  // namespace env_vault

@@ -4,75 +4,59 @@
 #include "base/text.h"
 #include "base/unicode.h"
 #include "cli/commands.h"
+#include "cli/conf_files.h"
 #include "cli/console.h"
-#include "cli/job.h"
-#include "cli/job_environment.h"
-#include "json/writer.h"
+#include "load/load.h"
 
 namespace env_vault {
 namespace {
 
-struct Row {
-  std::string_view name;
-  std::string_view value;
-  std::string source;
-  std::vector<std::string> shadows;
-};
+std::string DescribeOrigin(const Layer* layer) {
+  return layer == nullptr ? "environment" : FormatSecretPath(layer->path);
+}
 
-std::vector<Row> RowsOf(const Job& job, const Environment& environment) {
-  std::vector<Row> rows;
-  for (const Entry* entry : job.snapshot.Entries()) {
-    Row row{.name = entry->name, .value = entry->value.view()};
-    std::vector<std::string> holders;  // The winner first.
-    for (const Layer& layer : job.snapshot.layers) {
-      if (layer.payload.Find(entry->name) != nullptr)
-        holders.push_back(FormatSecretPath(layer.source));
-    }
-    if (const std::optional<std::string_view> own = environment.Find(entry->name)) {
-      const bool wins = job.settings.precedence == Precedence::kEnvironment;
-      holders.insert(wins ? holders.begin() : holders.end(), "environment");
-      if (wins) row.value = *own;
-    }
-    row.source = holders.front();
-    row.shadows.assign(holders.begin() + 1, holders.end());
-    rows.push_back(std::move(row));
-  }
-  return rows;
+std::vector<std::string> Shadowed(const Answer& answer) {
+  std::vector<std::string> origins(answer.origins.size() - 1);
+  std::transform(answer.origins.begin() + 1, answer.origins.end(), origins.begin(), DescribeOrigin);
+  return origins;
 }
 
 // A path, or a value from the environment, may hold any bytes. JSON may not.
-std::string AsUtf8(std::string_view text) {
-  return IsValidUtf8(text) ? std::string(text) : Printable(text, SIZE_MAX);
+Json AsJsonString(std::string_view text) {
+  return IsValidUtf8(text) ? Json::String(text) : Json::String(Printable(text, SIZE_MAX));
 }
 
-Status PrintJson(const Snapshot& snapshot, const std::vector<Row>& rows, bool reveal) {
-  JsonWriter json(JsonWriter::Style::kIndented);
-  json.BeginObject().Key("layers").BeginArray();
-  for (const Layer& layer : snapshot.layers) {
-    json.BeginObject().Key("path").String(AsUtf8(layer.source.path)).Key("version");
-    (layer.source.version == 0 ? json.Null() : json.Number(layer.source.version)).EndObject();
+Status PrintJson(const Snapshot& snapshot, const std::vector<Answer>& answers, bool reveal) {
+  Json layers = Json::Array();
+  for (const auto& [path, version] : snapshot.Paths()) {
+    layers.Add(Json::Object({{"path", AsJsonString(path)},
+                             {"version", version == 0 ? Json() : Json::Number(version)}}));
   }
-  json.EndArray().Key("entries").BeginArray();
-  for (const Row& row : rows) {
-    json.BeginObject().Key("name").String(row.name).Key("value");
-    reveal ? json.String(AsUtf8(row.value)) : json.Null();
-    json.Key("source").String(AsUtf8(row.source)).Key("shadows").BeginArray();
-    for (const std::string& shadowed : row.shadows) json.String(AsUtf8(shadowed));
-    json.EndArray().EndObject();
+  Json entries = Json::Array();
+  for (const Answer& answer : answers) {
+    Json shadows = Json::Array();
+    for (const std::string& origin : Shadowed(answer)) shadows.Add(AsJsonString(origin));
+    entries.Add(
+        Json::Object({{"name", Json::String(answer.entry->name)},
+                      {"value", reveal && answer.value ? AsJsonString(*answer.value) : Json()},
+                      {"source", AsJsonString(DescribeOrigin(answer.origins.front()))},
+                      {"shadows", shadows}}));
   }
-  return Print(Concat(json.EndArray().EndObject().text().view(), "\n"));
+  return Print(IndentedJson(Json::Object({{"layers", layers}, {"entries", entries}})).view());
 }
 
 // The value comes last, since it may be long.
-Status PrintTable(const std::vector<Row>& rows, bool reveal) {
-  constexpr size_t kColumns = 4;
+Status PrintTable(const std::vector<Answer>& answers, bool reveal) {
   std::vector<std::vector<std::string>> lines = {{"NAME", "SOURCE", "SHADOWS", "VALUE"}};
-  for (const Row& row : rows) {
-    lines.push_back({Printable(row.name), Printable(row.source),
-                     row.shadows.empty() ? "-" : Printable(Join(row.shadows, ","), SIZE_MAX),
-                     reveal ? Printable(row.value, SIZE_MAX) : "********"});
+  for (const Answer& answer : answers) {
+    std::string value = "(unset)";
+    if (answer.value) value = reveal ? Printable(*answer.value, SIZE_MAX) : "********";
+    const std::string shadows = Printable(Join(Shadowed(answer), ","), SIZE_MAX);
+    lines.push_back({Printable(answer.entry->name),
+                     Printable(DescribeOrigin(answer.origins.front())),
+                     shadows.empty() ? "-" : shadows, value});
   }
-  for (size_t column = 0; column + 1 < kColumns; ++column) {
+  for (size_t column = 0; column + 1 < lines.front().size(); ++column) {
     size_t width = 0;
     for (const auto& line : lines) width = std::max(width, line[column].size());
     for (auto& line : lines) line[column].resize(width, ' ');
@@ -85,12 +69,12 @@ Status PrintTable(const std::vector<Row>& rows, bool reveal) {
 }  // namespace
 
 Status RunShow(const ShowOptions& options) {
-  const JobEnvironment environment;
-  const Result<Job> job = LoadJob(environment.view());
-  if (!job.ok()) return job.error();
-  const std::vector<Row> rows = RowsOf(*job, environment.view());
-  return options.json ? PrintJson(job->snapshot, rows, options.reveal)
-                      : PrintTable(rows, options.reveal);
+  const Environment environment = EnvironmentWithConfFiles();
+  const LoadResult load = Load(environment, SayProgress);
+  if (!load.snapshot.ok()) return load.Failure();
+  const std::vector<Answer> answers = Resolve(*load.snapshot, load.settings, environment);
+  return options.json ? PrintJson(*load.snapshot, answers, options.reveal)
+                      : PrintTable(answers, options.reveal);
 }
 
 }  // namespace env_vault

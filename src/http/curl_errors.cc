@@ -6,83 +6,51 @@
 namespace env_vault {
 namespace {
 
-Error ExplainCertificate(const FailedTransfer& transfer, const std::string& peer,
-                         const std::string& detail) {
-  if (Contains(transfer.detail, "subject name")) {
-    return {ErrorKind::kConnection,
-            Concat("the certificate of ", peer,
-                   " is for another host name; use a name that it lists in the address, or in ",
-                   "VAULT_TLS_SERVER_NAME")};
+TransferError::Cause CauseOf(CURLcode code, std::string_view detail) {
+  using enum TransferError::Cause;
+  if (Contains(detail, "wrong version number")) return kNoTls;
+  if (Contains(detail, " alert ") &&
+      (Contains(detail, "certificate") || Contains(detail, "unknown ca"))) {
+    return kClientCertificateWanted;
   }
-  return {ErrorKind::kConnection,
-          Concat("the certificate of ", peer, " is not trusted by ", transfer.trust_source, " (",
-                 detail, "); set VAULT_CACERT to the CA that signed it, and check its dates")};
-}
-
-}  // namespace
-
-Error ExplainTransfer(const FailedTransfer& transfer) {
-  std::string peer = transfer.url.Describe();
-  if (transfer.proxy) peer += Concat(" through the proxy in ", transfer.proxy->setting);
-  // With a proxy, libcurl's own text can quote its URL, password and all.
-  const bool may_quote_proxy = transfer.proxy && Contains(transfer.detail, "@");
-  const std::string detail = transfer.detail.empty() || may_quote_proxy
-                                 ? curl_easy_strerror(transfer.code)
-                                 : Printable(transfer.detail);
-  const auto unavailable = [&](std::string_view what, std::string_view advice) {
-    return Error{ErrorKind::kUnavailable, Concat(what, " ", peer, " (", detail, "); ", advice)};
-  };
-
-  if (Contains(transfer.detail, "wrong version number")) {
-    return {ErrorKind::kConnection,
-            Concat(peer, " does not speak TLS; check the scheme and port of the address")};
-  }
-  if (Contains(transfer.detail, " alert ") &&
-      (Contains(transfer.detail, "certificate") || Contains(transfer.detail, "unknown ca"))) {
-    return {ErrorKind::kConnection,
-            Concat(peer, " wants a client certificate that it trusts (", detail,
-                   "); check VAULT_CLIENT_CERT and VAULT_CLIENT_KEY")};
-  }
-  if (transfer.tunnel_status == 403 || transfer.tunnel_status == 407) {
-    return {ErrorKind::kConnection,
-            Concat("may not reach ", peer, " (HTTP ", transfer.tunnel_status,
-                   "); check the proxy's rules and password, or bypass it")};
-  }
-  switch (transfer.code) {
+  switch (code) {
     case CURLE_PEER_FAILED_VERIFICATION:
-      return ExplainCertificate(transfer, peer, detail);
+      return Contains(detail, "subject name") ? kOtherHostName : kUntrusted;
     case CURLE_SSL_CACERT_BADFILE:
-      return {ErrorKind::kSettings, Concat(transfer.trust_source, " holds a damaged certificate; ",
-                                           "replace it with the PEM file of Vault's CA")};
+      return kDamagedTrust;
     case CURLE_OUT_OF_MEMORY:
     case CURLE_WRITE_ERROR:
-      return {ErrorKind::kSystem, "libcurl is out of memory or descriptors"};
+      return kOutOfResources;
     case CURLE_COULDNT_RESOLVE_HOST:
     case CURLE_COULDNT_RESOLVE_PROXY:
-      return unavailable("cannot look up", "check the host name and this node's DNS");
+      return kNameLookUp;
     case CURLE_COULDNT_CONNECT:
-      return unavailable("cannot connect to", transfer.proxy
-                                                  ? "check that the proxy is up, or bypass it"
-                                                  : "check the address, and that the server is up");
+      return kNoConnection;
     case CURLE_OPERATION_TIMEDOUT:
-      return unavailable("no timely answer from",
-                         "check that Vault is up and reachable, or raise VAULT_CLIENT_TIMEOUT");
+      return kTimeOut;
     case CURLE_PARTIAL_FILE:
-      return unavailable("a reply was cut off from", "check Vault and its load balancer");
+      return kCutOff;
     case CURLE_GOT_NOTHING:
     case CURLE_HTTP2:
     case CURLE_PROXY:
     case CURLE_RECV_ERROR:
     case CURLE_SEND_ERROR:
     case CURLE_SSL_CONNECT_ERROR:
-      // Under TLS 1.3 a server's reset can overtake the alert that gives its reason.
-      return unavailable(
-          "lost the connection to",
-          "check Vault and its load balancer, and whether they want a client certificate");
+      return kConnectionLost;
     default:
-      return {ErrorKind::kConnection,
-              Concat("cannot talk to ", peer, " (", detail, "); check that this is Vault's API")};
+      return kOther;
   }
+}
+
+}  // namespace
+
+TransferError ClassifyCurlError(CURLcode code, std::string_view detail, long tunnel_status) {
+  if (tunnel_status == 403 || tunnel_status == 407) {
+    return {TransferError::kProxyRefusal, Concat("HTTP ", tunnel_status)};
+  }
+  // libcurl's own text can quote a proxy's URL, password and all.
+  const bool quotable = !detail.empty() && !Contains(detail, "@");
+  return {CauseOf(code, detail), quotable ? Printable(detail) : curl_easy_strerror(code)};
 }
 
 }  // namespace env_vault

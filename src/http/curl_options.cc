@@ -45,7 +45,7 @@ void CurlOptions::SetForGuest() {
   curl_easy_setopt(curl_, kQuickExit, 1L);
 }
 
-void CurlOptions::SetTls(const TlsConfig& tls) {
+void CurlOptions::SetTls(const TlsOptions& tls) {
   Set(CURLOPT_SSLVERSION, long{CURL_SSLVERSION_TLSv1_2});
   Set(CURLOPT_SSL_VERIFYPEER, tls.verify ? 1L : 0L);
   Set(CURLOPT_SSL_VERIFYHOST, tls.verify ? 2L : 0L);
@@ -61,8 +61,8 @@ void CurlOptions::SetTls(const TlsConfig& tls) {
   SetText(CURLOPT_PROXY_CAPATH, tls.trust.hashed_folders);
   SetBytes(CURLOPT_PROXY_CAINFO_BLOB, tls.trust.pem);
 
-  SetBytes(CURLOPT_SSLCERT_BLOB, tls.identity.certificate.view());
-  SetBytes(CURLOPT_SSLKEY_BLOB, tls.identity.key.view());
+  SetBytes(CURLOPT_SSLCERT_BLOB, tls.client_certificate.view());
+  SetBytes(CURLOPT_SSLKEY_BLOB, tls.client_key.view());
   if (CurlSharesOurOpenSsl()) Set(CURLOPT_SSL_CTX_FUNCTION, StopKeyLogging);
 }
 

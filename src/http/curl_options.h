@@ -5,11 +5,11 @@
 #include <string>
 #include <string_view>
 
-#include "http/tls_config.h"
+#include "http/transport.h"
 
 namespace env_vault {
 
-// Sets options on a handle and remembers the first refusal, so that no request leaves with a
+// Sets options on a handle and remembers the first failure, so that no request leaves with a
 // safeguard missing.
 class CurlOptions {
  public:
@@ -20,14 +20,14 @@ class CurlOptions {
     if (code_ == CURLE_OK) code_ = curl_easy_setopt(curl_, option, value);
   }
 
-  // With these two, empty unsets the option. The bytes are not copied.
+  // With these two, empty text unsets the option. The bytes are not copied.
   void SetText(CURLoption option, const std::string& text);
   void SetBytes(CURLoption option, std::string_view bytes);
 
-  // What keeps libcurl from disturbing the host process.
+  // Keeps libcurl from disturbing the host process.
   void SetForGuest();
 
-  void SetTls(const TlsConfig& tls);
+  void SetTls(const TlsOptions& tls);
 
   CURLcode code() const { return code_; }
 

@@ -1,19 +1,19 @@
-#include "http/curl_transport.h"
-
 #include <curl/curl.h>
 
 #include <algorithm>
 
 #include "base/text.h"
+#include "base/time_text.h"
 #include "http/curl_errors.h"
 #include "http/curl_options.h"
-#include "http/curl_reply.h"
-#include "http/proxy.h"
+#include "http/transport.h"
 
 namespace env_vault {
 namespace {
 
-// A curl_slist that points into its items: curl_slist_append would leave copies that nobody wipes.
+constexpr size_t kMaxHeadBytes = 128 << 10;
+
+// This list points into its items, because curl_slist_append would leave copies that nobody wipes.
 class CurlList {
  public:
   void Add(const char* item) { nodes_.push_back({const_cast<char*>(item), nullptr}); }
@@ -27,45 +27,97 @@ class CurlList {
   std::vector<curl_slist> nodes_;
 };
 
+// Receives a response within bounds. CURLOPT_MAXFILESIZE would stop neither a chunked body nor
+// endless headers.
+struct Receiver {
+  size_t max_body_bytes;
+  size_t head_bytes = 0;
+  std::string overflow;  // It says which bound stopped the transfer.
+  HttpResponse response;
+
+  void TakeHeader(std::string_view line) {
+    head_bytes += line.size();
+    if (head_bytes > kMaxHeadBytes) overflow = Concat("its head is larger than ", kMaxHeadBytes);
+    const size_t colon = line.find(':');
+    if (colon == std::string_view::npos) return;
+    const std::string name = ToLower(line.substr(0, colon));
+    const std::string value(Trim(line.substr(colon + 1)));
+    if (name == "location") response.location = value;
+    if (name == "x-cache") response.x_cache = value;
+    if (name == "date") response.date = ParseUnixTime(Concat(curl_getdate(value.c_str(), nullptr)));
+  }
+
+  void TakeBody(std::string_view bytes) {
+    if (bytes.size() > max_body_bytes - response.body.size()) {
+      overflow = Concat("it is larger than ", max_body_bytes);
+    } else {
+      response.body.Append(bytes);
+    }
+  }
+};
+
+template <void (Receiver::*Take)(std::string_view)>
+size_t Receive(char* bytes, size_t /*one*/, size_t count, void* context) {
+  auto& receiver = *static_cast<Receiver*>(context);
+  try {
+    (receiver.*Take)({bytes, count});
+  } catch (const std::bad_alloc&) {  // It must not unwind through libcurl.
+    return 0;
+  }
+  return receiver.overflow.empty() ? count : 0;
+}
+
 class CurlTransport final : public Transport {
  public:
-  CurlTransport(ConnectionSettings settings, TlsConfig tls)
-      : settings_(std::move(settings)), tls_(std::move(tls)) {}
+  explicit CurlTransport(TlsOptions tls) : tls_(std::move(tls)) {}
 
   bool usable() const { return curl_ != nullptr; }
 
-  Result<HttpResponse> Send(const HttpRequest& request, Duration timeout) override {
-    SystemClock clock;
-    const Deadline deadline(clock, timeout);
-    const Result<std::optional<Proxy>> proxy = ChooseProxy(settings_, request.url);
-    if (!proxy.ok()) return proxy.error();
-
-    CurlReply reply(request.max_reply_bytes);
-    CURLcode code = Perform(request, *proxy, deadline, reply);
+  Result<HttpResponse, TransferError> Send(const HttpRequest& request, Duration timeout) override {
+    const Deadline deadline(system_clock, timeout);
+    Receiver receiver{request.max_body_bytes};
+    CURLcode code = Perform(request, deadline, receiver);
     if (code == CURLE_PEER_FAILED_VERIFICATION && !tls_.trust.unread.empty()) {
       ReadWholeStore(tls_.trust);
-      code = Perform(request, *proxy, deadline, reply);
+      code = Perform(request, deadline, receiver);
     }
-    if (code == CURLE_OK) return reply.Take(curl_.get());
-    if (reply.overflow()) return *reply.overflow();
-    long tunnel_status = 0;
-    curl_easy_getinfo(curl_.get(), CURLINFO_HTTP_CONNECTCODE, &tunnel_status);
-    return ExplainTransfer({code, detail_, tunnel_status, request.url, *proxy, tls_.trust.source});
+    if (!receiver.overflow.empty()) {
+      return TransferError{TransferError::kTooLarge, receiver.overflow + " bytes"};
+    }
+    if (code != CURLE_OK) {
+      return ClassifyCurlError(code, detail_, Info<long>(CURLINFO_HTTP_CONNECTCODE));
+    }
+    HttpResponse& response = receiver.response;
+    response.status = static_cast<int>(Info<long>(CURLINFO_RESPONSE_CODE));
+    if (const auto seconds = Info<curl_off_t>(CURLINFO_RETRY_AFTER); seconds > 0) {
+      response.retry_after = std::chrono::seconds(std::min<curl_off_t>(seconds, INT32_MAX));
+    }
+    return std::move(response);
   }
 
  private:
-  CURLcode Perform(const HttpRequest& request, const std::optional<Proxy>& proxy,
-                   const Deadline& deadline, CurlReply& reply) {
-    curl_easy_reset(curl_.get());  // Keeps the connections.
+  template <typename Number>
+  Number Info(CURLINFO what) const {
+    Number number = 0;
+    curl_easy_getinfo(curl_.get(), what, &number);
+    return number;
+  }
+
+  CURLcode Perform(const HttpRequest& request, const Deadline& deadline, Receiver& receiver) {
+    curl_easy_reset(curl_.get());  // This keeps the connections.
     detail_[0] = '\0';
     CurlOptions options(curl_.get());
     options.Set(CURLOPT_ERRORBUFFER, detail_);
     options.SetForGuest();
     options.SetTls(tls_);
-    reply.Attach(options);
+    options.Set(CURLOPT_SUPPRESS_CONNECT_HEADERS, 1L);
+    options.Set(CURLOPT_HEADERFUNCTION, Receive<&Receiver::TakeHeader>);
+    options.Set(CURLOPT_HEADERDATA, &receiver);
+    options.Set(CURLOPT_WRITEFUNCTION, Receive<&Receiver::TakeBody>);
+    options.Set(CURLOPT_WRITEDATA, &receiver);
 
     CurlList headers;
-    for (const Secret& header : request.headers) headers.Add(header.c_str());
+    for (const WipedText& header : request.headers) headers.Add(header.c_str());
 
     // libcurl checks the certificate against the URL's host. So another name goes there, and the
     // real host stays the one that is connected to and named in Host.
@@ -82,7 +134,7 @@ class CurlTransport final : public Transport {
     options.SetText(CURLOPT_UNIX_SOCKET_PATH, url.socket_path);
     options.Set(CURLOPT_CONNECT_TO, connect_to.Link());
     // Empty strings keep libcurl from reading the proxy variables itself.
-    options.Set(CURLOPT_PROXY, proxy ? proxy->url.c_str() : "");
+    options.Set(CURLOPT_PROXY, request.proxy.c_str());
     options.Set(CURLOPT_NOPROXY, "");
 
     options.Set(CURLOPT_HTTP_VERSION, long{CURL_HTTP_VERSION_1_1});
@@ -90,31 +142,25 @@ class CurlTransport final : public Transport {
     options.Set(CURLOPT_HTTPHEADER, headers.Link());
     if (request.post_body) options.Set(CURLOPT_POSTFIELDS, request.post_body->c_str());
     options.Set(CURLOPT_FRESH_CONNECT, request.fresh_connection ? 1L : 0L);
-    // Else the next request would pick the connection that this one was told to leave.
+    // Otherwise the next request would pick the connection that this one was told to leave.
     options.Set(CURLOPT_MAXCONNECTS, request.fresh_connection ? 1L : 4L);
     const auto timeout = std::chrono::ceil<std::chrono::milliseconds>(deadline.Remaining());
     options.Set(CURLOPT_TIMEOUT_MS, std::clamp<long>(timeout.count(), 1, INT32_MAX));
     return options.code() == CURLE_OK ? curl_easy_perform(curl_.get()) : options.code();
   }
 
-  ConnectionSettings settings_;
-  TlsConfig tls_;
+  TlsOptions tls_;
   char detail_[CURL_ERROR_SIZE] = {};
   std::unique_ptr<CURL, decltype(&curl_easy_cleanup)> curl_{curl_easy_init(), curl_easy_cleanup};
 };
 
 }  // namespace
 
-Result<std::unique_ptr<Transport>> MakeCurlTransport(const ConnectionSettings& settings,
-                                                     TlsConfig tls) {
-  // Never undone: the host may be using libcurl and OpenSSL too.
-  if (curl_global_init(CURL_GLOBAL_DEFAULT) == CURLE_OK) {
-    if (const Status usable = CheckClientIdentity(tls.identity); !usable.ok())
-      return usable.error();
-    auto transport = std::make_unique<CurlTransport>(settings, std::move(tls));
-    if (transport->usable()) return std::unique_ptr<Transport>(std::move(transport));
-  }
-  return Error{ErrorKind::kSystem, "libcurl could not start; check memory and OPENSSL_CONF"};
+std::unique_ptr<Transport> MakeCurlTransport(TlsOptions tls) {
+  // This is never undone, because the host may be using libcurl and OpenSSL too.
+  if (curl_global_init(CURL_GLOBAL_DEFAULT) != CURLE_OK) return nullptr;
+  auto transport = std::make_unique<CurlTransport>(std::move(tls));
+  return transport->usable() ? std::move(transport) : nullptr;
 }
 
 }  // namespace env_vault

@@ -1,39 +1,78 @@
 #pragma once
 
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "base/clock.h"
 #include "base/result.h"
-#include "base/secret.h"
+#include "base/wiping.h"
+#include "http/trust.h"
 #include "http/url.h"
 
 namespace env_vault {
 
+struct TlsOptions {
+  bool verify = true;
+  Trust trust;
+  std::string server_name;       // If set, the certificate must have this name and not the URL's.
+  WipedText client_certificate;  // This and the key are PEM, or both are empty.
+  WipedText client_key;
+};
+
 struct HttpRequest {
   Url url;
-  std::vector<Secret> headers;      // "Name: value", with no control character.
-  std::optional<Secret> post_body;  // Else it is a GET.
-  size_t max_reply_bytes = 0;
+  std::string proxy;                   // It may hold a password, so never print it.
+  std::vector<WipedText> headers;      // Each is "Name: value", with no control character.
+  std::optional<WipedText> post_body;  // Without one, the request is a GET.
+  size_t max_body_bytes = 0;
   bool fresh_connection = false;
 };
 
 struct HttpResponse {
   int status = 0;
-  Secret body;
+  WipedText body;
   std::optional<Duration> retry_after;
   std::optional<WallTime> date;
   std::string location;
   std::string x_cache;
 };
 
-// Makes one exchange, and neither retries nor follows a redirect. An error is kUnavailable when
-// another try could succeed.
+// Says why there is no response. The caller knows which settings to blame.
+struct TransferError {
+  enum Cause {
+    kNameLookUp,
+    kNoConnection,
+    kTimeOut,
+    kCutOff,
+    kConnectionLost,
+    kProxyRefusal,
+    kNoTls,
+    kUntrusted,
+    kOtherHostName,
+    kClientCertificateWanted,
+    kDamagedTrust,
+    kTooLarge,
+    kOutOfResources,
+    kOther,
+  };
+
+  Cause cause;
+  std::string detail;  // It is printable, and holds no password.
+};
+
+// Makes one exchange at a time, and neither retries nor follows a redirect.
 class Transport {
  public:
   virtual ~Transport() = default;
-  virtual Result<HttpResponse> Send(const HttpRequest& request, Duration timeout) = 0;
+  virtual Result<HttpResponse, TransferError> Send(const HttpRequest& request,
+                                                   Duration timeout) = 0;
 };
+
+// Gives a transport that keeps its connections until it is destroyed, or null if libcurl cannot
+// start. libcurl may raise SIGPIPE, and it clears the thread's OpenSSL error queue. So inside a
+// host it must run on a thread of its own, with signals blocked.
+std::unique_ptr<Transport> MakeCurlTransport(TlsOptions tls);
 
 }  // namespace env_vault

@@ -1,58 +1,56 @@
 #include "load/load.h"
 
-#include <algorithm>
+#include <memory>
 
-#include "cache/node_cache.h"
-#include "http/curl_transport.h"
-#include "vault/client.h"
-#include "vault/kv_reader.h"
-#include "vault/login.h"
+#include "base/text.h"
+#include "base/worker.h"
+#include "source/cache/node_cache.h"
+#include "source/vault/vault_source.h"
 
 namespace env_vault {
 namespace {
 
-// How long a job's start may wait on revoking, and how much of the deadline is kept back for it.
-constexpr Duration kLongestRevocation = std::chrono::seconds(5);
-constexpr Duration kRevocationReserve = std::chrono::seconds(1);
+// A worker that is abandoned outlives Load, so it shares in owning all that it touches.
+struct WorkerState {
+  explicit WorkerState(Reporter::Listener listener) : reporter(listener) {}
 
-Result<std::vector<Layer>> Fetch(const Settings& settings, const Access& access,
-                                 const Deadline& deadline, Reporter& reporter) {
-  const auto transport = MakeCurlTransport(settings.connection, access.tls);
-  if (!transport.ok()) return transport.error();
-  Client client(**transport, access.address, settings.connection, deadline, reporter);
-  const Result<TokenOwner> owner = Authenticate(client, settings.auth, access.credential);
-  if (!owner.ok()) return owner.error();
-  KvReader reader(client, settings.kv);
-  if (*owner != TokenOwner::kThisLoad) return reader.ReadLayers();
+  Reporter reporter;
+  Settings settings;
+  Result<Snapshot> snapshot = Snapshot();
+};
 
-  const Duration left = deadline.Remaining();
-  client.set_deadline(deadline.Within(left - std::min(left / 10, kRevocationReserve)));
-  Result<std::vector<Layer>> layers = reader.ReadLayers();
-  client.set_deadline(deadline.Within(kLongestRevocation));
-  RevokeToken(client, reporter);
-  return layers;
+Result<Snapshot> Fetch(const Settings& settings, Clock& clock, Reporter& reporter) {
+  const Deadline deadline(clock, settings.timeout);
+  const Result<std::unique_ptr<Source>> source = OpenVault(settings, deadline, reporter);
+  if (!source.ok()) return source.error();
+  if (settings.cache.folder.empty()) return (*source)->Fetch();
+  return FetchThroughNodeCache(**source, settings.cache, deadline, reporter);
 }
 
 }  // namespace
 
-Result<Snapshot> Load(const Settings& settings, Clock& clock, Reporter& reporter) {
-  const Deadline deadline(clock, settings.timeout);
-  const Result<Access> access = FindAccess(settings, deadline, reporter);
-  if (!access.ok()) return access.error();
-  return Load(settings, *access, deadline, reporter);
+Error LoadResult::Failure() const {
+  const Error& cause = snapshot.error();
+  return {cause.kind, Concat("could not read ", settings.printable_paths, ": ", cause.message)};
 }
 
-Result<Snapshot> Load(const Settings& settings, const Access& access, const Deadline& deadline,
-                      Reporter& reporter) {
-  if (settings.tls.skip_verify && access.address.tls) {
-    reporter.Warn(
-        "does not verify Vault's certificate, because VAULT_SKIP_VERIFY is on: anyone on the path "
-        "can take the token and steer the job; set VAULT_CACERT instead");
+LoadResult Load(const Environment& environment, Reporter::Listener listener, Clock& clock) {
+  const auto state = std::make_shared<WorkerState>(listener);
+  Status status = ParseSettings(environment, state->reporter, state->settings);
+  if (status.ok()) {
+    const auto task = [state, &clock] {
+      state->snapshot = Fetch(state->settings, clock, state->reporter);
+    };
+    status = RunOnWorker(task, state->settings.timeout);
   }
-  const auto fetch = [&] { return Fetch(settings, access, deadline, reporter); };
-  if (settings.cache.folder.empty()) return Snapshot::From(fetch());
-  return ReadThroughCache(settings, RequestIdentity(settings, access).view(), fetch, deadline,
-                          reporter);
+  LoadResult load{state->settings, state->reporter.progress(),
+                  status.ok() ? std::move(state->snapshot) : status.error()};
+  if (load.snapshot.ok()) {
+    load.progress.stage = Stage::kDone;
+  } else if (load.snapshot.error().kind == ErrorKind::kSettings) {
+    load.progress.stage = Stage::kSettings;  // Some show only late, as a pin on KV v1 does.
+  }
+  return load;
 }
 
 }  // namespace env_vault

@@ -1,20 +1,25 @@
 #pragma once
 
 #include "base/clock.h"
-#include "base/reporter.h"
-#include "base/result.h"
-#include "load/access.h"
+#include "base/progress.h"
 #include "settings/settings.h"
-#include "vault/snapshot.h"
+#include "snapshot/snapshot.h"
 
 namespace env_vault {
 
-// settings -> credential -> request -> reply -> validated entries, within `settings.timeout`.
-// Gives every entry or none. Throws only std::bad_alloc.
-Result<Snapshot> Load(const Settings& settings, Clock& clock, Reporter& reporter);
+// This is all that happened in one load.
+struct LoadResult {
+  Settings settings;
+  Progress progress;
+  Result<Snapshot> snapshot = Snapshot();
 
-// The same from the request on, for a caller that reports on the stages.
-Result<Snapshot> Load(const Settings& settings, const Access& access, const Deadline& deadline,
-                      Reporter& reporter);
+  // After a failure, gives its line: "could not read secret/nccl: CAUSE".
+  Error Failure() const;
+};
+
+// Parses the settings and fetches the snapshot, within their deadline and on a thread of its own.
+// The plugin and every command come in here. It throws only std::bad_alloc.
+LoadResult Load(const Environment& environment, Reporter::Listener listener = nullptr,
+                Clock& clock = system_clock);
 
 }  // namespace env_vault

@@ -13,10 +13,10 @@ namespace {
 
 struct Exported {
   std::string assignment;
-  char* displaced = nullptr;  // The variable of that name that was there before.
+  char* displaced = nullptr;  // The environment had this variable of that name before.
 };
 
-// One published state of the environment. All are kept, since any may still have a reader.
+// This is one published state of the environment. All are kept, since any may still be in use.
 struct Generation {
   std::vector<Exported> exported;
   std::vector<char*> array;
@@ -25,7 +25,7 @@ struct Generation {
 
 constinit const Generation* latest = nullptr;
 
-// A copy of `environ`, without its last null.
+// Copies `environ`, without its last null.
 std::unique_ptr<Generation> NextGeneration() {
   auto next = std::make_unique<Generation>();
   for (char** old = environ; old != nullptr && *old != nullptr; ++old) next->array.push_back(*old);
@@ -41,16 +41,17 @@ void Publish(std::unique_ptr<Generation> next) {
 
 }  // namespace
 
-void ExportToEnviron(const std::vector<Table::Item>& entries) {
+void ExportToEnviron(const std::vector<const Entry*>& entries) {
   if (entries.empty()) return;
   std::unique_ptr<Generation> next = NextGeneration();
   std::vector<char*>& array = next->array;
   next->exported.reserve(entries.size());  // The array points into these strings.
-  for (const Table::Item& entry : entries) {
-    const std::string prefix = Concat(entry.name, "=");
+  for (const Entry* entry : entries) {
+    const std::string prefix = Concat(entry->name, "=");
     const auto same_name = [&](std::string_view old) { return old.starts_with(prefix); };
     const auto old = std::find_if(array.begin(), array.end(), same_name);
-    next->exported.push_back({Concat(prefix, entry.value), old == array.end() ? nullptr : *old});
+    next->exported.push_back(
+        {Concat(prefix, entry->value.view()), old == array.end() ? nullptr : *old});
     std::erase_if(array, same_name);
     array.push_back(next->exported.back().assignment.data());
   }
@@ -60,7 +61,7 @@ void ExportToEnviron(const std::vector<Table::Item>& entries) {
 void WithdrawExports() {
   if (latest == nullptr || latest->exported.empty()) return;
   std::unique_ptr<Generation> next = NextGeneration();
-  // By address, so that a variable that the host has set since then stays.
+  // They are found by address, so that a variable that the host has set since then stays.
   for (const Exported& entry : latest->exported) {
     std::replace(next->array.begin(), next->array.end(), const_cast<char*>(entry.assignment.data()),
                  entry.displaced);

@@ -2,9 +2,9 @@
 
 #include <vector>
 
-#include "table/table.h"
+#include "snapshot/payload.h"
 
-// Makes entries visible to plain getenv.
+// These make entries visible to plain getenv.
 //
 // setenv may free the array that another thread is reading in getenv. So these build a new array,
 // publish it with one store, and never free that or the old one. It is still a race with a thread
@@ -14,7 +14,7 @@
 namespace env_vault {
 
 // The entries replace variables of the same name.
-void ExportToEnviron(const std::vector<Table::Item>& entries);
+void ExportToEnviron(const std::vector<const Entry*>& entries);
 
 // Undoes the last export, so that a fresh load is not mixed with an old one.
 void WithdrawExports();

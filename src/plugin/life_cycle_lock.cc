@@ -11,7 +11,8 @@ namespace {
 constinit std::mutex life_cycle;
 constinit std::atomic<pthread_t> holder{};
 
-// Then a signal handler is forking in the middle of init, and would wait for itself for ever.
+// If it does, a signal handler is forking in the middle of init, and would wait for itself for
+// ever.
 bool ThisThreadHoldsIt() { return pthread_equal(holder, pthread_self()) != 0; }
 
 void BeforeFork() {

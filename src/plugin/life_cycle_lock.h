@@ -2,7 +2,7 @@
 
 namespace env_vault {
 
-// Held through init and finalize, and never by getEnv.
+// This is held through init and finalize, and never by getEnv.
 //
 // A fork in another thread waits for it. The child then gets a whole table, and inherits neither a
 // connection nor a lock that OpenSSL holds. The holder cannot be cancelled: that unwinds the stack,

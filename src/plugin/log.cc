@@ -11,7 +11,9 @@
 #include <cstdlib>
 #include <cstring>
 #include <initializer_list>
-#include <string_view>
+
+#include "base/printable.h"
+#include "base/text.h"
 
 namespace env_vault {
 namespace {
@@ -20,6 +22,7 @@ constexpr char kPrefix[] = "ENV/Plugin: ncclEnvVault ";
 
 // NCCL formats a line, with a header of its own, into 1,024 bytes and drops the rest.
 constexpr size_t kLongestLoggerLine = 850;
+constexpr size_t kFullListBytes = 500;
 
 bool IsOneOf(std::string_view word, std::initializer_list<std::string_view> words) {
   return std::any_of(words.begin(), words.end(), [&](std::string_view other) {
@@ -58,8 +61,8 @@ bool LoggerPrintsWarnings() {
   return (InfoIsWanted() || IsOneOf(DebugLevel(), {"WARN"})) && SomeSubsystemIsSelected();
 }
 
-// One write, so that the lines of ranks do not mix. A closed pipe must not kill a host that
-// would itself have printed nothing.
+// There is one write, so that the lines of ranks do not mix. A closed pipe must not kill a host
+// that would itself have printed nothing.
 void WriteToStderr(const char* level, const char* message) {
   sigset_t broken_pipe;
   sigset_t hosts;
@@ -98,6 +101,16 @@ void Log::Inform(const char* message) const {
   } else if (info_is_wanted_) {
     WriteToStderr("NCCL INFO ", message);
   }
+}
+
+void Log::InformOfNames(std::string_view heading,
+                        const std::vector<std::string_view>& names) const noexcept try {
+  for (auto name = names.begin(); name != names.end();) {
+    std::string line = Concat(heading, ": ", Printable(*name++));
+    while (name != names.end() && line.size() <= kFullListBytes) line += ", " + Printable(*name++);
+    Inform(line.c_str());
+  }
+} catch (const std::bad_alloc&) {
 }
 
 }  // namespace env_vault

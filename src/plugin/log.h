@@ -1,12 +1,15 @@
 #pragma once
 
+#include <string_view>
+#include <vector>
+
 #include "nccl/types.h"
 
 namespace env_vault {
 
 // Gets the plugin's lines to the user: through the host's logger where that prints them, and
-// otherwise on stderr. Each line gets the prefix "ENV/Plugin: ncclEnvVault ". Allocates nothing,
-// so that it can report a lack of memory.
+// otherwise on stderr. Each line gets the prefix "ENV/Plugin: ncclEnvVault ". Warn and Inform
+// allocate nothing, so that they can report a lack of memory.
 class Log {
  public:
   // `logger` is null under ABI v1. NCCL has fixed its log level by now, and so does this: an
@@ -18,11 +21,16 @@ class Log {
     if (logger_ != other) logger_ = nullptr;
   }
 
-  // Seen exactly once, whatever NCCL_DEBUG says.
+  // A warning is seen exactly once, whatever NCCL_DEBUG says.
   void Warn(const char* message) const;
 
-  // Seen when NCCL_DEBUG asks for INFO.
+  // A detail is seen when NCCL_DEBUG asks for INFO.
   void Inform(const char* message) const;
+
+  // Says "`heading`: A, B, C", over as many lines as NCCL's logger needs. This is only a courtesy,
+  // so it says nothing if there is no memory for it.
+  void InformOfNames(std::string_view heading,
+                     const std::vector<std::string_view>& names) const noexcept;
 
  private:
   ncclDebugLogger_t logger_;

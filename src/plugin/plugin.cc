@@ -1,4 +1,4 @@
-// The plugin's two exports, and the state that lasts between their calls.
+// This holds the plugin's two symbols, and the state that lasts between their calls.
 
 #include <unistd.h>
 
@@ -8,28 +8,27 @@
 
 #include "nccl/env_v1.h"
 #include "nccl/env_v2.h"
-#include "plugin/effects.h"
+#include "plugin/delivery.h"
 #include "plugin/life_cycle_lock.h"
-#include "plugin/start.h"
-#include "table/table.h"
+#include "plugin/table.h"
 
 namespace env_vault {
 namespace {
 
-// All that getEnv touches. `published` is null before the first init, after a failure and after
-// the last finalize; the other two are set before it.
+// getEnv touches only these two. `published` is null before the first init, after a failure and
+// after the last finalize.
 constinit std::atomic<const Table*> published = nullptr;
-constinit std::atomic<bool> environment_wins = false;
 constinit std::array<std::atomic<bool>, kMaxLayers* kMaxEntries> asked_for = {};
 
-// Guarded by LifeCycleLock.
+// The LifeCycleLock guards this.
 struct State {
   int users = 0;  // Each copy of NCCL in the process is one.
-  std::optional<Started> started;
-  pid_t loader = 0;  // Not a forked child.
+  std::optional<Delivery> delivery;
+  pid_t loader = 0;  // This process did the load, and is not a child that was forked since.
 };
 
-// Never destroyed: NCCL calls finalize from atexit, in no fixed order with our destructors.
+// It is never destroyed, as NCCL calls finalize from atexit, in no fixed order with our
+// destructors.
 union Immortal {
   constexpr Immortal() : value() {}
   ~Immortal() {}
@@ -37,37 +36,27 @@ union Immortal {
 };
 constinit Immortal state;
 
-void Publish(const Started& started) {
-  for (std::atomic<bool>& asked : asked_for) asked.store(false, std::memory_order_relaxed);
-  // Who reads an exported entry through getenv, we cannot see.
-  for (const Table::Item& entry : started.exported) asked_for[entry.position] = true;
-  environment_wins = started.precedence == Precedence::kEnvironment;
-  published.store(Table::In(*started.table), std::memory_order_release);
-}
-
-void ReportUnasked(const Table& table, const Log& log) noexcept {
-  try {
-    std::vector<std::string_view> names;
-    for (const Table::Item& entry : table.Items()) {
-      if (!asked_for[entry.position]) names.push_back(entry.name);
-    }
-    for (const std::string& line : ListNames("was never asked for", names))
-      log.Inform(line.c_str());
-  } catch (const std::exception&) {  // The report is a courtesy.
+void ReportUnasked(const Table& table, const Delivery& delivery) noexcept try {
+  std::vector<std::string_view> names;
+  for (const std::string& name : delivery.watched_names) {
+    if (!asked_for[table.Find(name).position]) names.emplace_back(name);
   }
+  delivery.log.InformOfNames("was never asked for", names);
+} catch (const std::bad_alloc&) {  // The report is a courtesy.
 }
 
 ncclResult_t InitV2(uint8_t /*major*/, uint8_t /*minor*/, uint8_t /*patch*/, const char* /*suffix*/,
                     ncclDebugLogger_t logger) {
   const LifeCycleLock lock;
-  auto& [users, started, loader] = state.value;
+  auto& [users, delivery, loader] = state.value;
   if (users++ == 0) {
-    started.emplace(Start(logger));
+    delivery.emplace(Deliver(logger));
     loader = getpid();
-    if (started->table) Publish(*started);
+    for (std::atomic<bool>& asked : asked_for) asked.store(false, std::memory_order_relaxed);
+    if (delivery->table) published.store(Table::In(*delivery->table), std::memory_order_release);
   }
-  started->log.KeepLoggerOnlyIfSame(logger);
-  return started->result;
+  delivery->log.KeepLoggerOnlyIfSame(logger);
+  return delivery->result;
 }
 
 ncclResult_t InitV1(uint8_t major, uint8_t minor, uint8_t patch, const char* suffix) {
@@ -76,11 +65,11 @@ ncclResult_t InitV1(uint8_t major, uint8_t minor, uint8_t patch, const char* suf
 
 ncclResult_t Finalize() {
   const LifeCycleLock lock;
-  auto& [users, started, loader] = state.value;
+  auto& [users, delivery, loader] = state.value;
   if (users > 0 && --users == 0) {
     const Table* table = published.exchange(nullptr);
-    if (table != nullptr && loader == getpid()) ReportUnasked(*table, started->log);
-    started.reset();
+    if (table != nullptr && loader == getpid()) ReportUnasked(*table, *delivery);
+    delivery.reset();
   }
   return ncclSuccess;
 }
@@ -88,13 +77,13 @@ ncclResult_t Finalize() {
 const char* GetEnv(const char* name) {
   if (name == nullptr) return nullptr;
   const Table* table = published.load(std::memory_order_acquire);
-  const auto [value, position] = table == nullptr ? Table::Found() : table->Find(name);
+  const auto [value, position, yields] = table == nullptr ? Table::Found() : table->Find(name);
   if (value == nullptr) return getenv(name);
 
-  // Written once only, so that threads do not fight over the cache line.
+  // It is written once only, so that threads do not fight over the cache line.
   std::atomic<bool>& asked = asked_for[position];
   if (!asked.load(std::memory_order_relaxed)) asked.store(true, std::memory_order_relaxed);
-  const char* own = environment_wins.load(std::memory_order_relaxed) ? getenv(name) : nullptr;
+  const char* own = yields ? getenv(name) : nullptr;
   return own != nullptr ? own : value;
 }
 

@@ -1,22 +1,26 @@
 #include "settings/environment.h"
 
+#include <unistd.h>
+
 namespace env_vault {
 
-Environment::Environment(const char* const* assignments) {
+Environment CopyProcessEnvironment() {
+  Environment environment;
   // After clearenv, `environ` itself is null.
-  for (; assignments != nullptr && *assignments != nullptr; ++assignments) {
-    const std::string_view assignment = *assignments;
+  for (char** variable = environ; variable != nullptr && *variable != nullptr; ++variable) {
+    const std::string_view assignment = *variable;
     const size_t equals = assignment.find('=');
     if (equals == std::string_view::npos) continue;
-    variables_.push_back({assignment.substr(0, equals), assignment.substr(equals + 1)});
+    environment.emplace(assignment.substr(0, equals), assignment.substr(equals + 1));
   }
+  return environment;
 }
 
-std::optional<std::string_view> Environment::Find(std::string_view name) const {
-  for (const Variable& variable : variables_) {
-    if (variable.name == name) return variable.value;
-  }
-  return std::nullopt;
+std::optional<std::string_view> FindVariable(const Environment& environment,
+                                             std::string_view name) {
+  const auto found = environment.find(std::string(name));
+  if (found == environment.end()) return std::nullopt;
+  return found->second;
 }
 
 }  // namespace env_vault

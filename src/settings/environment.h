@@ -1,26 +1,17 @@
 #pragma once
 
+#include <map>
 #include <optional>
+#include <string>
 #include <string_view>
-#include <vector>
 
 namespace env_vault {
 
-// A view of a NULL-terminated array of NAME=value strings, such as `environ`.
-class Environment {
- public:
-  struct Variable {
-    std::string_view name;
-    std::string_view value;
-  };
+// This is a copy of the variables, which other threads cannot change under us.
+using Environment = std::map<std::string, std::string>;
 
-  explicit Environment(const char* const* assignments);
+Environment CopyProcessEnvironment();
 
-  const std::vector<Variable>& variables() const { return variables_; }
-  std::optional<std::string_view> Find(std::string_view name) const;
-
- private:
-  std::vector<Variable> variables_;
-};
+std::optional<std::string_view> FindVariable(const Environment& environment, std::string_view name);
 
 }  // namespace env_vault

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "base/text.h"
-#include "settings/values.h"
+#include "settings/parsers.h"
 
 namespace env_vault {
 
@@ -13,11 +13,13 @@ bool IsVariableName(std::string_view name) {
              std::string::npos;
 }
 
+bool MatchesPattern(std::string_view pattern, std::string_view name) {
+  return pattern.ends_with('*') ? name.starts_with(pattern.substr(0, pattern.size() - 1))
+                                : name == pattern;
+}
+
 bool NameFilter::Matches(std::string_view name) const {
-  return std::any_of(patterns.begin(), patterns.end(), [name](std::string_view pattern) {
-    return pattern.ends_with('*') ? name.starts_with(pattern.substr(0, pattern.size() - 1))
-                                  : name == pattern;
-  });
+  return std::ranges::any_of(patterns, [name](auto& one) { return MatchesPattern(one, name); });
 }
 
 Result<NameFilter> ParseNameFilter(std::string_view text) {
@@ -25,12 +27,12 @@ Result<NameFilter> ParseNameFilter(std::string_view text) {
   for (const std::string_view item : Split(text, ',')) {
     const std::string_view pattern = Trim(item);
     if (pattern == "*") {
-      return BadValue(
+      return BadSetting(
           "has a bare *, which would let the secret set LD_PRELOAD; list names or "
           "prefixes, as in FI_*,NCCL_IB_*");
     }
     if (!IsVariableName(pattern.substr(0, pattern.size() - (pattern.ends_with('*') ? 1 : 0)))) {
-      return BadValue("is not a list of variable names and prefixes, as in FI_*,NCCL_NET");
+      return BadSetting("is not a list of variable names and prefixes, as in FI_*,NCCL_NET");
     }
     filter.patterns.emplace_back(pattern);
   }

@@ -8,17 +8,19 @@
 
 namespace env_vault {
 
-// Whether a shell takes `name` as the name of a variable.
+// Says whether a shell takes `name` as the name of a variable.
 bool IsVariableName(std::string_view name);
 
-// Names, and prefixes that end in *.
+// A pattern is a name, or a prefix that ends in *.
+bool MatchesPattern(std::string_view pattern, std::string_view name);
+
 struct NameFilter {
   std::vector<std::string> patterns;
 
   bool Matches(std::string_view name) const;
 };
 
-// Separated by commas.
+// Reads patterns that commas separate.
 Result<NameFilter> ParseNameFilter(std::string_view text);
 
 }  // namespace env_vault

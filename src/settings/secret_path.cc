@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "base/text.h"
-#include "settings/values.h"
+#include "settings/parsers.h"
 
 namespace env_vault {
 namespace {
@@ -30,7 +30,7 @@ size_t FindPin(std::string_view text) {
   return at;
 }
 
-// Keeps empty items: an unset shell variable must not quietly drop a layer.
+// Empty items are kept, because an unset shell variable must not quietly drop a layer.
 std::vector<std::string_view> SplitList(std::string_view text) {
   std::vector<std::string_view> items;
   for (size_t start = 0; start <= text.size();) {
@@ -55,7 +55,7 @@ Result<std::string> Unescape(std::string_view text) {
   std::string plain;
   for (size_t i = 0; i < text.size(); ++i) {
     if (text[i] == '\\' && (++i == text.size() || !Contains(kEscapable, text.substr(i, 1)))) {
-      return BadValue("has a backslash that escapes nothing; write \\\\ for a backslash");
+      return BadSetting("has a backslash that escapes nothing; write \\\\ for a backslash");
     }
     plain += text[i];
   }
@@ -67,10 +67,10 @@ Result<std::string> Unescape(std::string_view text) {
 Result<std::string> ParseVaultPath(std::string_view text) {
   if (const Result<std::string> line = ParseLine(text); !line.ok()) return line.error();
   const std::vector<std::string_view> segments = Split(Trim(text, "/ "), '/');
-  if (segments.empty()) return BadValue("has an empty path");
+  if (segments.empty()) return BadSetting("has an empty path");
   for (const std::string_view segment : segments) {
     if (segment == "." || segment == "..") {
-      return BadValue("has a \".\" or \"..\" segment; write the path in full");
+      return BadSetting("has a \".\" or \"..\" segment; write the path in full");
     }
   }
   return Join(segments, "/");
@@ -82,7 +82,7 @@ Result<SecretPath> ParseSecretPath(std::string_view text) {
   if (at != std::string_view::npos) {
     secret.version = ParseDecimal(Trim(text.substr(at + 1), "/")).value_or(0);
     if (secret.version < 1 || secret.version > kHighestVersion) {
-      return BadValue(
+      return BadSetting(
           "has a pin that is not a version number; write @1 or higher, or \\@ for a plain @");
     }
   }
@@ -110,7 +110,8 @@ Result<std::vector<SecretPath>> ParseSecretPaths(std::string_view text) {
     if (!secret.ok()) return secret.error();
     secrets.push_back(std::move(*secret));
   }
-  if (secrets.size() > kMaxLayers) return BadValue(Concat("has more than ", kMaxLayers, " paths"));
+  if (secrets.size() > kMaxLayers)
+    return BadSetting(Concat("has more than ", kMaxLayers, " paths"));
   return secrets;
 }
 
@@ -124,23 +125,23 @@ Result<std::vector<SecretPath>> ParsePins(std::string_view text) {
   Result<std::vector<SecretPath>> pins = ParseSecretPaths(text);
   if (pins.ok() &&
       std::any_of(pins->begin(), pins->end(), [](auto& pin) { return pin.version == 0; })) {
-    return BadValue("has a path without a version; set it to the output of `nccl-vault pin`");
+    return BadSetting("has a path without a version; set it to the output of `nccl-vault pin`");
   }
   return pins;
 }
 
 void ApplyPins(const std::vector<SecretPath>& pins, std::string_view mount,
                std::vector<SecretPath>& secrets) {
-  for (size_t i = 0; i < secrets.size(); ++i) {
-    if (secrets[i].version != 0) continue;
-    const auto same_path = [&](const SecretPath& pin) {
-      return NamesSameSecret(pin.path, mount, secrets[i].path);
+  for (auto secret = secrets.begin(); secret != secrets.end(); ++secret) {
+    const auto is_same = [&](const SecretPath& other) {
+      return NamesSameSecret(other.path, mount, secret->path);
     };
-    // One path may stand twice, at two versions; then its place tells which is meant.
-    const auto pin = i < pins.size() && same_path(pins[i])
-                         ? pins.begin() + static_cast<ptrdiff_t>(i)
-                         : std::find_if(pins.begin(), pins.end(), same_path);
-    if (pin != pins.end()) secrets[i].version = pin->version;
+    std::vector<SecretPath> own;
+    std::ranges::copy_if(pins, std::back_inserter(own), is_same);
+    if (secret->version != 0 || own.empty()) continue;
+    // A secret may stand twice, at two versions. Its second layer then takes its second pin.
+    const size_t earlier = std::count_if(secrets.begin(), secret, is_same);
+    secret->version = own[earlier < own.size() ? earlier : 0].version;
   }
 }
 

@@ -11,28 +11,26 @@ namespace env_vault {
 
 inline constexpr size_t kMaxLayers = 8;
 
-// A secret as the user names it.
+// This is a secret as the user names it.
 struct SecretPath {
-  std::string path;     // Unescaped, and without stray slashes.
-  int64_t version = 0;  // 0 for the newest, and on KV v1.
+  std::string path;     // It is unescaped, and has no stray slashes.
+  int64_t version = 0;  // It is 0 for the newest, and on KV v1.
 
   bool operator==(const SecretPath&) const = default;
 };
 
-// Drops stray slashes and outer spaces, and refuses what would not reach Vault as written.
+// Drops stray slashes and outer spaces, and rejects what would not reach Vault as written.
 Result<std::string> ParseVaultPath(std::string_view text);
 
-// PATH or PATH@N, where a backslash escapes a comma, an @ or itself.
+// Reads PATH or PATH@N, where a backslash escapes a comma, an @ or itself.
 Result<SecretPath> ParseSecretPath(std::string_view text);
-
-// The reverse of ParseSecretPath.
 std::string FormatSecretPath(const SecretPath& secret);
 
-// The same for a list, separated by commas.
+// These do the same for a list that commas separate.
 Result<std::vector<SecretPath>> ParseSecretPaths(std::string_view text);
 std::string FormatSecretPaths(const std::vector<SecretPath>& secrets);
 
-// A list in which every path has a version.
+// Reads a list in which every path has a version.
 Result<std::vector<SecretPath>> ParsePins(std::string_view text);
 
 // Gives each unpinned path the version that `pins` list for it, if they do. A pin also
@@ -40,7 +38,7 @@ Result<std::vector<SecretPath>> ParsePins(std::string_view text);
 void ApplyPins(const std::vector<SecretPath>& pins, std::string_view mount,
                std::vector<SecretPath>& secrets);
 
-// Whether the list in `text` tries to pin a version, even if it does not parse.
+// Says whether the list in `text` tries to pin a version, even if it does not parse.
 bool MentionsPin(std::string_view text);
 
 }  // namespace env_vault

@@ -1,25 +1,25 @@
 #include "settings/settings.h"
 
 #include <algorithm>
-#include <vector>
+#include <memory>
+#include <set>
 
 #include "base/printable.h"
 #include "base/text.h"
 #include "base/unicode.h"
-#include "settings/values.h"
+#include "settings/parsers.h"
 
 namespace env_vault {
 namespace {
 
 constexpr std::string_view kOwnPrefix = "NCCL_ENV_VAULT_";
 constexpr std::string_view kPathName = "NCCL_ENV_VAULT_PATH";
-constexpr std::string_view kMountName = "NCCL_ENV_VAULT_MOUNT";
 constexpr std::string_view kPinnedName = "NCCL_ENV_VAULT_PINNED";
 constexpr std::string_view kAsOfName = "NCCL_ENV_VAULT_AS_OF";
 constexpr std::string_view kRequiredName = "NCCL_ENV_VAULT_REQUIRED";
 
 // The token is checked only if it is the one that gets used.
-Result<Secret> ParseToken(std::string_view text) { return DecodeText(text); }
+Result<WipedText> ParseToken(std::string_view text) { return DecodeText(text); }
 
 Result<Duration> ParseTimeout(std::string_view text) {
   Result<Duration> timeout = ParseDuration(text);
@@ -29,23 +29,18 @@ Result<Duration> ParseTimeout(std::string_view text) {
 }
 
 Result<int> ParseKvVersion(std::string_view text) {
-  if (text != "1" && text != "2") return BadValue("is neither 1 nor 2");
+  if (text != "1" && text != "2") return BadSetting("is neither 1 nor 2");
   return text == "1" ? 1 : 2;
 }
 
 Result<Precedence> ParsePrecedence(std::string_view text) {
   if (ToLower(text) == "vault") return Precedence::kVault;
   if (ToLower(text) == "env") return Precedence::kEnvironment;
-  return BadValue("is neither vault nor env");
+  return BadSetting("is neither vault nor env");
 }
 
-Result<const AuthMethod*> ParseAuthMethod(std::string_view text) {
-  for (const AuthMethod* method :
-       {&kTokenAuth, &kKubernetesAuth, &kJwtAuth, &kAppRoleAuth, &kCertAuth}) {
-    if (ToLower(text) == method->name) return method;
-  }
-  return BadValue("is not one of token, kubernetes, jwt, approle and cert");
-}
+// The logins themselves know which names there are.
+Result<std::string> ParseAuthMethod(std::string_view text) { return ToLower(text); }
 
 // `vault login -path` takes both kubernetes-east and auth/kubernetes-east.
 Result<std::string> ParseAuthMount(std::string_view text) {
@@ -53,9 +48,9 @@ Result<std::string> ParseAuthMount(std::string_view text) {
   return ParseVaultPath(text.starts_with("auth/") ? text.substr(5) : text);
 }
 
-// Every setting, once. Where two fill one field, the later one wins.
+// Every setting is declared here, once. Where two fill one field, the later one wins.
 template <typename Visitor>
-void ForEachSetting(Settings& settings, Visitor visit) {
+void ForEachSetting(Settings& settings, std::vector<SecretPath>& pins, Visitor visit) {
   ConnectionSettings& connection = settings.connection;
   visit("VAULT_ADDR", ParseLine, connection.address);
   visit("VAULT_AGENT_ADDR", ParseLine, connection.agent_address);
@@ -92,13 +87,10 @@ void ForEachSetting(Settings& settings, Visitor visit) {
   visit("HOME", ParseText, auth.home);
 
   KvSettings& kv = settings.kv;
-  std::vector<SecretPath> pins;
   visit(kPathName, ParseSecretPaths, kv.paths);
   visit(kPinnedName, ParsePins, pins);
-  visit(kMountName, ParseVaultPath, kv.mount);
-  ApplyPins(pins, kv.mount, kv.paths);
+  visit("NCCL_ENV_VAULT_MOUNT", ParseVaultPath, kv.mount);
   visit(kAsOfName, ParseTime, kv.as_of);
-
   visit("NCCL_ENV_VAULT_KV_VERSION", ParseKvVersion, kv.version);
 
   CacheSettings& cache = settings.cache;
@@ -108,22 +100,16 @@ void ForEachSetting(Settings& settings, Visitor visit) {
 
   visit("NCCL_ENV_VAULT_PRECEDENCE", ParsePrecedence, settings.precedence);
   visit("NCCL_ENV_VAULT_EXPORT", ParseNameFilter, settings.exports);
-  bool required = false;  // Only checked here; IsRequired reads it.
-  visit(kRequiredName, ParseBoolean, required);
+  visit(kRequiredName, ParseBoolean, settings.required);
 }
 
 std::string_view TextOf(const Environment& environment, std::string_view name) {
-  return Trim(environment.Find(name).value_or(""));
-}
-
-std::string PathText(const Environment& environment) {
-  const std::string_view text = TextOf(environment, kPathName);
-  return text.empty() ? FormatSecretPaths(KvSettings().paths) : std::string(text);
+  return Trim(FindVariable(environment, name).value_or(""));
 }
 
 void WarnOfUnknownNames(const Environment& environment, Reporter& reporter) {
-  const std::vector<std::string_view> known = SettingNames();
-  for (const auto& [name, value] : environment.variables()) {
+  const std::vector<std::string_view>& known = SettingNames();
+  for (const auto& [name, value] : environment) {
     if (!name.starts_with(kOwnPrefix) || Trim(value).empty() ||
         std::find(known.begin(), known.end(), name) != known.end()) {
       continue;
@@ -135,87 +121,67 @@ void WarnOfUnknownNames(const Environment& environment, Reporter& reporter) {
   }
 }
 
-Status CheckLogin(const AuthSettings& auth, const TlsSettings& tls) {
-  const auto needs = [&](std::string_view what) {
-    return BadValue(Concat("NCCL_ENV_VAULT_AUTH=", auth.method->name, " needs ", what));
-  };
-  if (tls.client_cert.empty() != tls.client_key.empty()) {
-    return BadValue("only one of VAULT_CLIENT_CERT and VAULT_CLIENT_KEY is set; set both");
+Status CheckTogether(const Settings& settings) {
+  if (settings.connection.address.empty() && settings.connection.agent_address.empty()) {
+    return BadSetting("VAULT_ADDR is not set; set it to Vault's address, as https://HOST:8200");
   }
-  if (auth.method->needs_role && auth.role.empty()) return needs("NCCL_ENV_VAULT_ROLE");
-  if (auth.method == &kJwtAuth && auth.credential_file.empty()) {
-    return needs("NCCL_ENV_VAULT_CREDENTIAL_FILE, the file that holds the JWT");
+  for (const SecretPath& secret : settings.kv.paths) {
+    if (!settings.kv.mount.empty() || Contains(secret.path, "/")) continue;
+    return BadSetting(Concat(kPathName, " names no secret within a mount; write MOUNT/NAME as in ",
+                             "secret/nccl, or set NCCL_ENV_VAULT_MOUNT"));
   }
-  if (auth.method == &kCertAuth && tls.client_cert.empty()) {
-    return needs("VAULT_CLIENT_CERT and VAULT_CLIENT_KEY");
+  if (settings.tls.client_cert.empty() != settings.tls.client_key.empty()) {
+    return BadSetting("only one of VAULT_CLIENT_CERT and VAULT_CLIENT_KEY is set; set both");
   }
   return Ok();
 }
 
-Status CheckTogether(const Settings& settings) {
-  if (settings.connection.address.empty() && settings.connection.agent_address.empty()) {
-    return BadValue("VAULT_ADDR is not set; set it to Vault's address, as https://HOST:8200");
-  }
-  for (const SecretPath& secret : settings.kv.paths) {
-    if (!settings.kv.mount.empty() || Contains(secret.path, "/")) continue;
-    return BadValue(Concat(kPathName, " names no secret within a mount; write MOUNT/NAME as in ",
-                           "secret/nccl, or set NCCL_ENV_VAULT_MOUNT"));
-  }
-  return CheckLogin(settings.auth, settings.tls);
-}
-
 }  // namespace
 
-Result<Settings> ParseSettings(const Environment& environment, Reporter& reporter) {
+Status ParseSettings(const Environment& environment, Reporter& reporter, Settings& settings) {
   WarnOfUnknownNames(environment, reporter);
-  Settings settings;
+  const auto is_set = [&](std::string_view name) { return !TextOf(environment, name).empty(); };
+  std::vector<SecretPath> pins;
+  std::set<std::string_view> broken;
   Status status = Ok();
-  ForEachSetting(settings, [&](std::string_view name, auto parse, auto& field) {
-    const std::string_view text = TextOf(environment, name);
-    if (text.empty() || !status.ok()) return;
-    if (auto value = parse(text); value.ok()) {
+  ForEachSetting(settings, pins, [&](std::string_view name, auto parse, auto& field) {
+    if (!is_set(name)) return;
+    auto value = parse(TextOf(environment, name));
+    if (value.ok()) {
       field = std::move(*value);
-    } else {
-      status = BadValue(Concat(name, " ", value.error().message));
+    } else if (broken.insert(name); status.ok()) {
+      status = BadSetting(Concat(name, " ", value.error().message));
     }
   });
-  if (status.ok()) status = CheckTogether(settings);
-  if (!status.ok()) return status.error();
-  return settings;
+
+  KvSettings& kv = settings.kv;
+  const std::string_view written = TextOf(environment, kPathName);
+  settings.printable_paths = Printable(written.empty() ? kv.paths.front().path : written);
+  ApplyPins(pins, kv.mount, kv.paths);
+  // An inherited PINNED that lists other paths pins nothing, but a broken setting may hide a pin.
+  const bool pinned =
+      is_set(kAsOfName) || broken.contains(kPinnedName) ||
+      (broken.contains(kPathName) ? is_set(kPinnedName) || MentionsPin(written)
+                                  : std::ranges::any_of(kv.paths, &SecretPath::version));
+  settings.required |= is_set(kRequiredName) ? broken.contains(kRequiredName) : pinned;
+  return status.ok() ? CheckTogether(settings) : status;
 }
 
-bool IsRequired(const Environment& environment) {
-  if (const std::string_view text = TextOf(environment, kRequiredName); !text.empty()) {
-    const Result<bool> required = ParseBoolean(text);
-    return !required.ok() || *required;
-  }
-  if (MentionsPin(PathText(environment)) || !TextOf(environment, kAsOfName).empty()) return true;
-  if (TextOf(environment, kPinnedName).empty()) return false;
-  // An inherited PINNED that lists other paths pins nothing.
-  const Result<std::vector<SecretPath>> pins = ParsePins(TextOf(environment, kPinnedName));
-  Result<std::vector<SecretPath>> paths = ParseSecretPaths(PathText(environment));
-  if (!pins.ok() || !paths.ok()) return true;
-  const Result<std::string> mount = ParseVaultPath(TextOf(environment, kMountName));
-  ApplyPins(*pins, mount.ok() ? *mount : "", *paths);
-  return MentionsPin(FormatSecretPaths(*paths));
-}
-
-std::string DescribeRequest(const Environment& environment) {
-  return Printable(PathText(environment));
-}
-
-std::vector<std::string_view> SettingNames() {
-  std::vector<std::string_view> names;
-  Settings unused;
-  ForEachSetting(unused, [&](std::string_view name, auto&&...) { names.push_back(name); });
+const std::vector<std::string_view>& SettingNames() {
+  // The list is never destroyed, since a load may still run while the process exits.
+  static const auto& names = *[] {
+    auto list = std::make_unique<std::vector<std::string_view>>();
+    Settings unused;
+    ForEachSetting(unused, unused.kv.paths, [&](auto name, auto&&...) { list->push_back(name); });
+    return list.release();
+  }();
   return names;
 }
 
 bool IsSettingName(std::string_view name) {
-  if (name.starts_with("VAULT_") || name.starts_with("NCCL_ENV_")) return true;
-  if (name == "NCCL_CONF_FILE") return true;  // That file may hold any of the others.
-  const std::vector<std::string_view> names = SettingNames();
-  return std::find(names.begin(), names.end(), name) != names.end();
+  // The file in NCCL_CONF_FILE may hold any of the others.
+  return name.starts_with("VAULT_") || name.starts_with("NCCL_ENV_") || name == "NCCL_CONF_FILE" ||
+         std::ranges::count(SettingNames(), name) > 0;
 }
 
 }  // namespace env_vault

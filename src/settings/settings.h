@@ -6,17 +6,16 @@
 #include <vector>
 
 #include "base/clock.h"
-#include "base/reporter.h"
+#include "base/progress.h"
 #include "base/result.h"
-#include "base/secret.h"
-#include "settings/auth_method.h"
+#include "base/wiping.h"
 #include "settings/environment.h"
 #include "settings/name_filter.h"
 #include "settings/secret_path.h"
 
 namespace env_vault {
 
-// Where Vault is, and how to reach it. URLs may carry a password, so messages name their variable.
+// A URL here may carry a password, so messages name its variable and never quote it.
 struct ConnectionSettings {
   std::string address;
   std::string agent_address;
@@ -27,7 +26,7 @@ struct ConnectionSettings {
   std::string vault_http_proxy;
   std::string https_proxy;
   std::string no_proxy;
-  std::optional<int64_t> max_retries;  // Else as many as fit the deadline.
+  std::optional<int64_t> max_retries;  // Without it, as many are made as fit the deadline.
 };
 
 struct TlsSettings {
@@ -43,21 +42,21 @@ struct TlsSettings {
 };
 
 struct AuthSettings {
-  const AuthMethod* method = &kTokenAuth;
+  std::string method = "token";
   std::string mount;
   std::string role;
   std::string credential_file;
-  Secret token;
+  WipedText token;
   std::string token_file;
   std::string injected_token_file = "/vault/secrets/token";
   std::string home;
 };
 
 struct KvSettings {
-  std::vector<SecretPath> paths = {{"secret/nccl"}};  // The layers, with PINNED applied.
+  std::vector<SecretPath> paths = {{"secret/nccl"}};  // PINNED has been applied to them.
   std::optional<WallTime> as_of;
   std::string mount;
-  int version = 0;  // 0 to find out.
+  int version = 0;  // With 0, the load finds it out.
 };
 
 struct CacheSettings {
@@ -68,7 +67,7 @@ struct CacheSettings {
 
 enum class Precedence { kVault, kEnvironment };
 
-// What docs/settings.md describes, parsed. An empty string is an unset variable.
+// This is what docs/settings.md describes, parsed. An empty string is an unset variable.
 struct Settings {
   ConnectionSettings connection;
   TlsSettings tls;
@@ -78,24 +77,20 @@ struct Settings {
   Precedence precedence = Precedence::kVault;
   NameFilter exports;
   Duration timeout = std::chrono::seconds(30);
+
+  // These two say how to report a failure, so they hold even if ParseSettings fails.
+  bool required = false;
+  std::string printable_paths;
 };
 
-// Warns of each NCCL_ENV_VAULT_* name that is no setting.
-Result<Settings> ParseSettings(const Environment& environment, Reporter& reporter);
+// Fills `settings`, and warns of each NCCL_ENV_VAULT_* name that is no setting.
+Status ParseSettings(const Environment& environment, Reporter& reporter, Settings& settings);
 
-// These two answer even when ParseSettings fails, since they say how to report that.
-bool IsRequired(const Environment& environment);
-std::string DescribeRequest(const Environment& environment);
+// Lists every variable that ParseSettings reads.
+const std::vector<std::string_view>& SettingNames();
 
-// Every variable that ParseSettings reads.
-std::vector<std::string_view> SettingNames();
-
-// Whether `name` would configure the plugin or Vault's own tools, if it were in the environment.
+// Says whether `name` would configure the plugin or Vault's own tools, if it were in the
+// environment.
 bool IsSettingName(std::string_view name);
-
-// Whether an entry of that name may go from a secret into any environment.
-inline bool MayEnterEnvironment(std::string_view name) {
-  return IsVariableName(name) && !IsSettingName(name);
-}
 
 }  // namespace env_vault

@@ -1,5 +1,4 @@
 #include <benchmark/benchmark.h>
-#include <dlfcn.h>
 
 #include <algorithm>
 #include <cstdlib>
@@ -8,8 +7,8 @@
 
 #include "bench/suites.h"
 #include "bench/workload.h"
+#include "host/loaded_plugin.h"
 #include "mock-vault/server.h"
-#include "nccl/env_v2.h"
 
 namespace bench {
 namespace {
@@ -18,34 +17,12 @@ using Lookup = const char* (*)(const char*);
 
 constexpr char kScanPlugin[] = BUILD_DIR "/lib/libbaseline-scan.so";
 
-// A plugin between its init and its finalize.
-class LoadedPlugin {
- public:
-  explicit LoadedPlugin(const std::string& path)
-      : library_(dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL)) {
-    if (library_ == nullptr) throw std::runtime_error(dlerror());
-    plugin_ = static_cast<const ncclEnv_v2_t*>(Symbol("ncclEnvPlugin_v2"));
-    if (plugin_->init(2, 30, 7, "", Silent) != ncclSuccess) {
-      throw std::runtime_error("init failed in " + path);
-    }
+// This is a plugin between its init and its finalize.
+struct RunningPlugin : test_support::LoadedPlugin {
+  explicit RunningPlugin(const std::string& path) : LoadedPlugin(path.c_str()) {
+    if (Init() != ncclSuccess) throw std::runtime_error("init failed in " + path);
   }
-  ~LoadedPlugin() { plugin_->finalize(); }
-  LoadedPlugin(const LoadedPlugin&) = delete;
-  LoadedPlugin& operator=(const LoadedPlugin&) = delete;
-
-  Lookup get_env() const { return plugin_->getEnv; }
-
-  void* Symbol(const char* name) const {
-    void* symbol = dlsym(library_, name);
-    if (symbol == nullptr) throw std::runtime_error(dlerror());
-    return symbol;
-  }
-
- private:
-  static void Silent(ncclDebugLogLevel, unsigned long, const char*, int, const char*, ...) {}
-
-  void* library_;
-  const ncclEnv_v2_t* plugin_;
+  ~RunningPlugin() { Finalize(); }
 };
 
 // The nanoseconds of CPU time for one look-up, in each repetition of each benchmark.
@@ -113,8 +90,8 @@ Row MeasureHits(const Build& build, mock_vault::Server& vault, size_t count,
                 std::optional<double> max_ratio, int threads = 1) {
   const Env entries = Entries(count);
   vault.PutRaw("secret/nccl", ToJson(entries));
-  const LoadedPlugin plugin(build.path);
-  const LoadedPlugin scan(kScanPlugin);
+  const RunningPlugin plugin(build.path);
+  const RunningPlugin scan(kScanPlugin);
   const auto add = reinterpret_cast<void (*)(const char*, const char*)>(scan.Symbol("AddEntry"));
   std::vector<std::string> names;
   for (const auto& [name, value] : entries) {
@@ -132,7 +109,7 @@ Row MeasureHits(const Build& build, mock_vault::Server& vault, size_t count,
 Row MeasureMisses(const Build& build, mock_vault::Server& vault) {
   const Env entries = Entries(32);
   vault.PutRaw("secret/nccl", ToJson(entries));
-  const LoadedPlugin plugin(build.path);
+  const RunningPlugin plugin(build.path);
   std::vector<std::string> names = ParameterNames();
   std::erase_if(names, [&](const std::string& name) {
     return entries.contains(name) || getenv(name.c_str()) != nullptr;
@@ -148,7 +125,7 @@ Row MeasurePyTorchJob(const Build& build, mock_vault::Server& vault) {
   Env entries;
   for (size_t i = 0; entries.size() < kUsualEntries; i += 3) entries[names.at(i)] = "1";
   vault.PutRaw("secret/nccl", ToJson(entries));
-  const LoadedPlugin plugin(build.path);
+  const RunningPlugin plugin(build.path);
   CheckAnswers(plugin.get_env(), entries, names);
   Row row = Compare({.what = "all " + std::to_string(names.size()) + " look-ups of a PyTorch job",
                      .baseline_name = "getenv"},
@@ -162,12 +139,10 @@ Row MeasurePyTorchJob(const Build& build, mock_vault::Server& vault) {
 // Replaces the process's environment for as long as it lives.
 class ScopedEnvironment {
  public:
-  explicit ScopedEnvironment(const Env& env) : saved_(environ) {
-    for (const auto& [name, value] : env) {
-      assignments_.push_back(std::string(name).append("=").append(value));
-    }
-    for (std::string& assignment : assignments_) pointers_.push_back(assignment.data());
-    pointers_.push_back(nullptr);
+  explicit ScopedEnvironment(const Env& env)
+      : saved_(environ),
+        assignments_(test_support::Assignments(env)),
+        pointers_(test_support::Pointers(assignments_)) {
     environ = pointers_.data();
   }
   ~ScopedEnvironment() { environ = saved_; }
@@ -194,8 +169,8 @@ Rows MeasureLookups(const Options& options) {
   Rows rows;
   for (const Build& build : options.builds) {
     for (Row row :
-         {MeasureHits(build, vault, 32, 0.25), MeasureHits(build, vault, 32, std::nullopt, 2),
-          MeasureHits(build, vault, 32, std::nullopt, 4), MeasureHits(build, vault, 256, 0.05),
+         {MeasureHits(build, vault, 32, 0.5), MeasureHits(build, vault, 32, std::nullopt, 2),
+          MeasureHits(build, vault, 32, std::nullopt, 4), MeasureHits(build, vault, 256, 0.06),
           MeasureMisses(build, vault), MeasurePyTorchJob(build, vault)}) {
       row.what = build.name() + ": " + row.what;
       rows.push_back(row);

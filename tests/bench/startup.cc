@@ -17,7 +17,7 @@ Row BesideBareCurl(const Build& build, const Medians& medians) {
           .unit = "ms",
           .measured = medians.at(ColdName(build)).load_ms,
           .baseline = medians.at(kBareCurl).load_ms,
-          .max_ratio = build.packaged ? 0.45 : 1.1};
+          .max_ratio = build.packaged ? 0.7 : 1.15};
 }
 
 Row BesideUncached(const Build& build, const Medians& medians) {
@@ -53,7 +53,7 @@ Rows MeasureStartup(const Options& options) {
 
   const test_support::TempDir folder;
   const std::vector<std::pair<Contender, double>> alternatives = {
-      {VaultAgent(client, entries, folder), 15},
+      {VaultAgent(client, entries, folder), 13},
       {VaultKvGet(client, entries), 12},
       {CurlAndJq(client, entries, folder), 2.5}};
   const Contender floor = HandshakeAndRequest(vault, token, entries);

@@ -4,9 +4,10 @@ target_link_libraries(nccl-env-other PRIVATE nccl_abi)
 target_link_libraries(old-nccl PRIVATE nccl_abi)
 
 add_test_suite(cli
+  agreement_test.cc
   check_test.cc
   commands_test.cc
   usage_test.cc
 )
 target_link_libraries(cli_tests PRIVATE mock_vault)
-add_dependencies(cli_tests nccl-vault nccl-env-vault nccl-env-other old-nccl)
+add_dependencies(cli_tests nccl-vault nccl-env-vault nccl-env-other old-nccl plugin-host)

@@ -22,7 +22,7 @@ TEST_F(CommandsTest, ShowMasksValuesAndNamesWhatIsShadowed) {
               Prints("NAME        SOURCE        SHADOWS                    VALUE\n"
                      "MY_KEY      secret/job@1  -                          ********\n"
                      "NCCL_ALGO   secret/job@1  secret/nccl@1,environment  ********\n"
-                     "VAULT_ADDR  secret/job@1  environment                ********\n"));
+                     "VAULT_ADDR  environment   secret/job@1               ********\n"));
   EXPECT_THAT(Command({"show", "--reveal"}, With(layers, {{"NCCL_ENV_VAULT_PRECEDENCE", "env"}})),
               Prints(AllOf(HasSubstr("a\\nb\n"), HasSubstr("secret/job@1,secret/nccl@1  NVLS\n"))));
 }
@@ -103,6 +103,13 @@ TEST_F(CommandsTest, ExecPassesEntriesPinsAndArgumentsUntouched) {
   EXPECT_THAT(Command({"exec", "--", "sh", "-c", script, "sh", "[a,b]", "--help", "--", "$(x)", ""},
                       With(layers, {{"NCCL_ENV_VAULT_PATH", "secret/job,old/nccl"}})),
               Prints("Tree efa secret/job@1 unset [a,b] --help -- $(x) \n"));
+}
+
+TEST_F(CommandsTest, ExecPinsEachLayerOfASecretThatStandsTwice) {
+  vault.Put("secret/nccl", {});
+  EXPECT_THAT(Command({"exec", "--", kCommand, "check"},
+                      {{"NCCL_ENV_VAULT_PATH", "old/nccl,secret/nccl@1,secret/nccl"}}),
+              Prints(HasSubstr("read        old/nccl,secret/nccl@1,secret/nccl@2\n")));
 }
 
 TEST_F(CommandsTest, ExecBecomesTheCommand) {

@@ -101,6 +101,12 @@ TEST_F(LeakTest, NoPathPrintsOrStoresAMark) {
   }
 }
 
+TEST_F(LeakTest, ThePackagesLibrariesWipeAllThatTheyFree) {
+  const Finished host = RunProcess({BUILD_DIR "/bin/wiping-host"}, JobEnv(login));
+  ASSERT_EQ(host.status, 0) << host.err;
+  EXPECT_GT(std::stol(host.out), 1000);
+}
+
 #ifndef ENV_VAULT_SANITIZED  // A sanitized process writes no core.
 // A read from the cache runs all our code that handles values and none of libcurl's.
 TEST_F(LeakTest, ACoreHoldsNoneOfOurCopies) {

@@ -1,12 +1,9 @@
 // Whatever runs out or breaks off, a job gets the whole secret or a clean failure.
 
-#include <netinet/in.h>
-#include <sys/socket.h>
-
 #include <sstream>
-#include <thread>
 
 #include "host/host_fixture.h"
+#include "support/canned_server.h"
 
 namespace test_support {
 namespace {
@@ -80,58 +77,19 @@ TEST_F(SweepTest, SignalsArriveAllThroughInit) {
 }
 #endif
 
-// Sends its nth client the first n bytes of a reply, status line and headers included.
-class CuttingServer {
- public:
-  explicit CuttingServer(std::string reply) : reply_(std::move(reply)) {
-    auto* address = reinterpret_cast<sockaddr*>(&address_);
-    socklen_t size = sizeof(address_);
-    if (bind(listener_, address, size) != 0 || listen(listener_, 8) != 0 ||
-        getsockname(listener_, address, &size) != 0) {
-      throw std::runtime_error("cannot listen");
-    }
-    thread_ = std::thread([this] { Serve(); });
-  }
-  ~CuttingServer() {
-    shutdown(listener_, SHUT_RDWR);
-    thread_.join();
-    close(listener_);
-  }
-
-  std::string address() const {
-    return "http://127.0.0.1:" + std::to_string(ntohs(address_.sin_port));
-  }
-
- private:
-  void Serve() const {
-    for (size_t bytes = 0; bytes <= reply_.size(); ++bytes) {
-      const int client = accept(listener_, nullptr, nullptr);
-      char request[4096];
-      if (client < 0) return;
-      if (recv(client, request, sizeof(request), 0) > 0)
-        send(client, reply_.data(), bytes, MSG_NOSIGNAL);
-      close(client);
-    }
-  }
-
-  std::string reply_;
-  int listener_ = socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0);
-  sockaddr_in address_ = {.sin_family = AF_INET, .sin_addr = {htonl(INADDR_LOOPBACK)}};
-  std::thread thread_;
-};
-
 TEST_F(SweepTest, TheReplyIsCutAtEachByte) {
   const std::string body = R"({"data":{"A":"marked","B":"marked\u0026"}})";  // 0x2a bytes.
   for (const std::string& rest :
        {"Content-Length: 42\r\n\r\n" + body, "\r\n" + body,
         "Transfer-Encoding: chunked\r\n\r\n2a\r\n" + body + "\r\n0\r\n\r\n"}) {
     const std::string reply = "HTTP/1.1 200 OK\r\n" + rest;
-    const CuttingServer server(reply);
+    const CannedServer server(
+        [&](size_t earlier_clients) { return reply.substr(0, earlier_clients); });
     std::vector<std::string> steps;
     for (size_t bytes = 0; bytes <= reply.size(); ++bytes) {
       steps.insert(steps.end(), {"init", "get:A", "get:B", "finalize"});
     }
-    const Finished host = RunSteps(steps, {{"VAULT_ADDR", server.address()},
+    const Finished host = RunSteps(steps, {{"VAULT_ADDR", "http://" + server.authority()},
                                            {"VAULT_MAX_RETRIES", "0"},
                                            {"NCCL_ENV_VAULT_KV_VERSION", "1"}});
     // libcurl may do without the last line end of a chunked reply, but never without the body.

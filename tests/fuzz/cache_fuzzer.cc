@@ -1,8 +1,8 @@
-// A cache file as it lies on disk, and the record inside one that passed authentication.
+// A cache file as it lies on disk, and the read inside one that passed authentication.
 
-#include "cache/cache_key.h"
-#include "cache/record.h"
 #include "fuzz/fuzz.h"
+#include "source/cache/cache_key.h"
+#include "source/cache/shared_read.h"
 
 namespace env_vault {
 
@@ -11,14 +11,13 @@ void Fuzz(std::string_view input) {
   Require(!key.Open(input), "what was not sealed does not open");
   Require(key.Open(key.Seal(input).value()).value().view() == input, "what was sealed does");
 
-  const std::vector<SecretPath> paths = {{"secret/job"}, {"secret/site"}};
-  const std::optional<Record> record = DecodeRecord(input, paths);
-  if (!record) return;
-  if (Passed(record->outcome)) Require(record->outcome->size() == paths.size(), "no layer is lost");
-  const Secret encoded = EncodeRecord(*record);
-  const std::optional<Record> again = DecodeRecord(encoded.view(), paths);
-  Require(again && again->time == record->time, "a record survives encoding");
-  if (record->outcome.ok()) Require(EncodeRecord(*again).view() == encoded.view(), "unchanged");
+  const std::optional<SharedRead> read = DecodeSharedRead(input);
+  if (!read) return;
+  if (Passed(read->outcome)) Require(!read->outcome->layers.empty(), "a success has a layer");
+  const WipedText encoded = EncodeSharedRead(*read);
+  const std::optional<SharedRead> again = DecodeSharedRead(encoded.view());
+  Require(again && again->time == read->time, "a read survives encoding");
+  if (read->outcome.ok()) Require(EncodeSharedRead(*again).view() == encoded.view(), "unchanged");
 }
 
 }  // namespace env_vault

@@ -6,7 +6,7 @@
 #include <string>
 #include <string_view>
 
-#include "base/reporter.h"
+#include "base/progress.h"
 #include "base/result.h"
 #include "base/text.h"
 #include "base/unicode.h"
@@ -34,9 +34,6 @@ bool Passed(const Result<T>& result) {
   return result.ok();
 }
 
-struct CheckingReporter final : Reporter {
-  void Warn(const std::string& message) override { RequireOneLine(message); }
-  void Inform(const std::string& message) override { RequireOneLine(message); }
-};
+inline void CheckLine(const std::string& line, bool /*is_warning*/) { RequireOneLine(line); }
 
 }  // namespace env_vault

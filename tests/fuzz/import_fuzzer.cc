@@ -1,21 +1,17 @@
 // A settings file of any dialect.
 
+#include "cli/import/settings_file.h"
 #include "fuzz/fuzz.h"
-#include "import/import.h"
-#include "json/writer.h"
+#include "json/json.h"
 #include "settings/name_filter.h"
 
 namespace env_vault {
 namespace {
 
 std::string AsJson(const Payload& payload) {
-  JsonWriter json(JsonWriter::Style::kCompact);
-  json.BeginObject();
-  for (const Entry& entry : payload.entries()) {
+  for (const Entry& entry : payload.entries())
     Require(IsVariableName(entry.name), "each name is a variable's");
-    json.Key(entry.name).String(entry.value.view());
-  }
-  return std::string(json.EndObject().text().view());
+  return std::string(CompactJson(ToJson(payload)).view());
 }
 
 }  // namespace

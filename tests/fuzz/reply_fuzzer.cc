@@ -1,24 +1,23 @@
 // A reply's body, through every reader of one and into a table.
 
 #include "fuzz/fuzz.h"
-#include "table/table.h"
-#include "vault/explain.h"
-#include "vault/kv_layout.h"
-#include "vault/kv_reply.h"
+#include "plugin/table.h"
+#include "source/vault/explain.h"
+#include "source/vault/kv_layout.h"
+#include "source/vault/reply.h"
 
 namespace env_vault {
 namespace {
 
 void RequireServed(const Payload& payload) {
-  std::vector<const Entry*> entries;
-  for (const Entry& entry : payload.entries()) entries.push_back(&entry);
+  const Snapshot snapshot{{{{}, payload}}};
   // An arena is never unmapped, and a long run would use up the mappings that the kernel allows.
   static int built = 0;
   if (++built > 20000) return;
-  const Result<Arena> arena = Table::Build(entries);
-  for (const Entry* entry : entries) {
-    const char* value = Table::In(*arena)->Find(entry->name.c_str()).value;
-    Require(value != nullptr && value == entry->value.view(), "the table serves what was accepted");
+  const Result<Arena> arena = Table::Build(Resolve(snapshot, {}, {}));
+  for (const Entry& entry : payload.entries()) {
+    const char* value = Table::In(*arena)->Find(entry.name.c_str()).value;
+    Require(value != nullptr && value == entry.value.view(), "the table serves what was accepted");
   }
 }
 
@@ -26,8 +25,8 @@ void RequireServed(const Payload& payload) {
 
 void Fuzz(std::string_view input) {
   constexpr std::string_view kToken = "s.MARKED-TOKEN";
-  Reply reply = ReadReply({.status = 200, .body = Secret(input)}, {kToken});
-  Require(!Contains(reply.complaint, kToken), "an echoed token is redacted");
+  Reply reply = ReadReply({.status = 200, .body = WipedText(input)}, {kToken});
+  Require(!Contains(reply.safe_complaint, kToken), "an echoed token is redacted");
 
   for (const int kv_version : {1, 2}) {
     const Json* secret = SecretIn(reply, kv_version);
@@ -44,7 +43,7 @@ void Fuzz(std::string_view input) {
   for (const int status : {200, 403, 404, 503}) {
     reply.status = status;
     RequireOneLine(ExplainFailedRead(reply, 0, {}).message);
-    RequireOneLine(ExplainFailedLogin(reply, kAppRoleAuth).message);
+    RequireOneLine(ExplainFailedLogin(reply, kAppRoleLogin).message);
     RequireOneLine(ExplainOutage(reply).message);
   }
 }

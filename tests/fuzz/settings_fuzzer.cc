@@ -4,46 +4,45 @@
 #include <vector>
 
 #include "fuzz/fuzz.h"
-#include "http/proxy.h"
-#include "http/url.h"
+#include "http/host_rules.h"
 #include "settings/settings.h"
+#include "source/vault/route.h"
 
 namespace env_vault {
 
 void Fuzz(std::string_view input) {
-  static const std::vector<std::string_view> names = SettingNames();
-  std::vector<std::string> assignments;
+  const std::vector<std::string_view>& names = SettingNames();
+  Environment environment;
   for (const std::string_view line : Split(input, '\n')) {
     const size_t choice = static_cast<uint8_t>(line[0]) % (names.size() + 1);
-    assignments.push_back(choice == names.size() ? Concat("NCCL_ENV_VAULT_", line.substr(1))
-                                                 : Concat(names[choice], "=", line.substr(1)));
+    const std::string_view text = line.substr(1, line.find('\0', 1) - 1);
+    if (choice < names.size()) environment.emplace(names[choice], text);
+    if (choice == names.size()) environment.emplace(Concat("NCCL_ENV_VAULT_", text), "1");
   }
-  assignments.emplace_back("VAULT_ADDR=https://vault.example");
-  std::vector<const char*> pointers(assignments.size() + 1);
-  for (size_t i = 0; i < assignments.size(); ++i) pointers[i] = assignments[i].c_str();
-  const Environment environment(pointers.data());
+  environment.emplace("VAULT_ADDR", "https://vault.example");
 
-  RequireOneLine(DescribeRequest(environment));
-  const bool required = IsRequired(environment);
-  CheckingReporter reporter;
-  const Result<Settings> settings = ParseSettings(environment, reporter);
-  if (!Passed(settings)) return;
+  Reporter reporter(CheckLine);
+  Settings settings;
+  const Status parsed = ParseSettings(environment, reporter, settings);
+  RequireOneLine(settings.printable_paths);
+  if (!Passed(parsed)) return;
 
-  const std::vector<SecretPath>& paths = settings->kv.paths;
+  const std::vector<SecretPath>& paths = settings.kv.paths;
   const Result<std::vector<SecretPath>> again = ParseSecretPaths(FormatSecretPaths(paths));
   Require(again.ok() && *again == paths, "what `pin` prints names the same secrets");
-  if (!environment.Find("NCCL_ENV_VAULT_REQUIRED")) {
+  if (!environment.contains("NCCL_ENV_VAULT_REQUIRED")) {
     const auto is_pinned = [](const SecretPath& path) { return path.version != 0; };
-    Require(required == (settings->kv.as_of || std::any_of(paths.begin(), paths.end(), is_pinned)),
+    Require(settings.required ==
+                (settings.kv.as_of || std::any_of(paths.begin(), paths.end(), is_pinned)),
             "a pin or AS_OF, and nothing else, turns REQUIRED on");
   }
-  Require(settings->timeout > Duration::zero(), "there is time");
-  const Result<Url> address = ParseAddress(settings->connection);
+  Require(settings.timeout > Duration::zero(), "there is time");
+  const Result<Url> address = ParseAddress(settings.connection);
   if (!Passed(address)) return;
-  Require(address->tls || AllowsPlainHttp(settings->connection, *address),
+  Require(address->tls || settings.connection.allow_http || IsLoopback(address->host),
           "the token is not exposed");
   Require(!HasControlCharacter(address->Origin() + address->target), "the URL is one line");
-  Passed(ChooseProxy(settings->connection, *address));
+  Passed(ChooseProxy(settings.connection, *address));
 }
 
 }  // namespace env_vault

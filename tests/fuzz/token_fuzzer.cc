@@ -6,19 +6,18 @@
 
 #include "base/file.h"
 #include "fuzz/fuzz.h"
-#include "vault/credential.h"
+#include "source/vault/logins/login.h"
 
 namespace env_vault {
 
 void Fuzz(std::string_view input) {
   const FileDescriptor file(memfd_create("token", 0));
   Require(WriteAll(file.get(), input).ok(), "the file is written");
-  SystemClock clock;
-  CheckingReporter reporter;
-  const Result<Credential> token =
-      FindCredential({.token_file = Concat("/proc/self/fd/", file.get())}, {clock, {}}, reporter);
+  Reporter reporter(CheckLine);
+  const Result<Credential> token = kTokenLogin.find_credential(
+      {.token_file = Concat("/proc/self/fd/", file.get())}, {system_clock, {}}, reporter);
   if (!Passed(token)) return;
-  const std::string_view text = token->secret.view();
+  const std::string_view text = token->text.view();
   Require(!text.empty() && text[0] != '{', "it is neither empty nor a wrapped sink");
   Require(
       std::all_of(text.begin(), text.end(), [](char byte) { return byte > ' ' && byte <= '~'; }),

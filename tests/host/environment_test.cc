@@ -74,6 +74,14 @@ TEST_F(EnvironmentTest, InfoSaysWhetherEachEntryApplied) {
             "NCCL INFO ENV/Plugin: ncclEnvVault was never asked for: NCCL_TYPO\n");
 }
 
+TEST_F(EnvironmentTest, InfoSaysWhichEntriesComeTooLate) {
+  vault.Put("secret/job", {{"NCCL_DEBUG", "WARN"}, {"NCCL_DEBUG_FILE", "x"}, {"VAULT_ADDR", "x"}});
+  EXPECT_EQ(RunSteps({"init"}, {{"NCCL_DEBUG", "INFO"}, {"NCCL_ENV_VAULT_PATH", "secret/job"}}).err,
+            "NCCL INFO ENV/Plugin: ncclEnvVault loaded 3 entries from secret/job@1\n"
+            "NCCL INFO ENV/Plugin: ncclEnvVault comes too late for: NCCL_DEBUG, NCCL_DEBUG_FILE, "
+            "VAULT_ADDR\n");
+}
+
 TEST_F(EnvironmentTest, RanksThatStartTogetherShareOneRead) {
   vault.AddFault({.kind = Fault::kPass, .delay = std::chrono::milliseconds(200)});
   const Env env = JobEnv({{"NCCL_ENV_VAULT_CACHE_DIR", folder.Path("cache")}});

@@ -2,7 +2,6 @@
 // The secret must hold NCCL_ALGO=Ring.
 
 #include <linux/seccomp.h>
-#include <malloc.h>
 #include <openssl/err.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
@@ -17,6 +16,21 @@
 #include <thread>
 
 #include "host/loaded_plugin.h"
+
+static std::atomic<size_t> allocations = 0;
+
+// The sanitizers replace these themselves.
+#ifndef ENV_VAULT_SANITIZED
+#define COUNT_CALLS(name, parameters, arguments)                                     \
+  extern "C" void* __libc_##name parameters;                                         \
+  extern "C" __attribute__((visibility("default"))) void* name parameters noexcept { \
+    allocations.fetch_add(1, std::memory_order_relaxed);                             \
+    return __libc_##name arguments;                                                  \
+  }
+COUNT_CALLS(malloc, (size_t size), (size))
+COUNT_CALLS(calloc, (size_t nmemb, size_t size), (nmemb, size))
+COUNT_CALLS(realloc, (void* ptr, size_t size), (ptr, size))
+#endif
 
 namespace test_support {
 namespace {
@@ -167,13 +181,15 @@ void Pages(const LoadedPlugin& plugin) {
 }
 
 void QuietLookUp(const LoadedPlugin& plugin) {
+  const size_t before_init = allocations;
   plugin.Init();
+  Check(allocations > before_init, "the plugin's allocations are counted");
   const int status = StatusOfChild([&] {
-    const size_t allocated = mallinfo2().uordblks;
+    const size_t before = allocations;
     // From here any system call but read, write and exit kills the process.
     Check(prctl(PR_SET_SECCOMP, SECCOMP_MODE_STRICT) == 0, "seccomp is available");
     const bool right = plugin.Serves() && plugin.Get("HOME") && !plugin.Get("NCCL_NONE");
-    syscall(SYS_exit, right && mallinfo2().uordblks == allocated ? 0 : 1);
+    syscall(SYS_exit, right && allocations == before ? 0 : 1);
   });
   Check(status == 0, "look-ups make no system call and allocate nothing");
 }

@@ -35,8 +35,15 @@ class LoadedPlugin {
  public:
   explicit LoadedPlugin(const char* path) : library_(dlopen(path, RTLD_NOW | RTLD_LOCAL)) {
     Check(library_ != nullptr, "the plugin loads");
-    api_ = static_cast<const ncclEnv_v2_t*>(dlsym(library_, "ncclEnvPlugin_v2"));
+    api_ = static_cast<const ncclEnv_v2_t*>(Symbol("ncclEnvPlugin_v2"));
   }
+
+  void* Symbol(const char* name) const {
+    void* symbol = dlsym(library_, name);
+    Check(symbol != nullptr, "the plugin has the symbol");
+    return symbol;
+  }
+  auto get_env() const { return api_->getEnv; }
 
   ncclResult_t Init() const { return api_->init(2, 30, 7, "", nullptr); }
   void Finalize() const { api_->finalize(); }

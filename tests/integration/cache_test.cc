@@ -36,7 +36,7 @@ TEST_F(CacheTest, AReadIsReusedForTheTtl) {
   clock.now += 30s;
   const Result<Snapshot> reused = LoadCached();
   ASSERT_THAT(reused, Loads(stored));
-  EXPECT_EQ(reused->Sources(), "secret/nccl@1");
+  EXPECT_EQ(PathsOf(reused), "secret/nccl@1");
   EXPECT_GE(reused->cache_age, 30s);
   EXPECT_THAT(TakeTargets(), SizeIs(1));
   clock.now += 30s;
@@ -103,8 +103,8 @@ TEST_F(CacheTest, ADamagedOrForeignEntryIsAMiss) {
     const Result<Snapshot> snapshot = LoadCached();
     ASSERT_THAT(snapshot, Loads(stored));
     EXPECT_EQ(snapshot->cache_age, std::nullopt);
+    EXPECT_THAT(progress.warnings, IsEmpty());
   }
-  EXPECT_THAT(reporter.warnings, IsEmpty());
 }
 
 TEST_F(CacheTest, APayloadAtTheLimitIsShared) {
@@ -130,22 +130,21 @@ TEST_F(CacheTest, AnUnsafeFolderIsAWarningAndADirectRead) {
   }
   cases[foreign] = "another user owns it";
   for (const auto& [path, cause] : cases) {
-    reporter.warnings.clear();
     EXPECT_THAT(LoadCached({{"NCCL_ENV_VAULT_CACHE_DIR", path}}), Loads(stored));
-    EXPECT_THAT(reporter.warnings, ElementsAre(HasSubstr(cause)));
+    EXPECT_THAT(progress.warnings, ElementsAre(HasSubstr(cause)));
   }
 }
 
 TEST_F(CacheTest, AFolderOrEntryThatCannotBeWrittenIsAWarning) {
   fs::create_symlink(folder.Path("gone"), folder.Path("link"));
   EXPECT_THAT(LoadCached({{"NCCL_ENV_VAULT_CACHE_DIR", folder.Path("link/cache")}}), Loads(stored));
+  EXPECT_THAT(progress.warnings, ElementsAre(HasSubstr("No such file")));
   ASSERT_THAT(LoadCached(), Succeeds());
   const std::string entry = Files().at(0);
   fs::remove(entry);
   fs::create_directory(entry);
   EXPECT_THAT(LoadCached(), Loads(stored));
-  EXPECT_THAT(reporter.warnings,
-              ElementsAre(HasSubstr("No such file"), HasSubstr("Is a directory")));
+  EXPECT_THAT(progress.warnings, ElementsAre(HasSubstr("Is a directory")));
   EXPECT_THAT(Files(), ElementsAre(entry));
 }
 
@@ -153,6 +152,7 @@ TEST_F(CacheTest, ARefusedLoginIsRememberedForTheTtl) {
   const Env login = {{"NCCL_ENV_VAULT_AUTH", "approle"}, {"NCCL_ENV_VAULT_ROLE", "unknown"}};
   for (int rank = 0; rank < 8; ++rank) {
     EXPECT_THAT(LoadCached(login), FailsWith(ErrorKind::kLoginRefused, "approle login"));
+    EXPECT_EQ(progress.stage, Stage::kCredential);
   }
   EXPECT_THAT(TakeTargets(), SizeIs(1));
   clock.now += 60s;
@@ -188,7 +188,7 @@ TEST_F(CacheTest, AStaleEntryCarriesAPinnedJobThroughAnOutage) {
   vault.SetSealed(true);
   clock.now += 10min;
   EXPECT_THAT(LoadCached(stale), Loads(stored));
-  EXPECT_THAT(reporter.warnings, ElementsAre(AllOf(HasSubstr("cache, 60"), HasSubstr("sealed"))));
+  EXPECT_THAT(progress.warnings, ElementsAre(AllOf(HasSubstr("cache, 60"), HasSubstr("sealed"))));
   EXPECT_THAT(LoadCached(unpinned), Not(Succeeds()));
   clock.now += 50min;
   EXPECT_THAT(LoadCached(stale), FailsWith(ErrorKind::kUnavailable, "sealed"));

@@ -9,7 +9,7 @@ TEST_F(KvTest, TheUsualReadIsOneRequest) {
   const std::string token = vault.CreateToken({.readable = {"secret/data/nccl"}, .uses = 1});
   const Result<Snapshot> snapshot = LoadWith({{"VAULT_TOKEN", token}, {"VAULT_NAMESPACE", "a/b"}});
   ASSERT_THAT(snapshot, Loads(stored));
-  EXPECT_EQ(snapshot->Sources(), "secret/nccl@1");
+  EXPECT_EQ(PathsOf(snapshot), "secret/nccl@1");
   const std::vector<mock_vault::Request> requests = vault.requests();
   ASSERT_THAT(requests, SizeIs(1));
   EXPECT_EQ(requests[0].target, "/v1/secret/data/nccl");
@@ -46,7 +46,7 @@ TEST_F(KvTest, FindsOtherLayoutsWithALeastPrivilegeToken) {
               ElementsAre("/v1/teams/data/ml/nccl", "/v1/sys/internal/ui/mounts/teams/ml/nccl",
                           "/v1/teams/ml/data/nccl"));
   EXPECT_THAT(LoadPath("teams/ml/data/nccl", env), Loads(stored));
-  EXPECT_EQ(LoadPath("old/nccl", env)->Sources(), "old/nccl");
+  EXPECT_EQ(PathsOf(LoadPath("old/nccl", env)), "old/nccl");
 }
 
 TEST_F(KvTest, AsksNothingWhenTheLayoutIsGiven) {
@@ -101,9 +101,12 @@ TEST_F(KvTest, TellsDeletedFromDestroyedFromDueForDeletion) {
 }
 
 TEST_F(KvTest, ExplainsEachRefusal) {
-  EXPECT_THAT(LoadWith({{"VAULT_TOKEN", "hvs.wrong"}}),
-              FailsWith(ErrorKind::kRefused, "token from VAULT_TOKEN is wrong, expired"));
-  EXPECT_THAT(TakeTargets(), SizeIs(1));
+  // The last two are redacted out of Vault's own words.
+  for (const char* token : {"hvs.wrong", "invalid", "token"}) {
+    EXPECT_THAT(LoadWith({{"VAULT_TOKEN", token}}),
+                FailsWith(ErrorKind::kRefused, "token from VAULT_TOKEN is wrong, expired"));
+    EXPECT_THAT(TakeTargets(), SizeIs(1)) << token;
+  }
   EXPECT_THAT(LoadWith({{"VAULT_TOKEN", ""}}), FailsWith(ErrorKind::kRefused, "no token was sent"));
   EXPECT_FALSE(vault.requests().at(0).headers.contains("x-vault-token"));
   EXPECT_THAT(LoadWith({{"VAULT_TOKEN", vault.CreateToken({.readable = {"secret/data/other"}})}}),

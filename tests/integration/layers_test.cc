@@ -15,7 +15,7 @@ class LayersTest : public MockTest {
 TEST_F(LayersTest, TheFirstThatHoldsANameWins) {
   const Result<Snapshot> snapshot = LoadPath("secret/job, secret/site");
   ASSERT_THAT(snapshot, Loads(Env{{"A", "job"}, {"B", ""}, {"C", "site"}}));
-  EXPECT_EQ(snapshot->Sources(), "secret/job@2,secret/site@1");
+  EXPECT_EQ(PathsOf(snapshot), "secret/job@2,secret/site@1");
   EXPECT_EQ(vault.requests().at(0).client_port, vault.requests().at(1).client_port);
 }
 
@@ -44,15 +44,14 @@ TEST_F(LayersTest, AMountIsLookedUpOnce) {
 
 TEST_F(LayersTest, PinnedFixesOnlyTheUnpinnedPathsThatItLists) {
   const auto sources = [&](const std::string& path, const std::string& pinned) {
-    return LoadPath(path, {{"NCCL_ENV_VAULT_PINNED", pinned}})->Sources();
+    return PathsOf(LoadPath(path, {{"NCCL_ENV_VAULT_PINNED", pinned}}));
   };
   EXPECT_EQ(sources("secret/site,/secret/job/", "secret/job@1,secret/other@9"),
             "secret/site@1,secret/job@1");
   EXPECT_EQ(sources("secret/data/job", "secret/job@1"), "secret/data/job@1");
   EXPECT_EQ(sources("secret/job", "secret/data/job@1"), "secret/job@1");
-  EXPECT_EQ(LoadPath("job", {{"NCCL_ENV_VAULT_MOUNT", "secret"},
-                             {"NCCL_ENV_VAULT_PINNED", "secret/job@1"}})
-                ->Sources(),
+  EXPECT_EQ(PathsOf(LoadPath("job", {{"NCCL_ENV_VAULT_MOUNT", "secret"},
+                                     {"NCCL_ENV_VAULT_PINNED", "secret/job@1"}})),
             "job@1");
   EXPECT_EQ(sources("secret/job@2", "secret/job@1"), "secret/job@2");
   EXPECT_EQ(sources("secret/job@1,secret/job", "secret/job@1,secret/job@2"),
@@ -99,7 +98,7 @@ TEST_F(AsOfTest, FindsEveryVersionInFewReads) {
 TEST_F(AsOfTest, AVersionOfThatVeryInstantCounts) {
   vault.AddFault({.body = R"({"data":{"data":{},"metadata":{"version":7,
                              "created_time":"2026-01-01T00:00:00.123456789Z"}}})"});
-  EXPECT_EQ(LoadWith({{"NCCL_ENV_VAULT_AS_OF", "2026-01-01T01:00:00.123456789+01:00"}})->Sources(),
+  EXPECT_EQ(PathsOf(LoadWith({{"NCCL_ENV_VAULT_AS_OF", "2026-01-01T01:00:00.123456789+01:00"}})),
             "secret/nccl@7");
   for (const char* rest : {R"(8,"created_time":"2026-01-01T00:00:00.000000001Z"}}})",
                            R"(7,"created_time":"2026-01-01T00:00:00Z"}}})"}) {
@@ -108,7 +107,7 @@ TEST_F(AsOfTest, AVersionOfThatVeryInstantCounts) {
   vault.AddFault({.status = 400});  // For a search that goes on past version 7.
   const Result<Snapshot> older = LoadWith({{"NCCL_ENV_VAULT_AS_OF", "2026-01-01T00:00:00Z"}});
   ASSERT_THAT(older, Succeeds());
-  EXPECT_EQ(older->Sources(), "secret/nccl@7");
+  EXPECT_EQ(PathsOf(older), "secret/nccl@7");
 }
 
 TEST_F(AsOfTest, StepsOverNewerVersionsThatAreDeletedOrBad) {

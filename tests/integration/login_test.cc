@@ -40,6 +40,7 @@ TEST_F(LoginTest, LogsInReadsAndRevokesOverOneConnection) {
 TEST_F(LoginTest, RevokesAfterAFailedReadToo) {
   const Env env = Enrol("approle");
   EXPECT_THAT(LoadPath("secret/none", env), FailsWith(ErrorKind::kNotFound, "no such secret"));
+  EXPECT_EQ(progress.stage, Stage::kRead);
   EXPECT_EQ(vault.LiveLoginTokens(), 0U);
 }
 
@@ -63,7 +64,7 @@ TEST_F(LoginTest, AFailedRevocationDoesNotFailTheLoad) {
   vault.AddFault({.kind = Fault::kPass, .times = 2});
   vault.AddFault({.status = 503, .times = Fault::kAlways});
   EXPECT_THAT(LoadWith(env), Loads(stored));
-  EXPECT_THAT(reporter.details.back(), HasSubstr("left its login's token to expire"));
+  EXPECT_THAT(progress.details.back(), HasSubstr("left its login's token to expire"));
   EXPECT_LE(clock.now, 5s);
 }
 
@@ -104,6 +105,7 @@ TEST_F(LoginTest, AnAnswerWithoutAUsableTokenIsAFailure) {
   EXPECT_THAT(LoadWith(env), FailsWith(ErrorKind::kLoginRefused, "second factor"));
   vault.AddFault({.body = R"({"auth":{"client_token":"a\r\nX-Injected: 1"}})"});
   EXPECT_THAT(LoadWith(env), FailsWith(ErrorKind::kBadReply, "not what was asked for"));
+  EXPECT_EQ(progress.stage, Stage::kCredential);
 }
 
 TEST_F(LoginTest, ALoginFollowsAStandbysRedirect) {

@@ -2,6 +2,7 @@
 
 #include "load/load.h"
 #include "mock-vault/server.h"
+#include "snapshot/resolve.h"
 #include "support/fakes.h"
 
 namespace env_vault {
@@ -10,8 +11,13 @@ using mock_vault::Fault;
 
 inline Env ValuesOf(const Snapshot& snapshot) {
   Env values;
-  for (const Entry* entry : snapshot.Entries()) values[entry->name] = entry->value.view();
+  for (const Answer& answer : Resolve(snapshot, {}, {}))
+    values[answer.entry->name] = answer.entry->value.view();
   return values;
+}
+
+inline std::string PathsOf(const Result<Snapshot>& snapshot) {
+  return snapshot.ok() ? FormatSecretPaths(snapshot->Paths()) : snapshot.error().message;
 }
 
 MATCHER_P(Loads, values, "") { return arg.ok() && ValuesOf(*arg) == Env(values); }
@@ -31,10 +37,9 @@ class MockTest : public testing::Test {
   }
 
   Result<Snapshot> LoadWith(const Env& changes = {}) {
-    Result<Settings> settings = SettingsFrom(With(BaseEnv(), changes));
-    if (!settings.ok()) return settings.error();
-    settings->auth.injected_token_file = folder.Path("injected");
-    return Load(*settings, clock, reporter);
+    LoadResult load = Load(With(BaseEnv(), changes), nullptr, clock);
+    progress = std::move(load.progress);
+    return std::move(load.snapshot);
   }
 
   Result<Snapshot> LoadPath(const std::string& path, const Env& changes = {}) {
@@ -52,8 +57,8 @@ class MockTest : public testing::Test {
   const Env stored = {{"NCCL_ALGO", "Ring"}};
   mock_vault::Server vault;
   TempDir folder;
-  FakeClock clock;  // Pauses take no time; the network's time-outs are real.
-  RecordingReporter reporter;
+  FakeClock clock;    // Pauses take no time; the network's time-outs are real.
+  Progress progress;  // This is of the last load.
 };
 
 }  // namespace env_vault

@@ -1,9 +1,10 @@
-#include "integration/canned_server.h"
 #include "integration/mock_fixture.h"
+#include "support/canned_server.h"
 
 namespace env_vault {
 namespace {
 
+using test_support::CannedServer;
 using ReplyTest = MockTest;
 
 TEST_F(ReplyTest, ABodyThatIsNotVaultsIsNamedAndNotQuoted) {

@@ -1,12 +1,13 @@
 #include <openssl/pem.h>
 
 #include "http/curl_options.h"
-#include "integration/canned_server.h"
 #include "integration/mock_fixture.h"
+#include "support/canned_server.h"
 
 namespace env_vault {
 namespace {
 
+using test_support::CannedServer;
 using TlsTest = MockTest;
 
 TEST_F(TlsTest, AnotherCaNeverSeesTheToken) {
@@ -101,7 +102,7 @@ std::string TraceHandshake(const std::string& address,
 
 // A test may not add a CA to the system's folder, so it asks libcurl where it would look.
 TEST_F(TlsTest, LibcurlsOwnCaFolderIsNotTrusted) {
-  const TlsConfig tls = {.trust = {.pem = vault.ca().pem()}, .verify = true};
+  const TlsOptions tls = {.verify = true, .trust = {.pem = vault.ca().pem()}};
   const auto ca_alone = [&](CurlOptions& options) {
     options.SetBytes(CURLOPT_CAINFO_BLOB, tls.trust.pem);
   };
@@ -153,7 +154,7 @@ TEST_F(TlsTest, AServerNameChangesOnlyWhatIsVerified) {
 
 TEST_F(TlsTest, SkippingVerificationWarns) {
   EXPECT_THAT(LoadWith({{"VAULT_CACERT", ""}, {"VAULT_SKIP_VERIFY", "true"}}), Loads(stored));
-  EXPECT_THAT(reporter.warnings, ElementsAre(HasSubstr("VAULT_SKIP_VERIFY")));
+  EXPECT_THAT(progress.warnings, ElementsAre(HasSubstr("VAULT_SKIP_VERIFY")));
 }
 
 std::string WithPassphrase(const std::string& key_pem) {

@@ -4,14 +4,16 @@
 #include <gmock/gmock.h>
 
 #include <ostream>
+#include <random>
 #include <string>
 #include <vector>
 
 #include "base/clock.h"
-#include "base/reporter.h"
+#include "base/progress.h"
 #include "base/result.h"
 #include "settings/environment.h"
 #include "settings/settings.h"
+#include "snapshot/snapshot.h"
 #include "support/process.h"
 
 namespace env_vault {
@@ -41,36 +43,35 @@ class FakeClock final : public Clock {
   std::function<void()> on_sleep;
 };
 
-struct RecordingReporter final : Reporter {
-  void Warn(const std::string& message) override { warnings.push_back(message); }
-  void Inform(const std::string& message) override { details.push_back(message); }
-
-  std::vector<std::string> warnings;
-  std::vector<std::string> details;
-};
-
-class FakeEnvironment {
- public:
-  explicit FakeEnvironment(const Env& env) {
-    for (const auto& [name, value] : env) {
-      assignments_.push_back(std::string(name).append("=").append(value));
-    }
-    for (const std::string& assignment : assignments_) pointers_.push_back(assignment.c_str());
-    pointers_.push_back(nullptr);
-  }
-
-  Environment view() const { return Environment(pointers_.data()); }
+// Its numbers are the same in every run.
+class SeededTest : public testing::Test {
+ protected:
+  size_t Below(size_t limit) { return random_() % limit; }
+  bool OneIn(size_t count) { return Below(count) == 0; }
 
  private:
-  std::vector<std::string> assignments_;
-  std::vector<const char*> pointers_;
+  std::mt19937 random_{1};
 };
 
 // Adds an address, which every load needs, unless `env` has one.
 inline Result<Settings> SettingsFrom(const Env& env) {
-  RecordingReporter reporter;
-  const FakeEnvironment environment(With({{"VAULT_ADDR", "https://127.0.0.1:1"}}, env));
-  return ParseSettings(environment.view(), reporter);
+  Reporter reporter;
+  Settings settings;
+  const Status parsed =
+      ParseSettings(With({{"VAULT_ADDR", "https://127.0.0.1:1"}}, env), reporter, settings);
+  if (!parsed.ok()) return parsed.error();
+  return settings;
+}
+
+// The layers are secret/0@1, secret/1@1 and so on.
+inline Snapshot SnapshotOf(const std::vector<Env>& layers) {
+  Snapshot snapshot;
+  for (const Env& entries : layers) {
+    Layer layer{{"secret/" + std::to_string(snapshot.layers.size()), 1}};
+    for (const auto& [name, value] : entries) EXPECT_TRUE(layer.payload.Add(name, value).ok());
+    snapshot.layers.push_back(std::move(layer));
+  }
+  return snapshot;
 }
 
 template <typename T>

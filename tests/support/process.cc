@@ -12,24 +12,12 @@
 namespace test_support {
 namespace {
 
-std::vector<char*> Pointers(const std::vector<std::string>& strings) {
-  std::vector<char*> pointers;
-  pointers.reserve(strings.size() + 1);
-  for (const std::string& text : strings) pointers.push_back(const_cast<char*>(text.c_str()));
-  pointers.push_back(nullptr);
-  return pointers;
-}
-
-std::vector<std::string> Assignments(Env env, const std::string& home) {
+Env WithDefaults(Env env, const std::string& home) {
   env.emplace("HOME", home);
   for (const char* name : {"PATH", "ASAN_OPTIONS", "UBSAN_OPTIONS", "TSAN_OPTIONS"}) {
     if (const char* value = getenv(name)) env.emplace(name, value);
   }
-  std::vector<std::string> assignments;
-  for (const auto& [name, value] : env) {
-    assignments.push_back(std::string(name).append("=").append(value));
-  }
-  return assignments;
+  return env;
 }
 
 void Redirect(int target, const std::string& path, int flags) {
@@ -45,8 +33,24 @@ Env With(Env base, const Env& changes) {
   return base;
 }
 
+std::vector<std::string> Assignments(const Env& env) {
+  std::vector<std::string> assignments;
+  for (const auto& [name, value] : env) {
+    assignments.push_back(std::string(name).append("=").append(value));
+  }
+  return assignments;
+}
+
+std::vector<char*> Pointers(const std::vector<std::string>& strings) {
+  std::vector<char*> pointers;
+  pointers.reserve(strings.size() + 1);
+  for (const std::string& text : strings) pointers.push_back(const_cast<char*>(text.c_str()));
+  pointers.push_back(nullptr);
+  return pointers;
+}
+
 Process::Process(const std::vector<std::string>& argv, const Env& env, const std::string& input) {
-  const std::vector<std::string> assignments = Assignments(env, home_.path());
+  const std::vector<std::string> assignments = Assignments(WithDefaults(env, home_.path()));
   const std::vector<char*> arguments = Pointers(argv);
   const std::vector<char*> variables = Pointers(assignments);
   const std::string in = home_.Write(".stdin", input);

@@ -81,15 +81,4 @@ std::string EncodeUrlPath(const std::string& path) {
   return encoded;
 }
 
-int FreeLoopbackPort() {
-  sockaddr_in address{.sin_family = AF_INET, .sin_addr = {htonl(INADDR_LOOPBACK)}};
-  auto* generic = reinterpret_cast<sockaddr*>(&address);
-  socklen_t size = sizeof address;
-  const int probe = socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0);
-  const bool bound = bind(probe, generic, size) == 0 && getsockname(probe, generic, &size) == 0;
-  close(probe);
-  if (!bound) throw std::runtime_error("no loopback port is free");
-  return ntohs(address.sin_port);
-}
-
 }  // namespace test_support

@@ -32,7 +32,4 @@ HttpReply SendHttp(const HttpRequest& request);
 // Percent-encodes each segment.
 std::string EncodeUrlPath(const std::string& path);
 
-// A loopback port that was free a moment ago. Whoever binds it must be ready to try another.
-int FreeLoopbackPort();
-
 }  // namespace test_support

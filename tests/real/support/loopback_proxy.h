@@ -5,7 +5,7 @@
 #include <thread>
 #include <vector>
 
-#include "real/support/reserved_port.h"
+#include "support/reserved_port.h"
 
 namespace test_support {
 

@@ -6,6 +6,7 @@
 #include "mock-vault/messages.h"
 #include "real/support/http_client.h"
 #include "real/support/peers.h"
+#include "support/reserved_port.h"
 
 namespace test_support {
 namespace {

@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
-#include "real/support/reserved_port.h"
 #include "support/process.h"
+#include "support/reserved_port.h"
 #include "support/temp_dir.h"
 
 namespace test_support {

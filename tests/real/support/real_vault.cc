@@ -5,6 +5,7 @@
 
 #include "real/support/http_client.h"
 #include "real/support/peers.h"
+#include "support/reserved_port.h"
 
 namespace test_support {
 namespace {

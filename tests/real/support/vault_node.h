@@ -6,8 +6,8 @@
 #include "mock-vault/certificates.h"
 #include "real/support/flat_json.h"
 #include "real/support/http_client.h"
-#include "real/support/reserved_port.h"
 #include "support/process.h"
+#include "support/reserved_port.h"
 #include "support/temp_dir.h"
 
 namespace test_support {

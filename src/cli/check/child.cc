@@ -1,0 +1,75 @@
+#include "cli/check/child.h"
+
+#include <dlfcn.h>
+#include <link.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+
+#include <csignal>
+#include <cstdio>
+#include <memory>
+
+#include "base/file.h"
+#include "base/text.h"
+#include "base/worker.h"
+
+namespace env_vault {
+namespace {
+
+constexpr size_t kMaxOutputBytes = 16 << 20;
+
+std::string Marker(std::string_view key) { return Concat("\nnccl-vault ", key, ": "); }
+
+Error ChildError(std::string problem) { return {ErrorKind::kSystem, std::move(problem)}; }
+
+[[noreturn]] void BecomeChild(const std::function<void()>& body, int output) noexcept {
+  prctl(PR_SET_PDEATHSIG, SIGKILL);
+  prctl(PR_SET_DUMPABLE, 0);  // Its core would hold the credential.
+  dup2(output, STDOUT_FILENO);
+  dup2(output, STDERR_FILENO);
+  body();
+  fflush(nullptr);
+  _exit(0);
+}
+
+}  // namespace
+
+Result<std::string> RunInChild(const std::function<void()>& body, Duration limit) {
+  signal(SIGCHLD, SIG_DFL);  // If a launcher left it ignored, there would be no status to wait for.
+  const FileDescriptor output(memfd_create("output", MFD_CLOEXEC));
+  const pid_t child = output.valid() ? fork() : -1;
+  if (child < 0) return ChildError("could not be tried: " + LastSystemError().message);
+  if (child == 0) BecomeChild(body, output.get());
+
+  const auto status = std::make_shared<int>();
+  if (const Status waited = RunOnWorker([=] { waitpid(child, status.get(), 0); }, limit);
+      !waited.ok()) {
+    kill(child, SIGKILL);
+    return ChildError(IsOutage(waited.error().kind)
+                          ? "hung for " + FormatDuration(limit)
+                          : "could not be tried: " + waited.error().message);
+  }
+  if (WIFSIGNALED(*status)) return ChildError(Concat("crashed with signal ", WTERMSIG(*status)));
+  if (*status != 0)
+    return ChildError(Concat("ended its process with status ", WEXITSTATUS(*status)));
+  lseek(output.get(), 0, SEEK_SET);
+  const Result<WipedText> printed = ReadToEnd(output.get(), kMaxOutputBytes);
+  if (!printed.ok()) return ChildError("gave no usable log: " + printed.error().message);
+  return std::string(printed->view());
+}
+
+void ReportFromChild(std::string_view key, std::string_view text) {
+  static_cast<void>(WriteAll(STDOUT_FILENO, Concat(Marker(key), text, "\n")));
+}
+
+std::string ReportedAs(std::string_view key, std::string_view output) {
+  return std::string(RestOfLineAfter(Marker(key), output));
+}
+
+std::string PathOfLibrary(void* library) {
+  const link_map* map = nullptr;
+  return dlinfo(library, RTLD_DI_LINKMAP, &map) == 0 ? map->l_name : "";
+}
+
+}  // namespace env_vault

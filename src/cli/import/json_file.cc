@@ -1,0 +1,136 @@
+#include <algorithm>
+
+#include "base/printable.h"
+#include "base/text.h"
+#include "cli/import/scanner.h"
+#include "cli/import/settings_file.h"
+#include "settings/name_filter.h"
+
+namespace env_vault {
+namespace {
+
+constexpr int64_t kMaxExponent = 400;  // No double has a larger one.
+
+bool IsJsonObject(const Json& value) { return value.type == Json::Type::kObject; }
+
+Error EntryError(const Json& entry, std::string_view problem) {
+  return {ErrorKind::kPayload, Concat("entry ", Quoted(entry.name), " ", problem)};
+}
+
+// The parser gives a position as "(byte N:"; people look for a line.
+Error SyntaxError(std::string_view text, std::string_view message) {
+  const std::string problem = Concat("the file ", message);
+  const size_t start = message.find_first_of(kDigits);
+  if (!Contains(message, "(byte ")) return {ErrorKind::kPayload, problem};
+  const auto offset = ParseDecimal(message.substr(start, message.find(':') - start)).value_or(0);
+  Scanner scanner(text.substr(0, static_cast<size_t>(offset)));
+  while (!scanner.AtEnd()) scanner.Take();
+  return scanner.Reject(problem);
+}
+
+// Moves the point within the digits, since a double would round integers past 2^53.
+Result<WipedText> PlainNumber(const Json& entry) {
+  const std::string lower = ToLower(entry.text.view());
+  const std::string_view written = lower;
+  const size_t mark = written.find('e');
+  std::string digits(Trim(written.substr(0, mark), "-"));
+  const size_t point = std::min(digits.find('.'), digits.size());
+  digits.erase(point, 1);
+
+  size_t whole_digits = point;
+  if (mark != std::string::npos) {
+    const auto exponent = ParseDecimal(Trim(written.substr(mark + 1), "+-"));
+    if (!exponent || *exponent > kMaxExponent) {
+      return EntryError(entry, "is a number out of range; write it as a string");
+    }
+    const auto shift = static_cast<size_t>(*exponent);
+    if (written[mark + 1] == '-') {
+      digits.insert(0, shift, '0');
+    } else {
+      whole_digits += shift;
+      digits.resize(std::max(digits.size(), whole_digits), '0');
+    }
+  }
+  if (digits.find_first_not_of('0') == std::string::npos) return WipedText("0");
+
+  // NCCL would read a leading zero as octal.
+  const size_t first = std::min(digits.find_first_not_of('0'), whole_digits - 1);
+  WipedText number(written.starts_with('-') ? "-" : "");
+  number.Append(digits.substr(first, whole_digits - first));
+  if (digits.find_first_not_of('0', whole_digits) != std::string::npos) {
+    number.Append('.').Append(digits.substr(whole_digits));
+  }
+  return number;
+}
+
+Result<WipedText> TextOfEntry(const Json& entry) {
+  switch (entry.type) {
+    case Json::Type::kString:
+      return entry.text;
+    case Json::Type::kNumber:
+      return PlainNumber(entry);
+    case Json::Type::kBoolean:
+      return WipedText(entry.text.view() == "true" ? "1" : "0");
+    case Json::Type::kNull:
+      return EntryError(entry, "is null; remove it, or give it a string");
+    case Json::Type::kArray:
+      return EntryError(entry, "is an array; write it as one string");
+    case Json::Type::kObject:
+      break;
+  }
+  return EntryError(entry, "is an object; settings are one flat object of strings");
+}
+
+// The tests below need an object as a value, which no flat secret has, whatever its names.
+bool IsKv2Version(const Json& value) {
+  return value.children.size() == 2 && IsJsonObject(value["metadata"]) &&
+         std::ranges::any_of(value.children, [](const Json& member) {
+           return member.name == "data" &&
+                  (IsJsonObject(member) || member.type == Json::Type::kNull);
+         });
+}
+
+bool IsVaultReply(const Json& root) {
+  // A name with a capital is a setting, which unwrapping would drop.
+  const auto is_setting = [](const Json& member) { return ToLower(member.name) != member.name; };
+  if (!IsJsonObject(root["data"]) || std::ranges::any_of(root.children, is_setting)) return false;
+  return root["request_id"].type == Json::Type::kString ||
+         root["lease_duration"].type == Json::Type::kNumber || IsKv2Version(root["data"]);
+}
+
+Result<Payload> PayloadOfObject(const Json& object) {
+  Payload payload;
+  for (const Json& entry : object.children) {
+    if (!IsVariableName(entry.name)) {
+      return EntryError(entry, "is no variable name; use letters, digits and _, no digit first");
+    }
+    const Result<WipedText> value = TextOfEntry(entry);
+    if (!value.ok()) return value.error();
+    if (const Entry* earlier = payload.Find(entry.name)) {
+      if (earlier->value.view() == value->view()) continue;
+      return EntryError(entry,
+                        "is given twice, with different values; the JSON plugin would take the "
+                        "first and Vault the last, so remove one");
+    }
+    if (Status status = payload.Add(entry.name, value->view()); !status.ok()) return status.error();
+  }
+  return payload;
+}
+
+}  // namespace
+
+Result<Payload> ReadJsonFile(std::string_view text) {
+  const Result<Json> root = ParseJson(text);
+  if (!root.ok()) return SyntaxError(text, root.error().message);
+  if (!IsJsonObject(*root)) {
+    return Error{ErrorKind::kPayload,
+                 "the file is a JSON array; settings are one flat object of strings"};
+  }
+  const Json& secret = IsVaultReply(*root) ? (*root)["data"] : *root;
+  if (!IsKv2Version(secret)) return PayloadOfObject(secret);
+  if (IsJsonObject(secret["data"])) return PayloadOfObject(secret["data"]);
+  return Error{ErrorKind::kPayload,
+               "this version of the secret is deleted; read another with `vault kv get -version`"};
+}
+
+}  // namespace env_vault

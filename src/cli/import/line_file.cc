@@ -1,0 +1,203 @@
+#include <map>
+#include <vector>
+
+#include "base/printable.h"
+#include "cli/import/assigned_value.h"
+#include "cli/import/settings_file.h"
+
+namespace env_vault {
+namespace {
+
+std::string_view WhyNoSetting(Scanner scanner) {
+  const std::string_view text = scanner.TakeToLineEnd();
+  if (text.starts_with('{'))
+    return "starts JSON, which allows nothing before it, not even a comment";
+  if (text.starts_with("```")) return "is a Markdown code fence; remove it";
+  if (Contains(text, "\x1b[")) return "has a terminal's colour codes; save the file without them";
+  return "is not NAME=value, with a name of letters, digits and _ that starts with no digit; "
+         "nothing is run, so remove the line or make it a # comment";
+}
+
+// Files that were joined with `cat` have a byte order mark at the start of each.
+void SkipIndent(Scanner& scanner) {
+  scanner.Skip("\ufeff");
+  scanner.SkipSpace();
+}
+
+// bash's `export -p` prints the second form.
+bool SkipExport(Scanner& scanner) {
+  return scanner.SkipWord("export") || scanner.SkipWord("declare -x");
+}
+
+// Takes `set -a`, `set -euo pipefail` and the like, which change no value.
+bool SkipShellOptions(Scanner& scanner) {
+  Scanner ahead = scanner;
+  if (!ahead.SkipWord("set") || !ahead.AtOneOf("-+")) return false;
+  while (ahead.Skip("-") || ahead.Skip("+")) {
+    while (ahead.AtOneOf("aeuvx")) ahead.Take();
+    if (ahead.SkipWord("o") && ahead.TakeName().empty()) return false;
+    if (!ahead.AtWordEnd()) return false;
+    ahead.SkipSpace();
+  }
+  if (!ahead.AtLineEnd() && !ahead.AtOneOf("#")) return false;
+  scanner = ahead;
+  return true;
+}
+
+bool IsShellProfile(std::string_view text, std::string_view file_name) {
+  for (const std::string_view ending : {".sh", ".bash", ".zsh", "bashrc", "zshrc", "profile"}) {
+    if (ToLower(file_name).ends_with(ending)) return true;
+  }
+  if (text.starts_with("#!")) return true;
+  for (Scanner scanner(text); !scanner.AtEnd(); scanner.TakeLineEnd()) {
+    SkipIndent(scanner);
+    // It looks at this line alone, so that the search stays linear.
+    Scanner line(scanner.TakeToLineEnd());
+    if (SkipExport(line) || SkipShellOptions(line)) return true;
+  }
+  return false;
+}
+
+WipedText WithLineFeeds(std::string_view text) {
+  WipedText out;
+  for (Scanner scanner(text); !scanner.AtEnd();) {
+    out.Append(scanner.TakeToLineEnd());
+    if (!scanner.TakeLineEnd().empty()) out.Append('\n');
+  }
+  return out;
+}
+
+class LineFileReader {
+ public:
+  LineFileReader(std::string_view text, bool shell) : scanner_(text), shell_(shell) {}
+
+  Result<Payload> Read() && {
+    while (!scanner_.AtEnd()) {
+      SkipIndent(scanner_);
+      if (Status status = shell_ ? ReadShellLine() : ReadPlainLine(); !status.ok()) {
+        return status.error();
+      }
+      if (Status status = FinishLine(); !status.ok()) return status.error();
+    }
+    for (const auto& [name, line] : bare_exports_) {
+      if (payload_.Find(name) != nullptr) continue;
+      // The word is not shown: it may be the second half of a value.
+      return LineError(line,
+                       "exports a name that this file gives no value; write NAME=value, with "
+                       "quotes around a value that holds a space");
+    }
+    return std::move(payload_);
+  }
+
+ private:
+  struct Assignment {
+    std::string_view name;
+    WipedText value;
+    size_t line;
+  };
+
+  bool AtStatementEnd() const { return scanner_.AtLineEnd() || scanner_.AtOneOf("#"); }
+
+  Status ReadShellLine() {
+    if (SkipShellOptions(scanner_)) return Ok();
+    return ReadShellWords(SkipExport(scanner_));
+  }
+
+  Status ReadShellWords(bool exported) {
+    for (scanner_.SkipSpace(); !AtStatementEnd(); scanner_.SkipSpace()) {
+      const size_t line = scanner_.line();
+      const std::string_view name = scanner_.TakeName();
+      if (!name.empty() && scanner_.Skip("=")) {
+        if (Status status = Assign(name, line, TakeShellWord(scanner_)); !status.ok()) {
+          return status;
+        }
+        continue;
+      }
+      scanner_.SkipSpace();
+      if (name.empty() || !exported || scanner_.AtOneOf("=")) return RejectWord(name, line);
+      bare_exports_.emplace_back(name, line);
+    }
+    return Ok();
+  }
+
+  Error RejectWord(std::string_view name, size_t line) const {
+    if (!name.empty() && scanner_.AtOneOf("=")) {
+      return LineError(line, "has space before =, which a shell does not allow; remove it");
+    }
+    if (!on_this_line_.empty()) {
+      return LineError(line,
+                       "has more after the value, which needs a shell; remove that, or put the "
+                       "whole value in quotes, right after the =");
+    }
+    if (name == "unset") {
+      return LineError(line, "unsets a variable, which a secret cannot do; remove the line");
+    }
+    return LineError(line, WhyNoSetting(scanner_));
+  }
+
+  Status ReadPlainLine() {
+    if (AtStatementEnd() || scanner_.Skip(";") || scanner_.Skip("//")) return Ok();
+    const size_t line = scanner_.line();
+    const std::string_view name = scanner_.TakeName();
+    scanner_.SkipSpace();
+    if (name.empty() || !scanner_.Skip("=")) return RejectWord(name, line);
+
+    Scanner ahead = scanner_;
+    ahead.SkipSpace();
+    if (!ahead.AtOneOf("'\"")) return Assign(name, line, TakePlainValue(scanner_));
+    scanner_ = ahead;
+    if (Status status = Assign(name, line, TakeShellWord(scanner_)); !status.ok()) return status;
+    return ReadShellWords(/*exported=*/false);
+  }
+
+  Status Assign(std::string_view name, size_t line, Result<WipedText> value) {
+    if (!value.ok()) return value.error();
+    on_this_line_.push_back({name, std::move(*value), line});
+    return Ok();
+  }
+
+  // A CR within quotes is text if the line ends in LF alone, and else one of the file's line ends.
+  Status FinishLine() {
+    scanner_.TakeToLineEnd();
+    if (!scanner_.AtEnd()) ends_lines_with_cr_ = scanner_.TakeLineEnd() != "\n";
+    for (Assignment& assignment : on_this_line_) {
+      if (ends_lines_with_cr_) assignment.value = WithLineFeeds(assignment.value.view());
+      if (Status status = Add(assignment); !status.ok()) return status;
+    }
+    on_this_line_.clear();
+    return Ok();
+  }
+
+  Status Add(const Assignment& assignment) {
+    const auto& [name, value, line] = assignment;
+    const auto [first, is_new] = first_lines_.emplace(name, line);
+    if (is_new) {
+      const Status status = payload_.Add(name, value.view());
+      return status.ok() ? Ok() : LineError(line, status.error().message);
+    }
+    if (payload_.Find(name)->value.view() == value.view()) return Ok();
+    const std::string where = first->second == line
+                                  ? Concat("line ", line, " gives ")
+                                  : Concat("lines ", first->second, " and ", line, " give ");
+    return Error{ErrorKind::kPayload,
+                 Concat(where, Printable(name),
+                        " different values; nccl.conf would take the first and a shell the last, "
+                        "so remove one")};
+  }
+
+  Scanner scanner_;
+  bool shell_;
+  bool ends_lines_with_cr_ = false;
+  std::vector<Assignment> on_this_line_;
+  std::vector<std::pair<std::string_view, size_t>> bare_exports_;
+  std::map<std::string_view, size_t> first_lines_;
+  Payload payload_;
+};
+
+}  // namespace
+
+Result<Payload> ReadLineFile(std::string_view text, std::string_view file_name) {
+  return LineFileReader(text, IsShellProfile(text, file_name)).Read();
+}
+
+}  // namespace env_vault

@@ -1,0 +1,31 @@
+#include "cli/import/settings_file.h"
+
+#include "base/text.h"
+#include "base/unicode.h"
+
+namespace env_vault {
+
+Result<Payload> ImportSettings(std::string_view bytes, std::string_view file_name) {
+  if (bytes.size() > kMaxImportBytes) {
+    return Error{ErrorKind::kPayload, Concat("the file is larger than ", kMaxImportBytes,
+                                             " bytes; check that it is the settings file")};
+  }
+  const WipedText decoded = DecodeText(bytes);
+  std::string_view text = decoded.view();
+  if (text.find('\0') != std::string_view::npos) {
+    return Error{ErrorKind::kPayload, "the file is binary, not text; save it as UTF-8"};
+  }
+  if (text.ends_with('\x1a')) text.remove_suffix(1);  // Windows' `copy` ends a file with it.
+
+  // A bracket may also start a [section].
+  const bool is_json =
+      Trim(text).starts_with('{') || (Trim(text).starts_with('[') && ParseJson(text).ok());
+  Result<Payload> payload = is_json ? ReadJsonFile(text) : ReadLineFile(text, file_name);
+  if (payload.ok() && payload->entries().empty()) {
+    return Error{ErrorKind::kPayload,
+                 "the file holds no settings, and storing it would empty the secret"};
+  }
+  return payload;
+}
+
+}  // namespace env_vault

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <string_view>
+
+#include "base/result.h"
+#include "snapshot/payload.h"
+
+namespace env_vault {
+
+inline constexpr size_t kMaxImportBytes = 4 << 20;
+
+// Reads nccl.conf, a shell profile, a .env file, a flat JSON object, or the output of
+// `vault kv get -format=json`. Nothing is run.
+//
+// `file_name` is a hint only, and is empty for stdin: it can decide whether a line is rejected, but
+// never changes a value. Errors have kind kPayload, give the line number where there is one, and
+// never quote a value.
+Result<Payload> ImportSettings(std::string_view bytes, std::string_view file_name);
+
+// Reads a flat object, by itself or within the reply to a read of KV version 1 or 2.
+Result<Payload> ReadJsonFile(std::string_view text);
+
+// Reads NAME=value lines. It follows a shell's rules if the text or the file's name shows a shell
+// profile, and otherwise those of nccl.conf and .env files.
+Result<Payload> ReadLineFile(std::string_view text, std::string_view file_name);
+
+}  // namespace env_vault

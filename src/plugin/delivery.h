@@ -1,0 +1,25 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "nccl/types.h"
+#include "plugin/arena.h"
+#include "plugin/log.h"
+
+namespace env_vault {
+
+// This is what the first init leaves for getEnv and finalize.
+struct Delivery {
+  Log log;
+  ncclResult_t result = ncclSuccess;
+  std::optional<Arena> table;  // There is none after a failure.
+  // These are the table's names but for the exported ones, whose readers we cannot see.
+  std::vector<std::string> watched_names;
+};
+
+// Loads what the process environment asks for, builds the table, exports, and tells the user.
+Delivery Deliver(ncclDebugLogger_t logger) noexcept;
+
+}  // namespace env_vault

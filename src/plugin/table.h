@@ -1,0 +1,65 @@
+#pragma once
+
+#include <cstdint>
+#include <cstring>
+#include <functional>
+#include <string_view>
+#include <vector>
+
+#include "plugin/arena.h"
+#include "snapshot/resolve.h"
+
+namespace env_vault {
+
+// The table is an immutable hash table of names and values that lies wholly inside one sealed
+// arena:
+//
+//   Table | slots, at most half of them used | name NUL value NUL | name NUL value NUL | ...
+//
+// Find takes no lock, allocates nothing and makes no system call. Two things make that safe:
+// - Nothing is written after Build, so publishing the pointer with release order is enough.
+// - When the arena is destroyed, any page may turn to zeros between two reads. The table holds
+//   offsets and no pointers, so every read stays inside the arena, and a zero slot ends the search.
+class Table {
+ public:
+  // The table is Table::In the arena that is returned.
+  static Result<Arena> Build(const std::vector<Answer>& answers);
+  static const Table* In(const Arena& arena) {
+    return reinterpret_cast<const Table*>(arena.data());
+  }
+
+  struct Found {
+    const char* value = nullptr;  // It ends in a NUL, and is null if there is no such name.
+    size_t position = 0;          // This is its place among the answers that Build was given.
+    bool yields = false;
+  };
+
+  Found Find(std::string_view name) const {
+    const uint32_t mask = mask_;
+    for (size_t index = std::hash<std::string_view>()(name);; ++index) {
+      const Slot slot = slots()[index & mask];
+      if (slot.offset == 0) return {};
+      const char* stored = reinterpret_cast<const char*>(this) + slot.offset;
+      if (slot.name_size == name.size() && memcmp(stored, name.data(), name.size()) == 0) {
+        return {stored + name.size() + 1, slot.position, slot.yields};
+      }
+    }
+  }
+
+ private:
+  struct Slot {
+    uint32_t offset;  // The name lies this far from the start of the table. An empty slot has 0.
+    uint16_t position;
+    uint8_t name_size;
+    bool yields;
+  };
+  static_assert(kMaxNameBytes <= UINT8_MAX);
+
+  explicit Table(uint32_t mask) : mask_(mask) {}
+
+  const Slot* slots() const { return reinterpret_cast<const Slot*>(this + 1); }
+
+  alignas(sizeof(Slot)) uint32_t mask_;  // This is the number of slots, less one.
+};
+
+}  // namespace env_vault

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "base/clock.h"
+#include "settings/secret_path.h"
+#include "snapshot/payload.h"
+
+namespace env_vault {
+
+// A layer is one secret, as it was read.
+struct Layer {
+  SecretPath path;  // It has the version that was read.
+  Payload payload;
+};
+
+// A snapshot is all the layers of one load, the most specific first.
+struct Snapshot {
+  std::vector<Layer> layers;
+  std::optional<Duration> cache_age;  // It has none if this process did the read itself.
+
+  std::vector<SecretPath> Paths() const {
+    std::vector<SecretPath> paths;
+    paths.reserve(layers.size());
+    for (const Layer& layer : layers) paths.push_back(layer.path);
+    return paths;
+  }
+};
+
+}  // namespace env_vault

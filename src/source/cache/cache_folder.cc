@@ -1,0 +1,152 @@
+#include "source/cache/cache_folder.h"
+
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <sys/vfs.h>
+
+#include <algorithm>
+#include <cerrno>
+
+#include "base/text.h"
+
+namespace env_vault {
+namespace {
+
+constexpr std::string_view kLock = ".lock";
+constexpr std::string_view kDraft = ".tmp";
+constexpr size_t kKeyDigits = 32;
+constexpr size_t kMaxFileBytes = 9 << 20;  // This holds eight layers at their limit.
+constexpr int kCreateFlags = O_RDWR | O_CREAT | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK;
+
+int OpenFolder(const std::string& path) {
+  return open(path.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+}
+
+// Returns 0, or the errno of the first folder that could not be made.
+int MakeFolders(const std::string& path) {
+  for (size_t end = 0; end != std::string::npos;) {
+    end = path.find('/', end + 1);
+    const std::string folder = path.substr(0, end);
+    if (access(folder.c_str(), F_OK) != 0 && mkdir(folder.c_str(), 0700) != 0 && errno != EEXIST) {
+      return errno;
+    }
+  }
+  return 0;
+}
+
+}  // namespace
+
+bool IsNetworkFileSystem(uint32_t type) {
+  constexpr uint32_t kTypes[] = {
+      0x6969,      // NFS
+      0x517b,      // SMB
+      0xfe534d42,  // SMB2
+      0xff534d42,  // CIFS
+      0x0bd00bd0,  // Lustre
+      0x47504653,  // GPFS
+      0x19830326,  // BeeGFS
+      0x00c36400,  // Ceph
+      0x18031977,  // Weka
+      0xaad7aaea,  // PanFS
+      0x5346414f,  // AFS
+      0x6b414653,  // kAFS
+      0x01161970,  // GFS2
+      0x7461636f,  // OCFS2
+      0x01021997,  // 9P
+      0x65735546,  // FUSE, which could be any of them
+  };
+  return std::find(std::begin(kTypes), std::end(kTypes), type) != std::end(kTypes);
+}
+
+// The file is unlinked while it is still held, so that none pile up. TryLock allows for that.
+CacheLock::~CacheLock() {
+  if (file_.valid()) unlinkat(folder_, name_.c_str(), 0);
+}
+
+Result<CacheFolder> CacheFolder::Open(const std::string& path) {
+  FileDescriptor folder(OpenFolder(path));
+  if (!folder.valid() && errno == ENOENT && (errno = MakeFolders(path)) == 0) {
+    folder = FileDescriptor(OpenFolder(path));
+  }
+  // All later calls go through the descriptor, so what is checked here is what gets used.
+  struct stat status {};
+  struct statfs file_system {};
+  if (!folder.valid() || fstat(folder.get(), &status) != 0 ||
+      fstatfs(folder.get(), &file_system) != 0) {
+    return LastSystemError();
+  }
+  const char* problem = nullptr;
+  if ((status.st_mode & (S_IWGRP | S_IWOTH)) != 0) {
+    problem = "other users can write to it; name a subfolder";
+  } else if (status.st_uid != geteuid()) {
+    problem = "another user owns it";
+  } else if (IsNetworkFileSystem(static_cast<uint32_t>(file_system.f_type))) {
+    problem = "it is on a network file system; name a local folder, as under /dev/shm";
+  }
+  if (problem != nullptr) return Error{ErrorKind::kSystem, problem};
+  return CacheFolder(path, std::move(folder));
+}
+
+Result<std::optional<CacheLock>> CacheFolder::TryLock(const std::string& key) const {
+  std::string name = Concat(key, kLock);
+  FileDescriptor file(openat(folder_.get(), name.c_str(), kCreateFlags, 0600));
+  if (!file.valid()) return LastSystemError();
+  if (flock(file.get(), LOCK_EX | LOCK_NB) != 0) {
+    if (errno == EWOULDBLOCK || errno == EINTR) return std::optional<CacheLock>();
+    return LastSystemError();
+  }
+  struct stat status {};
+  if (fstat(file.get(), &status) != 0) return LastSystemError();
+  if (status.st_nlink == 0) return std::optional<CacheLock>();  // Its last holder unlinked it.
+
+  // This finds a full disk now, and not after everyone has waited for a read that cannot be shared.
+  const Status has_room = WriteAll(file.get(), Concat(getpid(), "\n"));
+  std::optional<CacheLock> lock(std::in_place, folder_.get(), std::move(name), std::move(file));
+  if (!has_room.ok()) return has_room.error();
+  return lock;
+}
+
+std::optional<WipedText> CacheFolder::Read(const std::string& key, std::string_view suffix) const {
+  Result<std::optional<WipedText>> bytes =
+      ReadFileIfPresent(Concat(key, suffix), kMaxFileBytes, folder_.get());
+  return bytes.ok() ? std::move(*bytes) : std::nullopt;
+}
+
+// There is no fsync, because a file that a power cut tears fails authentication, and is a miss.
+Status CacheFolder::Replace(const std::string& key, std::string_view suffix,
+                            std::string_view bytes) const {
+  const int folder = folder_.get();
+  const std::string draft = Concat(key, kDraft);
+  const std::string name = Concat(key, suffix);
+  Remove(key, kDraft);
+  const FileDescriptor file(openat(folder, draft.c_str(), kCreateFlags | O_EXCL, 0600));
+  Status status = file.valid() ? WriteAll(file.get(), bytes) : LastSystemError();
+  if (status.ok() && renameat(folder, draft.c_str(), folder, name.c_str()) != 0) {
+    status = LastSystemError();
+  }
+  if (!status.ok()) Remove(key, kDraft);
+  return status;
+}
+
+void CacheFolder::Remove(const std::string& key, std::string_view suffix) const {
+  unlinkat(folder_.get(), Concat(key, suffix).c_str(), 0);
+}
+
+void CacheFolder::RemoveOlderThan(WallTime time) const {
+  const auto cutoff = std::chrono::floor<std::chrono::seconds>(time).time_since_epoch().count();
+  for (const std::string& name : ListFolder(path_)) {
+    struct stat status {};
+    if (name.find_first_not_of("0123456789abcdef") != kKeyDigits ||
+        fstatat(folder_.get(), name.c_str(), &status, AT_SYMLINK_NOFOLLOW) != 0 ||
+        status.st_mtime >= cutoff) {
+      continue;
+    }
+    const std::string key = name.substr(0, kKeyDigits);
+    const std::string suffix = name.substr(kKeyDigits);
+    if (suffix == kSuccess || suffix == kFailure || suffix == kDraft) Remove(key, suffix);
+    // Releasing a lock removes its file. One that is still held stays.
+    if (suffix == kLock) static_cast<void>(TryLock(key));
+  }
+}
+
+}  // namespace env_vault

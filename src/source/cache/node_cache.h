@@ -1,0 +1,15 @@
+#pragma once
+
+#include "base/clock.h"
+#include "base/progress.h"
+#include "settings/settings.h"
+#include "source/source.h"
+
+namespace env_vault {
+
+// Fetches from `source`, unless another process on this node has just done so or is doing so. Then
+// it takes that one's outcome, good or bad. Trouble with the cache itself is only a warning.
+Result<Snapshot> FetchThroughNodeCache(Source& source, const CacheSettings& settings,
+                                       const Deadline& deadline, Reporter& reporter);
+
+}  // namespace env_vault

@@ -1,0 +1,58 @@
+#include "source/cache/shared_read.h"
+
+#include "base/printable.h"
+#include "json/json.h"
+
+namespace env_vault {
+namespace {
+
+constexpr size_t kMaxMessageBytes = 1900;
+
+}  // namespace
+
+WipedText EncodeSharedRead(const SharedRead& read) {
+  Json json = Json::Object({{"time", Json::Number(read.time.time_since_epoch().count())},
+                            {"stage", Json::Number(static_cast<int>(read.stage))}});
+  if (!read.outcome.ok()) {
+    json.Add(Json::Number(static_cast<int>(read.outcome.error().kind)), "kind");
+    json.Add(Json::String(read.outcome.error().message), "message");
+    return CompactJson(json);
+  }
+  Json layers = Json::Array();
+  for (const auto& [path, payload] : read.outcome->layers) {
+    layers.Add(
+        Json::Object({{"path", Json::String(path.path)}, {"version", Json::Number(path.version)}}));
+    layers.children.back().Add(ToJson(payload), "entries");
+  }
+  json.Add(std::move(layers), "layers");
+  return CompactJson(json);  // A payload must be no larger here than it was when it was read.
+}
+
+std::optional<SharedRead> DecodeSharedRead(std::string_view text) {
+  const Result<Json> parsed = ParseJson(text);
+  if (!parsed.ok()) return std::nullopt;
+  const Json& json = *parsed;
+  const std::optional<int64_t> nanoseconds = json["time"].AsCount();
+  const std::optional<int64_t> stage = json["stage"].AsCount();
+  if (!nanoseconds || !stage || *stage >= static_cast<int>(Stage::kDone)) return std::nullopt;
+  SharedRead read{WallTime(Duration(*nanoseconds)), static_cast<Stage>(*stage), Snapshot()};
+
+  if (const std::optional<int64_t> kind = json["kind"].AsCount()) {
+    const std::string_view message = json["message"].AsString();
+    if (*kind > static_cast<int>(ErrorKind::kSystem) || message.empty()) return std::nullopt;
+    read.outcome = Error{static_cast<ErrorKind>(*kind), Printable(message, kMaxMessageBytes)};
+    return read;
+  }
+  std::vector<Layer>& layers = read.outcome->layers;
+  for (const Json& layer : json["layers"].children) {
+    const std::optional<int64_t> version = layer["version"].AsCount();
+    Result<Payload> payload = ReadPayload(layer["entries"]);
+    if (!version || layer["entries"].type != Json::Type::kObject || !payload.ok())
+      return std::nullopt;
+    layers.push_back({{std::string(layer["path"].AsString()), *version}, std::move(*payload)});
+  }
+  if (layers.empty() || layers.size() > kMaxLayers) return std::nullopt;
+  return read;
+}
+
+}  // namespace env_vault

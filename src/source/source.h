@@ -1,0 +1,25 @@
+#pragma once
+
+#include "base/result.h"
+#include "base/wiping.h"
+#include "snapshot/snapshot.h"
+
+namespace env_vault {
+
+// A source is where a snapshot comes from.
+class Source {
+ public:
+  virtual ~Source() = default;
+
+  // Gives all that can change the outcome of Fetch, the credential included. Two processes may
+  // share a read only if this is the same for both.
+  virtual WipedText Identity() const = 0;
+
+  // Says whether Fetch names versions, and so gives the same on every node and at any time.
+  virtual bool IsPinned() const = 0;
+
+  // Gives every layer, or none.
+  virtual Result<Snapshot> Fetch() = 0;
+};
+
+}  // namespace env_vault

@@ -1,0 +1,22 @@
+#pragma once
+
+#include "source/vault/logins/login.h"
+#include "source/vault/reply.h"
+#include "source/vault/route.h"
+
+// These turn a failure into what happened, the likely causes, and what to do.
+namespace env_vault {
+
+// The error is kUnavailable if another attempt could succeed.
+Error ExplainTransfer(const TransferError& error, const Url& url, const Proxy& proxy,
+                      std::string_view trust_origin);
+
+// This is for a reply that IsWorthRetrying.
+Error ExplainOutage(const Reply& reply);
+
+// This is for a read that did not give a secret. `version` is the one asked for, or 0.
+Error ExplainFailedRead(const Reply& reply, int64_t version, const Credential& token);
+
+Error ExplainFailedLogin(const Reply& reply, const Login& login);
+
+}  // namespace env_vault

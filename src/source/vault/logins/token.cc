@@ -1,0 +1,47 @@
+#include <pwd.h>
+#include <unistd.h>
+
+#include "base/printable.h"
+#include "source/vault/logins/login.h"
+
+namespace env_vault {
+namespace {
+
+// A batch job may run without HOME. The vault command then asks the user database too.
+std::string HomeFolder(const AuthSettings& settings) {
+  if (!settings.home.empty()) return settings.home;
+  passwd entry{};
+  passwd* user = nullptr;
+  char strings[16 << 10];
+  getpwuid_r(getuid(), &entry, strings, sizeof(strings), &user);
+  return user == nullptr ? "" : user->pw_dir;
+}
+
+// The first place that is set counts. If it is unusable, that is no reason to go on as someone
+// else.
+Result<Credential> FindToken(const AuthSettings& settings, const Deadline& deadline,
+                             Reporter& reporter) {
+  if (const std::string& path = settings.token_file; !path.empty()) {
+    return AwaitCredentialFile(path, DescribeCredentialFile("NCCL_ENV_VAULT_TOKEN_FILE", path),
+                               deadline, reporter);
+  }
+  if (!settings.token.empty()) return CheckCredential(settings.token.view(), "VAULT_TOKEN");
+
+  const std::string& injected = settings.injected_token_file;
+  Result<std::optional<Credential>> found = ReadCredentialFile(injected, Quoted(injected));
+  if (found.ok() && *found && (*found)->text.empty()) {
+    return AwaitCredentialFile(injected, Quoted(injected), deadline, reporter);
+  }
+  if (found.ok() && !*found) {
+    const std::string own = HomeFolder(settings) + "/.vault-token";
+    found = ReadCredentialFile(own, Quoted(own));
+  }
+  if (!found.ok()) return found.error();
+  return *found ? std::move(**found) : Credential();
+}
+
+}  // namespace
+
+constinit const Login kTokenLogin = {.name = "token", .find_credential = FindToken};
+
+}  // namespace env_vault

@@ -1,0 +1,47 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "http/transport.h"
+#include "json/json.h"
+
+namespace env_vault {
+
+// Go's server says this, in plain text, to a client that should have used TLS.
+inline constexpr std::string_view kPlainHttpComplaint =
+    "Client sent an HTTP request to an HTTPS server";
+
+// A reply comes from Vault, or from whatever stands at its address.
+struct Reply {
+  int status = 0;
+  Json body;                     // It is null if the body is not JSON.
+  std::string malformed;         // This then says why not.
+  WipedText complaint;           // The error text is as it was sent, and may echo a token.
+  std::string safe_complaint;    // This one is redacted and printable, and is only for messages.
+  bool through_agent = false;    // It came by way of a Vault Agent or Proxy.
+  std::optional<WallTime> date;  // This is by the server's clock.
+
+  bool Says(std::string_view text) const;
+
+  // Gives, for example, `HTTP 403 "permission denied"`.
+  std::string Summary() const;
+};
+
+// These are the tokens and credentials of a request, which a server may echo.
+using SentSecrets = std::vector<std::string_view>;
+
+Reply ReadReply(const HttpResponse& response, const SentSecrets& sent);
+
+bool IsWorthRetrying(const Reply& reply);
+
+// These give the version that a KV v2 reply is about, deleted or not, and when it was written.
+std::optional<int64_t> VersionOf(const Reply& reply);
+std::optional<WallTime> CreationOf(const Reply& reply);
+
+// Gives the secret's object if the reply is a successful read of that KV version, and else null.
+const Json* SecretIn(const Reply& reply, int kv_version);
+
+}  // namespace env_vault

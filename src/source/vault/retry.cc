@@ -1,0 +1,44 @@
+#include "source/vault/retry.h"
+
+#include <sys/random.h>
+#include <unistd.h>
+
+#include <algorithm>
+
+namespace env_vault {
+namespace {
+
+constexpr Duration kFirstPause = std::chrono::milliseconds(125);
+constexpr int64_t kMaxDoublings = 5;  // That makes 4 s.
+constexpr Duration kShortestAttempt = std::chrono::milliseconds(50);
+
+}  // namespace
+
+Deadline RetrySchedule::StartAttempt() {
+  attempt_start_ = deadline_.clock().Monotonic();
+  return IsLastAttempt() ? deadline_ : deadline_.Within(allowance_);
+}
+
+std::optional<Duration> RetrySchedule::NextPause(std::optional<Duration> retry_after) {
+  const Duration required = retry_after.value_or(Duration::zero());
+  const Duration spare = deadline_.Remaining() - required;
+  if (IsLastAttempt() || spare < 2 * kShortestAttempt) return std::nullopt;
+
+  // Jitter is added to Retry-After too, or all ranks would come back together. Near the deadline
+  // the pause shrinks, so that the attempt after it still has time.
+  const Duration backoff = kFirstPause * (1 << std::min(retries_, kMaxDoublings));
+  const int64_t longest = std::min(backoff, spare / 2).count();
+  // libcurl may give up a moment early.
+  if (deadline_.clock().Monotonic() - attempt_start_ > allowance_ / 2) allowance_ *= 2;
+  ++retries_;
+  return required + Duration(std::uniform_int_distribution<int64_t>(longest / 2, longest)(random_));
+}
+
+uint32_t RandomSeed() {
+  // This stays in a sandbox that has no getrandom.
+  auto seed = static_cast<uint32_t>(system_clock.Monotonic().count() ^ getpid());
+  [[maybe_unused]] const ssize_t filled = getrandom(&seed, sizeof(seed), GRND_NONBLOCK);
+  return seed;
+}
+
+}  // namespace env_vault

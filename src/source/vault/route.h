@@ -1,0 +1,28 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "http/url.h"
+#include "settings/settings.h"
+
+// These decide where a request, and so the token, may go.
+namespace env_vault {
+
+// Gives Vault's address, if the settings allow it. Its target is the path prefix, with no last
+// slash.
+Result<Url> ParseAddress(const ConnectionSettings& settings);
+
+struct Proxy {
+  std::string url;           // It is empty if there is none. It may hold a password.
+  std::string_view setting;  // Messages name this, and not the URL.
+};
+
+// Chooses the forward proxy as the vault command does. libcurl would send loopback through one too.
+Result<Proxy> ChooseProxy(const ConnectionSettings& settings, const Url& url);
+
+// Gives the URL that a redirect leads to, if the token may go there.
+Result<Url> FollowRedirect(const ConnectionSettings& settings, const Url& from,
+                           const std::string& location);
+
+}  // namespace env_vault

@@ -1,0 +1,170 @@
+#include "source/vault/vault_source.h"
+
+#include <algorithm>
+
+#include "base/text.h"
+#include "source/vault/client.h"
+#include "source/vault/explain.h"
+#include "source/vault/kv_reader.h"
+#include "source/vault/logins/login.h"
+#include "source/vault/route.h"
+#include "source/vault/tls_files.h"
+
+namespace env_vault {
+namespace {
+
+// A job may wait this long on revoking, and this much of the deadline is kept back for it.
+constexpr Duration kLongestRevocation = std::chrono::seconds(5);
+constexpr Duration kRevocationReserve = std::chrono::seconds(1);
+
+class VaultSource final : public Source {
+ public:
+  VaultSource(const Settings& settings, const Deadline& deadline, Reporter& reporter)
+      : settings_(settings), deadline_(deadline), reporter_(reporter) {}
+
+  Status Open() {
+    const Result<const Login*> login = ChooseLogin(settings_);
+    if (!login.ok()) return login.error();
+    login_ = *login;
+    Result<Url> address = ParseAddress(settings_.connection);
+    if (!address.ok()) return address.error();
+    address_ = std::move(*address);
+    Result<TlsOptions> tls = ReadTlsFiles(settings_.tls, address_, reporter_);
+    if (!tls.ok()) return tls.error();
+    tls_ = std::move(*tls);
+
+    reporter_.Enter(Stage::kCredential);
+    if (login_->find_credential != nullptr) {
+      Result<Credential> credential = login_->find_credential(settings_.auth, deadline_, reporter_);
+      if (!credential.ok()) return credential.error();
+      credential_ = std::move(*credential);
+    }
+    Report();
+    return Ok();
+  }
+
+  // A new setting that can change the outcome belongs here.
+  WipedText Identity() const override {
+    WipedText identity;
+    // Each field carries its length, so that no two lists of fields give the same bytes.
+    const auto add = [&](std::initializer_list<std::string_view> fields) {
+      for (const std::string_view field : fields) {
+        identity.Append(Concat(field.size(), ":")).Append(field);
+      }
+    };
+    const ConnectionSettings& connection = settings_.connection;
+    const KvSettings& kv = settings_.kv;
+    add({credential_.text.view(), tls_.client_key.view(), tls_.client_certificate.view()});
+    add({login_->name, settings_.auth.mount, settings_.auth.role});
+    add({address_.Origin(), address_.socket_path, address_.target, connection.vault_namespace});
+    add({connection.proxy_address, connection.vault_http_proxy, connection.https_proxy,
+         connection.no_proxy, Concat(connection.allow_http, connection.disable_redirects)});
+    add({tls_.trust.pem, tls_.trust.hashed_folders, Join(tls_.trust.unread, "\n"), tls_.server_name,
+         Concat(tls_.verify)});
+    add({FormatSecretPaths(kv.paths), kv.mount, Concat(kv.version),
+         kv.as_of ? Concat(kv.as_of->time_since_epoch().count()) : ""});
+    return identity;
+  }
+
+  bool IsPinned() const override {
+    return settings_.kv.as_of || std::ranges::all_of(settings_.kv.paths, &SecretPath::version);
+  }
+
+  Result<Snapshot> Fetch() override {
+    reporter_.Enter(Stage::kConnection);
+    const std::unique_ptr<Transport> transport = MakeCurlTransport(tls_);
+    if (!transport) {
+      return Error{ErrorKind::kSystem, "libcurl could not start; check memory and OPENSSL_CONF"};
+    }
+    reporter_.Enter(Stage::kCredential);
+    if (const Status usable = CheckClientKey(tls_); !usable.ok()) return usable.error();
+    Client client(*transport, address_, tls_.trust.origin, settings_.connection, deadline_,
+                  reporter_);
+    const Result<bool> is_ours = LogIn(client);
+    if (!is_ours.ok()) return is_ours.error();
+    if (!*is_ours) return ReadLayers(client, settings_.kv, reporter_);
+
+    const Duration left = deadline_.Remaining();
+    client.set_deadline(deadline_.Within(left - std::min(left / 10, kRevocationReserve)));
+    Result<Snapshot> snapshot = ReadLayers(client, settings_.kv, reporter_);
+    client.set_deadline(deadline_.Within(kLongestRevocation));
+    Revoke(client);
+    return snapshot;
+  }
+
+ private:
+  void Report() const {
+    std::string credential = "token from " + credential_.origin;
+    if (credential_.text.empty())
+      credential = "no token of our own; an Agent or Proxy must add one";
+    if (login_->sends_request()) credential = Concat("ready for the ", login_->name, " login");
+    reporter_.Summarize(Stage::kCredential, credential);
+
+    const std::string trust = tls_.verify ? ", verified by " + tls_.trust.origin : ", NOT verified";
+    reporter_.Summarize(Stage::kConnection,
+                        address_.Describe() + (address_.tls ? trust : ", without TLS"));
+    if (tls_.verify || !address_.tls) return;
+    reporter_.Warn(
+        "does not verify Vault's certificate, because VAULT_SKIP_VERIFY is on: anyone on the path "
+        "can take the token and steer the job; set VAULT_CACERT instead");
+  }
+
+  // Gives `client` its token, and says whether that is ours to revoke.
+  Result<bool> LogIn(Client& client) const {
+    if (!login_->sends_request()) {
+      client.set_token(credential_);
+      return false;
+    }
+    const AuthSettings& auth = settings_.auth;
+    const std::string_view credential = credential_.text.view();
+    Json body = Json::Object();
+    if (!auth.role.empty()) body.Add(Json::String(auth.role), login_->role_member);
+    if (!credential.empty()) body.Add(Json::String(credential), login_->credential_member);
+    SentSecrets sent = {credential};
+    if (login_->role_is_secret) sent.emplace_back(auth.role);
+    const std::string_view mount = auth.mount.empty() ? login_->name : auth.mount;
+    const Result<Reply> reply = client.Post(Concat("auth/", mount, "/login"), body, sent);
+    if (!reply.ok()) return reply.error();
+
+    const Json& granted = reply->body["auth"];
+    const std::string_view token = granted["client_token"].AsString();
+    if (reply->status != 200 || token.empty() || HasControlCharacter(token)) {
+      return ExplainFailedLogin(*reply, *login_);
+    }
+    client.set_token({WipedText(token), Concat("the ", login_->name, " login")});
+    // An Agent or Proxy may hand one cached login to every rank, or swap in its own token and have
+    // that revoked. A batch token cannot be revoked, and costs Vault nothing.
+    return !reply->through_agent && granted["token_type"].AsString() != "batch";
+  }
+
+  // A failure only leaves a token to expire, so it changes neither the outcome nor the stage.
+  void Revoke(Client& client) const {
+    const Stage stage = reporter_.Enter(Stage::kCredential);
+    const Result<Reply> reply = client.Post("auth/token/revoke-self", Json::Object());
+    reporter_.Enter(stage);
+    // A token that is already invalid has spent its last use.
+    if (reply.ok() && (reply->status / 100 == 2 || reply->Says("invalid token"))) return;
+    reporter_.Inform(Concat("left its login's token to expire, as revoking it failed: ",
+                            reply.ok() ? reply->Summary() : reply.error().message,
+                            "; give the role the default policy, or token_type=batch"));
+  }
+
+  const Settings& settings_;
+  const Deadline& deadline_;
+  Reporter& reporter_;
+  const Login* login_ = nullptr;
+  Url address_;
+  TlsOptions tls_;
+  Credential credential_;
+};
+
+}  // namespace
+
+Result<std::unique_ptr<Source>> OpenVault(const Settings& settings, const Deadline& deadline,
+                                          Reporter& reporter) {
+  auto source = std::make_unique<VaultSource>(settings, deadline, reporter);
+  if (const Status opened = source->Open(); !opened.ok()) return opened.error();
+  return std::unique_ptr<Source>(std::move(source));
+}
+
+}  // namespace env_vault

@@ -1,0 +1,17 @@
+#pragma once
+
+#include <memory>
+
+#include "base/clock.h"
+#include "base/progress.h"
+#include "settings/settings.h"
+#include "source/source.h"
+
+namespace env_vault {
+
+// Takes from this machine all that a read of Vault needs, and does not yet contact Vault. The
+// arguments must outlive the source.
+Result<std::unique_ptr<Source>> OpenVault(const Settings& settings, const Deadline& deadline,
+                                          Reporter& reporter);
+
+}  // namespace env_vault

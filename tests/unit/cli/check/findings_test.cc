@@ -1,0 +1,114 @@
+#include "cli/check/findings.h"
+
+#include "support/fakes.h"
+
+namespace env_vault {
+namespace {
+
+std::vector<Finding> FindingsFor(const std::string& name, const std::string& value,
+                                 const Env& env) {
+  const Snapshot snapshot = SnapshotOf({{{name, value}}});
+  const Settings settings = *SettingsFrom(env);
+  return FindProblems(Resolve(snapshot, settings, env), settings, {});
+}
+
+// The codes, separated by spaces.
+std::string Codes(const std::string& name, const std::string& value, const Env& env = {}) {
+  std::string codes;
+  for (const Finding& finding : FindingsFor(name, value, env)) {
+    codes.append(codes.empty() ? "" : " ").append(finding.code);
+  }
+  return codes;
+}
+
+std::string Advice(const std::string& name) { return FindingsFor(name, "1", {}).at(0).message; }
+
+TEST(Findings, AnUnknownName) {
+  EXPECT_EQ(Codes("NCCL_IB_TIMOUT", "22"), "unknown-name");
+  EXPECT_THAT(Advice("NCCL_IB_TIMOUT"), HasSubstr("nearest is NCCL_IB_TIMEOUT"));
+  EXPECT_THAT(Advice("nccl_algo"), HasSubstr("nearest is NCCL_ALGO"));
+  EXPECT_EQ(Codes("NCCL_IB_TIMOUT", "22", {{"NCCL_ENV_VAULT_EXPORT", "NCCL_IB_*"}}),
+            "unknown-name");
+  EXPECT_EQ(Codes("NCCL_IB_TIMEOUT", "22"), "");
+  EXPECT_EQ(Codes("NCCL_OURS", "1", {{"NCCL_ENV_VAULT_EXPORT", "NCCL_OURS"}}), "");
+}
+
+TEST(Findings, AMisreadInteger) {
+  for (const char* value :
+       {"8M", "010", "08", "true", "8.388608e+06", "1,000", "0x", "9223372036854775808"}) {
+    EXPECT_EQ(Codes("NCCL_BUFFSIZE", value), "misread-integer") << value;
+  }
+  EXPECT_EQ(Codes("NCCL_P2P_DISABLE", "true"), "misread-integer");
+  for (const char* value : {"8388608", "0", "-1", "+1", "07", "0x7fff", ""}) {
+    EXPECT_EQ(Codes("NCCL_BUFFSIZE", value), "") << value;
+  }
+  EXPECT_EQ(Codes("NCCL_NET_GDR_LEVEL", "PHB"), "");
+}
+
+TEST(Findings, StrayCharacters) {
+  for (const char* value :
+       {"\"Ring\"", "'Ring'", "Ring\"", " Ring", "Ring\n", "Ring\r", "\u201cRing\u201d"}) {
+    EXPECT_EQ(Codes("NCCL_ALGO", value), "stray-characters") << value;
+  }
+  EXPECT_EQ(Codes("NCCL_IB_TIMEOUT", "22\n"), "stray-characters");
+  EXPECT_EQ(Codes("NCCL_IB_TIMEOUT", "\"22\""), "stray-characters misread-integer");
+  EXPECT_EQ(Codes("NCCL_ALGO ", "Ring"), "unknown-name stray-characters");
+  for (const char* value : {"AWS Libfabric", "it's", "key=\"a b\"", "BEGIN\nkey\nEND\n"}) {
+    EXPECT_EQ(Codes("NCCL_NET", value), "") << value;
+  }
+}
+
+TEST(Findings, AParameterThatIsFixedTooEarly) {
+  EXPECT_EQ(Codes("NCCL_DEBUG", "INFO"), "too-early");
+  EXPECT_EQ(Codes("NCCL_DEBUG", "INFO", {{"NCCL_DEBUG", "WARN"}}), "too-early");
+  EXPECT_EQ(
+      Codes("NCCL_DEBUG", "INFO", {{"NCCL_DEBUG", "WARN"}, {"NCCL_ENV_VAULT_EXPORT", "NCCL_*"}}),
+      "too-early");
+  EXPECT_EQ(Codes("NCCL_DEBUG", "INFO", {{"NCCL_DEBUG", "INFO"}}), "");
+}
+
+TEST(Findings, ANameThatNcclNeverAsksFor) {
+  const Env exporting = {{"NCCL_ENV_VAULT_EXPORT", "FI_*,TORCH_*,MY_*"}};
+  EXPECT_THAT(Advice("FI_PROVIDER"), HasSubstr("NCCL_ENV_VAULT_EXPORT"));
+  EXPECT_THAT(Advice("UCX_TLS"), HasSubstr("nccl-vault exec"));
+  EXPECT_THAT(Advice("MY_KEY"), HasSubstr("get.h"));
+  EXPECT_EQ(Codes("TORCH_NCCL_BLOCKING_WAIT", "1", exporting), "never-asked");
+  EXPECT_EQ(Codes("FI_PROVIDER", "efa", exporting), "");
+  EXPECT_EQ(Codes("MY_KEY", "1", exporting), "");
+  EXPECT_EQ(Codes("UCX_TLS", "rc", {{"UCX_TLS", "rc"}}), "");
+}
+
+TEST(Findings, AnEntryThatOverridesTheEnvironment) {
+  EXPECT_EQ(Codes("NCCL_ALGO", "Ring", {{"NCCL_ALGO", "Tree"}}), "overrides-environment");
+  EXPECT_EQ(Codes("NCCL_ALGO", "Ring", {{"NCCL_ALGO", "Ring"}}), "");
+  EXPECT_EQ(
+      Codes("NCCL_ALGO", "Ring", {{"NCCL_ALGO", "Tree"}, {"NCCL_ENV_VAULT_PRECEDENCE", "env"}}),
+      "");
+}
+
+TEST(Findings, OneOfThePluginsOwnSettings) {
+  for (const char* name :
+       {"VAULT_TOKEN", "NCCL_ENV_VAULT_PATH", "NCCL_ENV_PLUGIN", "NCCL_CONF_FILE"}) {
+    EXPECT_EQ(Codes(name, "1"), "own-setting") << name;
+  }
+  EXPECT_EQ(Codes("MY_VAULT_KEY", "1"), "never-asked");
+}
+
+TEST(Findings, AVendorsProfileNeedsOnlyExport) {
+  const Env profile = {{"NCCL_FASTRAK_NUM_FLOWS", "2"},
+                       {"NCCL_GPUDIRECTTCPX_CTRL_DEV", "eth0"},
+                       {"NCCL_TUNER_CONFIG_PATH", "/opt/tuner.textproto"},
+                       {"NCCL_PLUGIN_P2P", "ucx"},
+                       {"OFI_NCCL_PROTOCOL", "RDMA"},
+                       {"NCCL_IB_HCA", "=mlx5_0:1,mlx5_1:1"},
+                       {"NCCL_SOCKET_IFNAME", "^lo,docker"},
+                       {"NCCL_IB_PKEY", "0x8001"},
+                       {"NCCL_NET_PLUGIN", ""}};
+  for (const auto& [name, value] : profile) {
+    EXPECT_THAT(Codes(name, value), testing::AnyOf("", "never-asked")) << name;
+    EXPECT_EQ(Codes(name, value, {{"NCCL_ENV_VAULT_EXPORT", "NCCL_*,OFI_*"}}), "") << name;
+  }
+}
+
+}  // namespace
+}  // namespace env_vault

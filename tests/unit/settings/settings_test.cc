@@ -1,0 +1,92 @@
+#include "settings/settings.h"
+
+#include "support/fakes.h"
+
+namespace env_vault {
+namespace {
+
+TEST(Settings, HaveTheDocumentedDefaults) {
+  const Result<Settings> settings = SettingsFrom({{"NCCL_ENV_VAULT_PATH", " \n"}});
+  ASSERT_THAT(settings, Succeeds());
+  EXPECT_THAT(settings->kv.paths, ElementsAre(SecretPath{"secret/nccl"}));
+  EXPECT_EQ(settings->timeout, 30s);
+  EXPECT_EQ(settings->connection.max_retries, std::nullopt);
+  EXPECT_EQ(settings->auth.injected_token_file, "/vault/secrets/token");
+  EXPECT_EQ(SettingsFrom({{"VAULT_CLIENT_TIMEOUT", "0"}})->timeout, 30s);
+}
+
+TEST(Settings, NameTheOneAtFault) {
+  const std::vector<std::pair<std::string, std::string>> cases = {
+      {"VAULT_ADDR", ""},
+      {"VAULT_CLIENT_TIMEOUT", "soon"},
+      {"VAULT_MAX_RETRIES", "-1"},
+      {"VAULT_NAMESPACE", "team\r\nX-Vault-Wrap-TTL: 1"},
+      {"NCCL_ENV_VAULT_ALLOW_HTTP", "maybe"},
+      {"NCCL_ENV_VAULT_REQUIRED", "2"},
+      {"NCCL_ENV_VAULT_KV_VERSION", "3"},
+      {"NCCL_ENV_VAULT_PRECEDENCE", "both"},
+      {"NCCL_ENV_VAULT_EXPORT", "FI_*,*"},
+      {"NCCL_ENV_VAULT_EXPORT", "*_KEY"},
+      {"NCCL_ENV_VAULT_EXPORT", "FI_* UCX_*"},
+      {"NCCL_ENV_VAULT_AS_OF", "yesterday"},
+      {"NCCL_ENV_VAULT_CACHE_TTL", "-1"},
+      {"NCCL_ENV_VAULT_MOUNT", "a/../b"},
+      {"NCCL_ENV_VAULT_PATH", "secret/../sys/health"},
+      {"NCCL_ENV_VAULT_PATH", "secret/./nccl"},
+      {"NCCL_ENV_VAULT_PATH", "secret/a\nb"},
+      {"NCCL_ENV_VAULT_PATH", "secret"},
+      {"NCCL_ENV_VAULT_PATH", "//"},
+      {"NCCL_ENV_VAULT_PATH", "secret/nccl@"},
+      {"NCCL_ENV_VAULT_PATH", "secret/nccl@0"},
+      {"NCCL_ENV_VAULT_PATH", "secret/nccl@-1"},
+      {"NCCL_ENV_VAULT_PATH", "secret/nccl@7x"},
+      {"NCCL_ENV_VAULT_PATH", "secret/nccl@99999999999"},
+      {"NCCL_ENV_VAULT_PATH", "secret\\nccl/x"},
+      {"NCCL_ENV_VAULT_PATH", "secret/nccl\\"},
+  };
+  for (const auto& [name, value] : cases) {
+    EXPECT_THAT(SettingsFrom({{name, value}}), FailsWith(ErrorKind::kSettings, name)) << value;
+  }
+}
+
+TEST(Settings, SuggestTheNearestName) {
+  const Env environment({{"VAULT_ADDR", "https://vault"},
+                         {"NCCL_ENV_VAULT_REQUIRD", "1"},
+                         {"NCCL_ENV_VAULT_TOKEN", "hvs.marked"},
+                         {"NCCL_ENV_VAULT_UNSET", ""}});
+  Reporter reporter;
+  Settings settings;
+  EXPECT_THAT(ParseSettings(environment, reporter, settings), Succeeds());
+  EXPECT_THAT(reporter.progress().warnings,
+              ElementsAre(HasSubstr("did you mean NCCL_ENV_VAULT_REQUIRED?"),
+                          AllOf(HasSubstr("did you mean VAULT_TOKEN?"), Not(HasSubstr("marked")))));
+}
+
+TEST(Settings, AreRequiredWhenAskedUnreadableOrPinned) {
+  const auto required = [](const Env& env) {
+    Reporter reporter;
+    Settings settings;
+    static_cast<void>(ParseSettings(env, reporter, settings));
+    return settings.required;
+  };
+  EXPECT_FALSE(required({}));
+  EXPECT_TRUE(required({{"NCCL_ENV_VAULT_AS_OF", "1000"}}));
+  EXPECT_TRUE(required({{"NCCL_ENV_VAULT_PATH", "secret/a@1,secret/b"}}));
+  EXPECT_TRUE(required({{"NCCL_ENV_VAULT_PINNED", "secret/nccl@7"}}));
+  EXPECT_TRUE(required({{"NCCL_ENV_VAULT_PINNED", "secret/nccl"}}));
+  EXPECT_FALSE(required({{"NCCL_ENV_VAULT_PINNED", "secret/other@7"}}));
+  EXPECT_TRUE(
+      required({{"NCCL_ENV_VAULT_PINNED", "secret/other@7"}, {"NCCL_ENV_VAULT_PATH", ","}}));
+  EXPECT_TRUE(
+      required({{"NCCL_ENV_VAULT_PINNED", "secret/nccl@7"}, {"VAULT_MAX_RETRIES", "many"}}));
+  EXPECT_TRUE(required({{"NCCL_ENV_VAULT_REQUIRED", "Yes"}}));
+  EXPECT_TRUE(required({{"NCCL_ENV_VAULT_REQUIRED", "ture"}}));
+  EXPECT_TRUE(required({{"NCCL_ENV_VAULT_PATH", "secret/nccl@7"}}));
+  EXPECT_TRUE(required({{"NCCL_ENV_VAULT_PATH", "secret/nccl@"}}));
+  EXPECT_FALSE(required({{"NCCL_ENV_VAULT_PATH", "secret/nccl\\@7"}}));
+  EXPECT_FALSE(
+      required({{"NCCL_ENV_VAULT_PATH", "secret/nccl@7"}, {"NCCL_ENV_VAULT_REQUIRED", "off"}}));
+}
+
+}  // namespace
+}  // namespace env_vault
