@@ -32,7 +32,7 @@ constexpr char kJobVariableNames[] = R"(
 
 std::vector<std::string> ParameterNames() {
   std::istringstream table(
-      test_support::ReadWholeFile(SOURCE_DIR "/src/check/nccl-parameters.tsv"));
+      test_support::ReadWholeFile(SOURCE_DIR "/src/parameters/nccl-parameters.tsv"));
   std::vector<std::string> names;
   for (std::string line; std::getline(table, line);) {
     if (line.starts_with("NCCL_")) names.push_back(line.substr(0, line.find('\t')));
