@@ -178,7 +178,10 @@ void RealVault::SetSealed(bool sealed) const {
 }
 
 // Vault writes a request's lines before it replies, so the log never lags behind a client.
-void RealVault::MarkAuditLog() { audit_mark_ = ReadWholeFile(folder_.Path(kAuditFile)).size(); }
+// Vault may be in the middle of a line, so the mark goes where that began.
+void RealVault::MarkAuditLog() {
+  audit_mark_ = ReadWholeFile(folder_.Path(kAuditFile)).rfind('\n') + 1;
+}
 
 std::vector<std::string> RealVault::AuditedRequests() const {
   std::vector<std::string> requests;
