@@ -2,17 +2,16 @@
 
 #include <dlfcn.h>
 #include <link.h>
+#include <poll.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
 
 #include <csignal>
 #include <cstdio>
-#include <memory>
 
 #include "base/file.h"
 #include "base/text.h"
-#include "base/worker.h"
 
 namespace env_vault {
 namespace {
@@ -38,21 +37,23 @@ Error ChildError(std::string problem) { return {ErrorKind::kSystem, std::move(pr
 Result<std::string> RunInChild(const std::function<void()>& body, Duration limit) {
   signal(SIGCHLD, SIG_DFL);  // If a launcher left it ignored, there would be no status to wait for.
   const FileDescriptor output(memfd_create("output", MFD_CLOEXEC));
-  const pid_t child = output.valid() ? fork() : -1;
+  int ends[2] = {-1, -1};  // Nothing is written to this pipe. It closes when the child ends.
+  const pid_t child = output.valid() && pipe2(ends, O_CLOEXEC) == 0 ? fork() : -1;
   if (child < 0) return ChildError("could not be tried: " + LastSystemError().message);
   if (child == 0) BecomeChild(body, output.get());
 
-  const auto status = std::make_shared<int>();
-  if (const Status waited = RunOnWorker([=] { waitpid(child, status.get(), 0); }, limit);
-      !waited.ok()) {
+  close(ends[1]);
+  const FileDescriptor life(ends[0]);
+  pollfd end{life.get(), POLLIN, 0};
+  const auto milliseconds = std::min<int64_t>(limit / std::chrono::milliseconds(1), INT32_MAX);
+  if (poll(&end, 1, static_cast<int>(milliseconds)) == 0) {
     kill(child, SIGKILL);
-    return ChildError(IsOutage(waited.error().kind)
-                          ? "hung for " + FormatDuration(limit)
-                          : "could not be tried: " + waited.error().message);
+    return ChildError("hung for " + FormatDuration(limit));
   }
-  if (WIFSIGNALED(*status)) return ChildError(Concat("crashed with signal ", WTERMSIG(*status)));
-  if (*status != 0)
-    return ChildError(Concat("ended its process with status ", WEXITSTATUS(*status)));
+  int status = 0;
+  waitpid(child, &status, 0);
+  if (WIFSIGNALED(status)) return ChildError(Concat("crashed with signal ", WTERMSIG(status)));
+  if (status != 0) return ChildError(Concat("ended its process with status ", WEXITSTATUS(status)));
   lseek(output.get(), 0, SEEK_SET);
   const Result<WipedText> printed = ReadToEnd(output.get(), kMaxOutputBytes);
   if (!printed.ok()) return ChildError("gave no usable log: " + printed.error().message);
