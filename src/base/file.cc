@@ -1,6 +1,7 @@
 #include "base/file.h"
 
 #include <dirent.h>
+#include <poll.h>
 #include <sys/stat.h>
 
 #include <algorithm>
@@ -11,6 +12,16 @@
 #include "base/text.h"
 
 namespace env_vault {
+namespace {
+
+// Says whether a read or write that failed may be tried again. Whoever shares a pipe or a terminal
+// with us may have made it non-blocking, so this waits as the call would have.
+bool MayGoOn(int descriptor, short event) {
+  pollfd wanted{descriptor, event, 0};
+  return errno == EINTR || (errno == EAGAIN && TEMP_FAILURE_RETRY(poll(&wanted, 1, -1)) > 0);
+}
+
+}  // namespace
 
 Error LastSystemError() { return {ErrorKind::kSystem, ErrnoText(errno)}; }
 
@@ -46,7 +57,7 @@ Result<WipedText> ReadToEnd(int descriptor, size_t max_bytes) {
   while (size <= max_bytes) {
     if (size == content.size()) content.Resize(std::min(2 * size + 4096, max_bytes + 1));
     const ssize_t count = read(descriptor, content.data() + size, content.size() - size);
-    if (count < 0 && errno != EINTR) return LastSystemError();
+    if (count < 0 && !MayGoOn(descriptor, POLLIN)) return LastSystemError();
     if (count > 0) size += count;
     if (count == 0) {
       content.Resize(size);
@@ -59,7 +70,7 @@ Result<WipedText> ReadToEnd(int descriptor, size_t max_bytes) {
 Status WriteAll(int descriptor, std::string_view bytes) {
   while (!bytes.empty()) {
     const ssize_t count = write(descriptor, bytes.data(), bytes.size());
-    if (count < 0 && errno != EINTR) return LastSystemError();
+    if (count < 0 && !MayGoOn(descriptor, POLLOUT)) return LastSystemError();
     if (count > 0) bytes.remove_prefix(count);
   }
   return Ok();

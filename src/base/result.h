@@ -13,6 +13,7 @@ enum class ErrorKind {
   kConnection,    // The server cannot be trusted or spoken to, and trying again will not help.
   kUnavailable,   // Vault is unreachable, sealed or overloaded. Only this kind is retried.
   kUndecided,     // A guess of the mount was refused, and Vault was then unavailable to say more.
+  kLoginLost,     // A login that can spend its credential got no reply, and must not be repeated.
   kLoginRefused,  // Vault refused the login.
   kRefused,       // Vault refused the read.
   kNotFound,      // There is no such secret or version.
@@ -22,7 +23,8 @@ enum class ErrorKind {
 };
 
 inline bool IsOutage(ErrorKind kind) {
-  return kind == ErrorKind::kUnavailable || kind == ErrorKind::kUndecided;
+  return kind == ErrorKind::kUnavailable || kind == ErrorKind::kUndecided ||
+         kind == ErrorKind::kLoginLost;
 }
 
 // This allocates nothing, and quotes nothing.

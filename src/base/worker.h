@@ -12,7 +12,10 @@ namespace env_vault {
 // is unmapped with that stack.
 //
 // The task keeps its own `deadline`. One that is stuck in the kernel past it, as on a dead network
-// file system, is abandoned. So it must own all that it touches.
-Status RunOnWorker(std::function<void()> task, Duration deadline);
+// file system, is abandoned, and so is one that the process's exit has parked. So it must own all
+// that it touches.
+//
+// Gives the time for which the whole process stood still meanwhile, as under SIGSTOP.
+Result<Duration> RunOnWorker(std::function<void()> task, Duration deadline);
 
 }  // namespace env_vault

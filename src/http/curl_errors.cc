@@ -1,5 +1,7 @@
 #include "http/curl_errors.h"
 
+#include <openssl/x509.h>
+
 #include "base/printable.h"
 #include "base/text.h"
 
@@ -15,7 +17,8 @@ TransferError::Cause CauseOf(CURLcode code, std::string_view detail) {
   }
   switch (code) {
     case CURLE_PEER_FAILED_VERIFICATION:
-      return Contains(detail, "subject name") ? kOtherHostName : kUntrusted;
+      return Contains(detail, "subject name") || Contains(detail, "common name") ? kOtherHostName
+                                                                                 : kUntrusted;
     case CURLE_SSL_CACERT_BADFILE:
       return kDamagedTrust;
     case CURLE_OUT_OF_MEMORY:
@@ -35,6 +38,7 @@ TransferError::Cause CauseOf(CURLcode code, std::string_view detail) {
     case CURLE_PROXY:
     case CURLE_RECV_ERROR:
     case CURLE_SEND_ERROR:
+    case CURLE_SEND_FAIL_REWIND:
     case CURLE_SSL_CONNECT_ERROR:
       return kConnectionLost;
     default:
@@ -42,9 +46,26 @@ TransferError::Cause CauseOf(CURLcode code, std::string_view detail) {
   }
 }
 
+TransferError::Cause CauseOfVerdict(int verify_error) {
+  switch (verify_error) {
+    case X509_V_ERR_CERT_SIGNATURE_FAILURE:
+      return TransferError::kNamesakeIssuer;
+    case X509_V_ERR_EE_KEY_TOO_SMALL:
+    case X509_V_ERR_CA_KEY_TOO_SMALL:
+    case X509_V_ERR_CA_MD_TOO_WEAK:
+      return TransferError::kWeakCertificate;
+    default:
+      return TransferError::kUntrusted;
+  }
+}
+
 }  // namespace
 
-TransferError ClassifyCurlError(CURLcode code, std::string_view detail, long tunnel_status) {
+TransferError ClassifyCurlError(CURLcode code, std::string_view detail, long tunnel_status,
+                                int verify_error) {
+  if (verify_error != X509_V_OK) {
+    return {CauseOfVerdict(verify_error), X509_verify_cert_error_string(verify_error)};
+  }
   if (tunnel_status == 403 || tunnel_status == 407) {
     return {TransferError::kProxyRefusal, Concat("HTTP ", tunnel_status)};
   }

@@ -8,7 +8,9 @@
 
 namespace env_vault {
 
-// `detail` is libcurl's error buffer, and `tunnel_status` is a proxy's answer to CONNECT, or 0.
-TransferError ClassifyCurlError(CURLcode code, std::string_view detail, long tunnel_status);
+// `detail` is libcurl's error buffer, and `tunnel_status` is a proxy's reply to CONNECT, or 0.
+// `verify_error` is OpenSSL's verdict on the certificate chain, which libcurl may not pass on.
+TransferError ClassifyCurlError(CURLcode code, std::string_view detail, long tunnel_status,
+                                int verify_error);
 
 }  // namespace env_vault

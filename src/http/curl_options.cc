@@ -13,9 +13,23 @@ curl_socket_t OpenSocket(void* /*context*/, curlsocktype /*purpose*/, curl_socka
   return socket(address->family, address->socktype | SOCK_CLOEXEC, address->protocol);
 }
 
-// libcurl honours SSLKEYLOGFILE, which would put the keys to the token's connection in a file.
-CURLcode StopKeyLogging(CURL* /*curl*/, void* ssl_context, void* /*context*/) {
-  SSL_CTX_set_keylog_callback(static_cast<SSL_CTX*>(ssl_context), nullptr);
+// This only listens, and leaves the verdict as it is.
+int NoteVerdict(int verified, X509_STORE_CTX* check) {
+  const auto* connection =
+      static_cast<SSL*>(X509_STORE_CTX_get_ex_data(check, SSL_get_ex_data_X509_STORE_CTX_idx()));
+  auto* verify_error = static_cast<int*>(SSL_CTX_get_app_data(SSL_get_SSL_CTX(connection)));
+  if (verified == 0) *verify_error = X509_STORE_CTX_get_error(check);
+  return verified;
+}
+
+CURLcode PrepareHandshake(CURL* /*curl*/, void* ssl_context, void* verify_error) {
+  auto* context = static_cast<SSL_CTX*>(ssl_context);
+  // libcurl honours SSLKEYLOGFILE, which would put the keys to the token's connection in a file.
+  SSL_CTX_set_keylog_callback(context, nullptr);
+  if (const int mode = SSL_CTX_get_verify_mode(context); mode != SSL_VERIFY_NONE) {
+    if (SSL_CTX_set_app_data(context, verify_error) != 1) return CURLE_OUT_OF_MEMORY;
+    SSL_CTX_set_verify(context, mode, NoteVerdict);
+  }
   return CURLE_OK;
 }
 
@@ -45,7 +59,7 @@ void CurlOptions::SetForGuest() {
   curl_easy_setopt(curl_, kQuickExit, 1L);
 }
 
-void CurlOptions::SetTls(const TlsOptions& tls) {
+void CurlOptions::SetTls(const TlsOptions& tls, int* verify_error) {
   Set(CURLOPT_SSLVERSION, long{CURL_SSLVERSION_TLSv1_2});
   Set(CURLOPT_SSL_VERIFYPEER, tls.verify ? 1L : 0L);
   Set(CURLOPT_SSL_VERIFYHOST, tls.verify ? 2L : 0L);
@@ -63,7 +77,10 @@ void CurlOptions::SetTls(const TlsOptions& tls) {
 
   SetBytes(CURLOPT_SSLCERT_BLOB, tls.client_certificate.view());
   SetBytes(CURLOPT_SSLKEY_BLOB, tls.client_key.view());
-  if (CurlSharesOurOpenSsl()) Set(CURLOPT_SSL_CTX_FUNCTION, StopKeyLogging);
+  if (CurlSharesOurOpenSsl()) {
+    Set(CURLOPT_SSL_CTX_FUNCTION, PrepareHandshake);
+    Set(CURLOPT_SSL_CTX_DATA, verify_error);
+  }
 }
 
 }  // namespace env_vault

@@ -27,7 +27,8 @@ class CurlOptions {
   // Keeps libcurl from disturbing the host process.
   void SetForGuest();
 
-  void SetTls(const TlsOptions& tls);
+  // A handshake whose certificate chain fails writes OpenSSL's verdict to `verify_error`.
+  void SetTls(const TlsOptions& tls, int* verify_error);
 
   CURLcode code() const { return code_; }
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/exit_guard.h"
 #include "base/text.h"
 #include "base/time_text.h"
 #include "http/curl_errors.h"
@@ -12,6 +13,7 @@ namespace env_vault {
 namespace {
 
 constexpr size_t kMaxHeadBytes = 128 << 10;
+constexpr int kLongestPollMs = 50;  // An exit waits for this long at most.
 
 // This list points into its items, because curl_slist_append would leave copies that nobody wipes.
 class CurlList {
@@ -67,25 +69,74 @@ size_t Receive(char* bytes, size_t /*one*/, size_t count, void* context) {
   return receiver.overflow.empty() ? count : 0;
 }
 
+// libcurl asks for the body only once it is connected, which tells us whether the server may have
+// it. Nor can it rewind this, so it never sends a POST again by itself when a connection dies.
+size_t SendBody(char* bytes, size_t /*one*/, size_t room, void* context) {
+  auto& unsent = *static_cast<std::string_view*>(context);
+  const size_t count = unsent.copy(bytes, room);
+  unsent.remove_prefix(count);
+  return count;
+}
+
+long Milliseconds(Duration duration) {
+  return std::clamp<long>(std::chrono::ceil<std::chrono::milliseconds>(duration).count(), 1,
+                          INT32_MAX);
+}
+
 class CurlTransport final : public Transport {
  public:
-  explicit CurlTransport(TlsOptions tls) : tls_(std::move(tls)) {}
+  explicit CurlTransport(TlsOptions& tls) : tls_(tls) {
+    const ExitGuard guard;
+    // This is never undone, because the host may be using libcurl and OpenSSL too.
+    if (curl_global_init(CURL_GLOBAL_DEFAULT) != CURLE_OK) return;
+    curl_ = curl_easy_init();
+    connections_ = curl_multi_init();
+  }
+  ~CurlTransport() override {
+    const ExitGuard guard;
+    curl_easy_cleanup(curl_);
+    curl_multi_cleanup(connections_);
+  }
 
-  bool usable() const { return curl_ != nullptr; }
+  bool usable() const { return curl_ != nullptr && connections_ != nullptr; }
 
-  Result<HttpResponse, TransferError> Send(const HttpRequest& request, Duration timeout) override {
-    const Deadline deadline(system_clock, timeout);
+  Result<HttpResponse, TransferError> Send(const HttpRequest& request) override {
+    using enum TransferError::Cause;
+    const Deadline deadline(system_clock, request.timeout);
+    Result<HttpResponse, TransferError> first = Exchange(request, deadline);
+    const TransferError::Cause cause = first.ok() ? kOther : first.error().cause;
+    const bool blames_trust =
+        cause == kUntrusted || cause == kNamesakeIssuer || cause == kDamagedTrust;
+    if (!blames_trust || tls_.trust.is_repaired) return first;
+    const std::string dropped = RepairTrust(tls_.trust);
+    if (tls_.trust.pem.empty()) return first;
+    Result<HttpResponse, TransferError> second = Exchange(request, deadline);
+    if (second.ok() || second.error().cause != kUntrusted || dropped.empty()) return second;
+    return TransferError{kUntrusted, Concat(second.error().detail, "; it also holds ", dropped)};
+  }
+
+ private:
+  template <typename Number>
+  Number Info(CURLINFO what) const {
+    Number number = 0;
+    curl_easy_getinfo(curl_, what, &number);
+    return number;
+  }
+
+  Result<HttpResponse, TransferError> Exchange(const HttpRequest& request,
+                                               const Deadline& deadline) {
+    const ExitGuard guard;
     Receiver receiver{request.max_body_bytes};
-    CURLcode code = Perform(request, deadline, receiver);
-    if (code == CURLE_PEER_FAILED_VERIFICATION && !tls_.trust.unread.empty()) {
-      ReadWholeStore(tls_.trust);
-      code = Perform(request, deadline, receiver);
-    }
-    if (!receiver.overflow.empty()) {
-      return TransferError{TransferError::kTooLarge, receiver.overflow + " bytes"};
-    }
+    const std::string_view body = request.post_body ? request.post_body->view() : "";
+    unsent_ = body;
+    const CURLcode code = Perform(request, deadline, receiver, guard);
     if (code != CURLE_OK) {
-      return ClassifyCurlError(code, detail_, Info<long>(CURLINFO_HTTP_CONNECTCODE));
+      TransferError error =
+          ClassifyCurlError(code, detail_, Info<long>(CURLINFO_HTTP_CONNECTCODE), verify_error_);
+      if (!receiver.overflow.empty())
+        error = {TransferError::kTooLarge, receiver.overflow + " bytes"};
+      error.body_was_sent = unsent_.size() < body.size();
+      return error;
     }
     HttpResponse& response = receiver.response;
     response.status = static_cast<int>(Info<long>(CURLINFO_RESPONSE_CODE));
@@ -95,21 +146,28 @@ class CurlTransport final : public Transport {
     return std::move(response);
   }
 
- private:
-  template <typename Number>
-  Number Info(CURLINFO what) const {
-    Number number = 0;
-    curl_easy_getinfo(curl_.get(), what, &number);
-    return number;
+  // curl_easy_perform would look up from its wait only once a second.
+  CURLcode Run(const ExitGuard& guard) {
+    int running = curl_multi_add_handle(connections_, curl_) == CURLM_OK ? 1 : 0;
+    while (running > 0 && curl_multi_perform(connections_, &running) == CURLM_OK && running > 0 &&
+           curl_multi_poll(connections_, nullptr, 0, kLongestPollMs, nullptr) == CURLM_OK) {
+      guard.ParkIfExiting();
+    }
+    const CURLMsg* done = curl_multi_info_read(connections_, &running);
+    const CURLcode code = done != nullptr ? done->data.result : CURLE_OUT_OF_MEMORY;
+    curl_multi_remove_handle(connections_, curl_);
+    return code;
   }
 
-  CURLcode Perform(const HttpRequest& request, const Deadline& deadline, Receiver& receiver) {
-    curl_easy_reset(curl_.get());  // This keeps the connections.
+  CURLcode Perform(const HttpRequest& request, const Deadline& deadline, Receiver& receiver,
+                   const ExitGuard& guard) {
+    curl_easy_reset(curl_);
     detail_[0] = '\0';
-    CurlOptions options(curl_.get());
+    verify_error_ = 0;
+    CurlOptions options(curl_);
     options.Set(CURLOPT_ERRORBUFFER, detail_);
     options.SetForGuest();
-    options.SetTls(tls_);
+    options.SetTls(tls_, &verify_error_);
     options.Set(CURLOPT_SUPPRESS_CONNECT_HEADERS, 1L);
     options.Set(CURLOPT_HEADERFUNCTION, Receive<&Receiver::TakeHeader>);
     options.Set(CURLOPT_HEADERDATA, &receiver);
@@ -140,26 +198,34 @@ class CurlTransport final : public Transport {
     options.Set(CURLOPT_HTTP_VERSION, long{CURL_HTTP_VERSION_1_1});
     options.Set(CURLOPT_USERAGENT, "nccl-env-vault/" ENV_VAULT_VERSION);
     options.Set(CURLOPT_HTTPHEADER, headers.Link());
-    if (request.post_body) options.Set(CURLOPT_POSTFIELDS, request.post_body->c_str());
+    if (request.post_body) {
+      options.Set(CURLOPT_POST, 1L);
+      options.Set(CURLOPT_POSTFIELDSIZE, static_cast<long>(unsent_.size()));
+      options.Set(CURLOPT_READFUNCTION, SendBody);
+      options.Set(CURLOPT_READDATA, &unsent_);
+    }
     options.Set(CURLOPT_FRESH_CONNECT, request.fresh_connection ? 1L : 0L);
     // Otherwise the next request would pick the connection that this one was told to leave.
-    options.Set(CURLOPT_MAXCONNECTS, request.fresh_connection ? 1L : 4L);
-    const auto timeout = std::chrono::ceil<std::chrono::milliseconds>(deadline.Remaining());
-    options.Set(CURLOPT_TIMEOUT_MS, std::clamp<long>(timeout.count(), 1, INT32_MAX));
-    return options.code() == CURLE_OK ? curl_easy_perform(curl_.get()) : options.code();
+    curl_multi_setopt(connections_, CURLMOPT_MAXCONNECTS, request.fresh_connection ? 1L : 4L);
+    options.Set(CURLOPT_TIMEOUT_MS, Milliseconds(deadline.Remaining()));
+    options.Set(CURLOPT_CONNECTTIMEOUT_MS, Milliseconds(request.connect_timeout));
+    return options.code() == CURLE_OK ? Run(guard) : options.code();
   }
 
-  TlsOptions tls_;
+  TlsOptions& tls_;
+  CURL* curl_ = nullptr;
+  CURLM* connections_ = nullptr;
+
+  // libcurl writes to these during an exchange.
   char detail_[CURL_ERROR_SIZE] = {};
-  std::unique_ptr<CURL, decltype(&curl_easy_cleanup)> curl_{curl_easy_init(), curl_easy_cleanup};
+  int verify_error_ = 0;
+  std::string_view unsent_;
 };
 
 }  // namespace
 
-std::unique_ptr<Transport> MakeCurlTransport(TlsOptions tls) {
-  // This is never undone, because the host may be using libcurl and OpenSSL too.
-  if (curl_global_init(CURL_GLOBAL_DEFAULT) != CURLE_OK) return nullptr;
-  auto transport = std::make_unique<CurlTransport>(std::move(tls));
+std::unique_ptr<Transport> MakeCurlTransport(TlsOptions& tls) {
+  auto transport = std::make_unique<CurlTransport>(tls);
   return transport->usable() ? std::move(transport) : nullptr;
 }
 

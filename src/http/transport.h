@@ -28,6 +28,8 @@ struct HttpRequest {
   std::optional<WipedText> post_body;  // Without one, the request is a GET.
   size_t max_body_bytes = 0;
   bool fresh_connection = false;
+  Duration timeout{};
+  Duration connect_timeout{};  // This part of it may go on DNS, TCP, a proxy and TLS.
 };
 
 struct HttpResponse {
@@ -50,6 +52,8 @@ struct TransferError {
     kProxyRefusal,
     kNoTls,
     kUntrusted,
+    kNamesakeIssuer,
+    kWeakCertificate,
     kOtherHostName,
     kClientCertificateWanted,
     kDamagedTrust,
@@ -60,19 +64,21 @@ struct TransferError {
 
   Cause cause;
   std::string detail;  // It is printable, and holds no password.
+  bool body_was_sent = false;
 };
 
 // Makes one exchange at a time, and neither retries nor follows a redirect.
 class Transport {
  public:
   virtual ~Transport() = default;
-  virtual Result<HttpResponse, TransferError> Send(const HttpRequest& request,
-                                                   Duration timeout) = 0;
+  virtual Result<HttpResponse, TransferError> Send(const HttpRequest& request) = 0;
 };
 
 // Gives a transport that keeps its connections until it is destroyed, or null if libcurl cannot
 // start. libcurl may raise SIGPIPE, and it clears the thread's OpenSSL error queue. So inside a
 // host it must run on a thread of its own, with signals blocked.
-std::unique_ptr<Transport> MakeCurlTransport(TlsOptions tls);
+//
+// Each exchange uses `tls` as it is then. After a failed certificate check, its trust is repaired.
+std::unique_ptr<Transport> MakeCurlTransport(TlsOptions& tls);
 
 }  // namespace env_vault

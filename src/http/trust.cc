@@ -1,8 +1,13 @@
 #include "http/trust.h"
 
+#include <openssl/pem.h>
+
 #include <algorithm>
+#include <memory>
+#include <set>
 #include <utility>
 
+#include "base/exit_guard.h"
 #include "base/file.h"
 #include "base/text.h"
 #include "base/unicode.h"
@@ -22,6 +27,25 @@ void CollectCertificates(const std::string& path, int depth, std::string& pem) {
       CollectCertificates(Concat(path, "/", name), depth + 1, pem);
     }
   }
+}
+
+void ReadWholeStore(Trust& trust) {
+  for (const std::string& path : std::exchange(trust.unread, {})) {
+    CollectCertificates(path, 0, trust.pem);
+  }
+}
+
+std::string_view FaultOfCertificate(const std::string& pem) {
+  const std::unique_ptr<BIO, decltype(&BIO_free)> in(
+      BIO_new_mem_buf(pem.data(), static_cast<int>(pem.size())), BIO_free);
+  char no_passphrase[] = "";  // Without one, OpenSSL would prompt on the terminal.
+  const std::unique_ptr<X509, decltype(&X509_free)> certificate(
+      in ? PEM_read_bio_X509_AUX(in.get(), nullptr, nullptr, no_passphrase) : nullptr, X509_free);
+  if (!certificate) return "a damaged certificate";
+  if (X509_cmp_current_time(X509_get0_notAfter(certificate.get())) < 0)
+    return "an expired certificate";
+  const bool is_early = X509_cmp_current_time(X509_get0_notBefore(certificate.get())) > 0;
+  return is_early ? "a certificate that is not yet valid" : "";
 }
 
 bool LacksHashedNames(const std::string& folder) {
@@ -63,10 +87,28 @@ Trust OpenSystemStore(const std::string& root) {
                     root + "/etc/pki/ca-trust/extracted/pem/directory-hash"});
 }
 
-void ReadWholeStore(Trust& trust) {
-  for (const std::string& path : std::exchange(trust.unread, {})) {
-    CollectCertificates(path, 0, trust.pem);
+std::string RepairTrust(Trust& trust) {
+  constexpr std::string_view kBegin = "-----BEGIN ";
+  ReadWholeStore(trust);
+  const std::string whole = std::exchange(trust.pem, "");
+  trust.hashed_folders.clear();
+  trust.is_repaired = true;
+
+  const ExitGuard guard;
+  std::set<std::string_view> dropped;
+  for (size_t start = whole.find(kBegin), end = 0; start != std::string::npos; start = end) {
+    end = whole.find(kBegin, start + 1);
+    const std::string block = whole.substr(start, end - start) + "\n";
+    if (!HoldsCertificate(block)) continue;
+    const std::string_view fault = FaultOfCertificate(block);
+    if (fault.empty()) {
+      trust.pem += block;
+    } else {
+      dropped.insert(fault);
+    }
+    guard.ParkIfExiting();
   }
+  return Join(dropped, " and ");
 }
 
 }  // namespace env_vault

@@ -18,6 +18,8 @@ struct Trust {
   // costs more than the rest of init. Its files are read only if that finds no issuer.
   std::string hashed_folders;  // Colons separate them.
   std::vector<std::string> unread;
+
+  bool is_repaired = false;
 };
 
 bool HoldsCertificate(std::string_view text);
@@ -31,7 +33,9 @@ Trust OpenStore(std::string origin, std::string bundle, std::vector<std::string>
 // Finds the system's store, in the layout of Debian, Red Hat or SUSE. Tests give another `root`.
 Trust OpenSystemStore(const std::string& root = "");
 
-// Moves the certificates of `trust.unread` into `trust.pem`.
-void ReadWholeStore(Trust& trust);
+// Reads all of a store, and drops the certificates that are damaged or out of date. Go's client
+// steps over those, but one of them stops OpenSSL. Nothing becomes trusted that the user did not
+// name. Says what was dropped, if anything.
+std::string RepairTrust(Trust& trust);
 
 }  // namespace env_vault

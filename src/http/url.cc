@@ -79,4 +79,12 @@ std::string EncodePath(std::string_view path) {
   return Join(segments, "/");
 }
 
+std::string DecodePath(std::string_view path) {
+  int size = 0;
+  const CurlText decoded(curl_easy_unescape(nullptr, std::string(path).c_str(), 0, &size),
+                         curl_free);
+  if (!decoded) throw std::bad_alloc();
+  return {decoded.get(), static_cast<size_t>(size)};
+}
+
 }  // namespace env_vault

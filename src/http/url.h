@@ -27,5 +27,6 @@ std::string ProxyHost(const std::string& text);
 
 // Percent-encodes all of `path` but its slashes.
 std::string EncodePath(std::string_view path);
+std::string DecodePath(std::string_view path);
 
 }  // namespace env_vault

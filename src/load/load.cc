@@ -2,8 +2,10 @@
 
 #include <memory>
 
+#include "base/exit_guard.h"
 #include "base/text.h"
 #include "base/worker.h"
+#include "settings/parsers.h"
 #include "source/cache/node_cache.h"
 #include "source/vault/vault_source.h"
 
@@ -21,10 +23,26 @@ struct WorkerState {
 
 Result<Snapshot> Fetch(const Settings& settings, Clock& clock, Reporter& reporter) {
   const Deadline deadline(clock, settings.timeout);
+  if (const Status joined = JoinOpenSsl(); !joined.ok()) return joined.error();
+  struct AtEnd {
+    ~AtEnd() { LeaveOpenSsl(); }
+  } const at_end;
   const Result<std::unique_ptr<Source>> source = OpenVault(settings, deadline, reporter);
   if (!source.ok()) return source.error();
   if (settings.cache.folder.empty()) return (*source)->Fetch();
   return FetchThroughNodeCache(**source, settings.cache, deadline, reporter);
+}
+
+// Adds the causes that the stage which failed cannot know of.
+Error WithOutsideCauses(Error error, const Settings& settings, Duration stood_still) {
+  error.message = WithNamesAsSet(error.message, settings);
+  if (IsOutage(error.kind) && stood_still > settings.timeout / 2) {
+    error.message = Concat("this process was suspended for ", FormatDuration(stood_still),
+                           ", and the deadline passed meanwhile; start it again");
+  } else if (!IsOutage(error.kind) && !settings.quoted.empty()) {
+    error.message = Concat(settings.quoted.front(), " ", kHasQuotes, "; as it is, ", error.message);
+  }
+  return error;
 }
 
 }  // namespace
@@ -36,21 +54,29 @@ Error LoadResult::Failure() const {
 
 LoadResult Load(const Environment& environment, Reporter::Listener listener, Clock& clock) {
   const auto state = std::make_shared<WorkerState>(listener);
-  Status status = ParseSettings(environment, state->reporter, state->settings);
-  if (status.ok()) {
-    const auto task = [state, &clock] {
-      state->snapshot = Fetch(state->settings, clock, state->reporter);
-    };
-    status = RunOnWorker(task, state->settings.timeout);
+  const Settings& settings = state->settings;
+  const Status parsed = ParseSettings(environment, state->reporter, state->settings);
+  const auto task = [state, &clock] {
+    state->snapshot = Fetch(state->settings, clock, state->reporter);
+  };
+  const Result<Duration> ran = parsed.ok() ? RunOnWorker(task, settings.timeout) : parsed.error();
+  Result<Snapshot> snapshot = ran.ok() ? std::move(state->snapshot) : ran.error();
+
+  // Any other failure gives the quotes as its cause.
+  if (snapshot.ok() || IsOutage(snapshot.error().kind)) {
+    for (const std::string& name : settings.quoted)
+      state->reporter.Warn(Concat("found that ", name, " ", kHasQuotes));
   }
-  LoadResult load{state->settings, state->reporter.progress(),
-                  status.ok() ? std::move(state->snapshot) : status.error()};
-  if (load.snapshot.ok()) {
-    load.progress.stage = Stage::kDone;
-  } else if (load.snapshot.error().kind == ErrorKind::kSettings) {
-    load.progress.stage = Stage::kSettings;  // Some show only late, as a pin on KV v1 does.
+  Progress progress = state->reporter.progress();
+  for (auto& [stage, summary] : progress.summaries) summary = WithNamesAsSet(summary, settings);
+  if (snapshot.ok()) {
+    progress.stage = Stage::kDone;
+  } else {
+    // Some faults in the settings show only late, as a pin on KV v1 does.
+    if (snapshot.error().kind == ErrorKind::kSettings) progress.stage = Stage::kSettings;
+    snapshot = WithOutsideCauses(snapshot.error(), settings, ran.ok() ? *ran : Duration());
   }
-  return load;
+  return {settings, std::move(progress), std::move(snapshot)};
 }
 
 }  // namespace env_vault

@@ -4,6 +4,7 @@
 #include <map>
 
 #include "base/printable.h"
+#include "base/signals.h"
 #include "base/text.h"
 #include "load/load.h"
 #include "plugin/environ_export.h"
@@ -59,6 +60,7 @@ Status Apply(const Snapshot& snapshot, const Settings& settings, Delivery& deliv
 }  // namespace
 
 Delivery Deliver(ncclDebugLogger_t logger) noexcept {
+  const SignalsHeld while_allocating;
   Delivery delivery{Log(logger)};
   bool required = true;  // It stays so until the settings are known to say otherwise.
   try {

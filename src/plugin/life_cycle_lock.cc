@@ -11,16 +11,12 @@ namespace {
 constinit std::mutex life_cycle;
 constinit std::atomic<pthread_t> holder{};
 
-// If it does, a signal handler is forking in the middle of init, and would wait for itself for
-// ever.
-bool ThisThreadHoldsIt() { return pthread_equal(holder, pthread_self()) != 0; }
-
 void BeforeFork() {
-  if (!ThisThreadHoldsIt()) life_cycle.lock();
+  if (!LifeCycleLock::IsHeldHere()) life_cycle.lock();
 }
 
 void AfterFork() {
-  if (!ThisThreadHoldsIt()) life_cycle.unlock();
+  if (!LifeCycleLock::IsHeldHere()) life_cycle.unlock();
 }
 
 __attribute__((constructor)) void GuardAgainstFork() {
@@ -28,6 +24,8 @@ __attribute__((constructor)) void GuardAgainstFork() {
 }
 
 }  // namespace
+
+bool LifeCycleLock::IsHeldHere() { return pthread_equal(holder, pthread_self()) != 0; }
 
 LifeCycleLock::LifeCycleLock() {
   pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state_);

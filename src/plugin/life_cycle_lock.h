@@ -14,6 +14,10 @@ class LifeCycleLock {
   LifeCycleLock(const LifeCycleLock&) = delete;
   LifeCycleLock& operator=(const LifeCycleLock&) = delete;
 
+  // Says whether this thread holds the lock. A signal handler that runs in init must not wait for
+  // it.
+  static bool IsHeldHere();
+
  private:
   int cancel_state_ = 0;
 };

@@ -1,5 +1,6 @@
 #include "plugin/log.h"
 
+#include <poll.h>
 #include <pthread.h>
 #include <strings.h>
 #include <sys/uio.h>
@@ -13,6 +14,7 @@
 #include <initializer_list>
 
 #include "base/printable.h"
+#include "base/signals.h"
 #include "base/text.h"
 
 namespace env_vault {
@@ -23,6 +25,7 @@ constexpr char kPrefix[] = "ENV/Plugin: ncclEnvVault ";
 // NCCL formats a line, with a header of its own, into 1,024 bytes and drops the rest.
 constexpr size_t kLongestLoggerLine = 850;
 constexpr size_t kFullListBytes = 500;
+constexpr int kLongestWaitForRoomMs = 1000;
 
 bool IsOneOf(std::string_view word, std::initializer_list<std::string_view> words) {
   return std::any_of(words.begin(), words.end(), [&](std::string_view other) {
@@ -72,6 +75,9 @@ void WriteToStderr(const char* level, const char* message) {
 
   const auto part = [](const char* text) { return iovec{const_cast<char*>(text), strlen(text)}; };
   const iovec parts[] = {part(level), part(kPrefix), part(message), part("\n")};
+  // A launcher may have made stderr non-blocking, and the line should not be lost to a full pipe.
+  pollfd room{STDERR_FILENO, POLLOUT, 0};
+  poll(&room, 1, kLongestWaitForRoomMs);
   if (TEMP_FAILURE_RETRY(writev(STDERR_FILENO, parts, std::size(parts))) < 0 && errno == EPIPE) {
     const timespec no_wait{};
     sigtimedwait(&broken_pipe, nullptr, &no_wait);
@@ -87,6 +93,7 @@ Log::Log(ncclDebugLogger_t logger)
       info_is_wanted_(InfoIsWanted()) {}
 
 void Log::Warn(const char* message) const {
+  const SignalsLetThrough while_writing;
   if (logger_ != nullptr && logger_prints_warnings_ && strlen(message) <= kLongestLoggerLine) {
     logger_(NCCL_LOG_WARN, NCCL_ALL, "nccl-env-vault", __LINE__, "%s%s", kPrefix, message);
   } else {
@@ -95,6 +102,7 @@ void Log::Warn(const char* message) const {
 }
 
 void Log::Inform(const char* message) const {
+  const SignalsLetThrough while_writing;
   if (logger_ != nullptr) {
     logger_(NCCL_LOG_INFO, NCCL_INIT | NCCL_ENV, "nccl-env-vault", __LINE__, "%s%s", kPrefix,
             message);

@@ -20,9 +20,11 @@ namespace {
 constinit std::atomic<const Table*> published = nullptr;
 constinit std::array<std::atomic<bool>, kMaxLayers* kMaxEntries> asked_for = {};
 
+// Each copy of NCCL whose init has returned is one. It changes only under the LifeCycleLock.
+constinit std::atomic<int> users = 0;
+
 // The LifeCycleLock guards this.
 struct State {
-  int users = 0;  // Each copy of NCCL in the process is one.
   std::optional<Delivery> delivery;
   pid_t loader = 0;  // This process did the load, and is not a child that was forked since.
 };
@@ -48,13 +50,14 @@ void ReportUnasked(const Table& table, const Delivery& delivery) noexcept try {
 ncclResult_t InitV2(uint8_t /*major*/, uint8_t /*minor*/, uint8_t /*patch*/, const char* /*suffix*/,
                     ncclDebugLogger_t logger) {
   const LifeCycleLock lock;
-  auto& [users, delivery, loader] = state.value;
-  if (users++ == 0) {
+  auto& [delivery, loader] = state.value;
+  if (users == 0) {
     delivery.emplace(Deliver(logger));
     loader = getpid();
     for (std::atomic<bool>& asked : asked_for) asked.store(false, std::memory_order_relaxed);
     if (delivery->table) published.store(Table::In(*delivery->table), std::memory_order_release);
   }
+  ++users;
   delivery->log.KeepLoggerOnlyIfSame(logger);
   return delivery->result;
 }
@@ -64,8 +67,10 @@ ncclResult_t InitV1(uint8_t major, uint8_t minor, uint8_t patch, const char* suf
 }
 
 ncclResult_t Finalize() {
+  // An exit handler may get here during a load, and must not wait for it.
+  if (users == 0 || LifeCycleLock::IsHeldHere()) return ncclSuccess;
   const LifeCycleLock lock;
-  auto& [users, delivery, loader] = state.value;
+  auto& [delivery, loader] = state.value;
   if (users > 0 && --users == 0) {
     const Table* table = published.exchange(nullptr);
     if (table != nullptr && loader == getpid()) ReportUnasked(*table, *delivery);

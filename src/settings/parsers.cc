@@ -36,6 +36,15 @@ std::optional<Duration> UnitNamed(std::string_view name) {
 
 }  // namespace
 
+bool IsInQuotes(std::string_view text) {
+  constexpr std::pair<std::string_view, std::string_view> kQuotes[] = {
+      {"\"", "\""}, {"'", "'"}, {"\u201c", "\u201d"}, {"\u2018", "\u2019"}};
+  return std::ranges::any_of(kQuotes, [text](const auto& quotes) {
+    return text.size() > quotes.first.size() && text.starts_with(quotes.first) &&
+           text.ends_with(quotes.second);
+  });
+}
+
 Result<bool> ParseBoolean(std::string_view text) {
   const std::string word = ToLower(text);
   for (const char* yes : {"1", "true", "t", "yes", "on"}) {

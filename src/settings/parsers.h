@@ -10,6 +10,11 @@
 // the setting's name. It never quotes the text, which may be a token in the wrong variable.
 namespace env_vault {
 
+// nccl.conf and Docker's --env-file keep the quotes that a shell would remove.
+bool IsInQuotes(std::string_view text);
+inline constexpr std::string_view kHasQuotes =
+    "has quotes around its value, which count as part of it; remove them";
+
 Result<bool> ParseBoolean(std::string_view text);
 
 // Reads a whole number, 0 or more.

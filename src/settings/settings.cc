@@ -13,6 +13,9 @@ namespace env_vault {
 namespace {
 
 constexpr std::string_view kOwnPrefix = "NCCL_ENV_VAULT_";
+constexpr std::string_view kVaultPrefix = "VAULT_";
+constexpr std::string_view kTokenName = "VAULT_TOKEN";
+constexpr std::string_view kHeadersName = "VAULT_HEADERS";
 constexpr std::string_view kPathName = "NCCL_ENV_VAULT_PATH";
 constexpr std::string_view kPinnedName = "NCCL_ENV_VAULT_PINNED";
 constexpr std::string_view kAsOfName = "NCCL_ENV_VAULT_AS_OF";
@@ -26,6 +29,11 @@ Result<Duration> ParseTimeout(std::string_view text) {
   // As in the vault command, 0 is the default and not "for ever".
   if (timeout.ok() && *timeout == Duration::zero()) return Settings().timeout;
   return timeout;
+}
+
+Result<WipedText> ParseCacheKey(std::string_view text) {
+  if (text.size() >= 32) return WipedText(text);
+  return BadSetting("has fewer than 32 characters; make one with `openssl rand -hex 32`");
 }
 
 Result<int> ParseKvVersion(std::string_view text) {
@@ -56,6 +64,7 @@ void ForEachSetting(Settings& settings, std::vector<SecretPath>& pins, Visitor v
   visit("VAULT_AGENT_ADDR", ParseLine, connection.agent_address);
   visit("VAULT_DISABLE_REDIRECTS", ParseBoolean, connection.disable_redirects);
   visit("VAULT_NAMESPACE", ParseLine, connection.vault_namespace);
+  visit(kHeadersName, ParseHeaders, connection.headers);
   visit("VAULT_CLIENT_TIMEOUT", ParseTimeout, settings.timeout);
   visit("VAULT_MAX_RETRIES", ParseCount, connection.max_retries);
   visit("NCCL_ENV_VAULT_ALLOW_HTTP", ParseBoolean, connection.allow_http);
@@ -82,7 +91,7 @@ void ForEachSetting(Settings& settings, std::vector<SecretPath>& pins, Visitor v
   visit("NCCL_ENV_VAULT_AUTH_MOUNT", ParseAuthMount, auth.mount);
   visit("NCCL_ENV_VAULT_ROLE", ParseLine, auth.role);
   visit("NCCL_ENV_VAULT_CREDENTIAL_FILE", ParseLine, auth.credential_file);
-  visit("VAULT_TOKEN", ParseToken, auth.token);
+  visit(kTokenName, ParseToken, auth.token);
   visit("NCCL_ENV_VAULT_TOKEN_FILE", ParseLine, auth.token_file);
   visit("HOME", ParseText, auth.home);
 
@@ -95,6 +104,7 @@ void ForEachSetting(Settings& settings, std::vector<SecretPath>& pins, Visitor v
 
   CacheSettings& cache = settings.cache;
   visit("NCCL_ENV_VAULT_CACHE_DIR", ParseLine, cache.folder);
+  visit("NCCL_ENV_VAULT_CACHE_KEY", ParseCacheKey, cache.key);
   visit("NCCL_ENV_VAULT_CACHE_TTL", ParseDuration, cache.ttl);
   visit("NCCL_ENV_VAULT_STALE_IF_ERROR", ParseDuration, cache.stale_if_error);
 
@@ -105,6 +115,19 @@ void ForEachSetting(Settings& settings, std::vector<SecretPath>& pins, Visitor v
 
 std::string_view TextOf(const Environment& environment, std::string_view name) {
   return Trim(FindVariable(environment, name).value_or(""));
+}
+
+std::string BaoTwinOf(std::string_view name) {
+  return Concat("BAO_", name.substr(kVaultPrefix.size()));
+}
+
+// A job that has an address for each keeps its Vault.
+bool UsesOpenBao(const Environment& environment) {
+  const auto has_address = [&](std::string_view prefix) {
+    return !TextOf(environment, Concat(prefix, "ADDR")).empty() ||
+           !TextOf(environment, Concat(prefix, "AGENT_ADDR")).empty();
+  };
+  return has_address("BAO_") && !has_address(kVaultPrefix);
 }
 
 void WarnOfUnknownNames(const Environment& environment, Reporter& reporter) {
@@ -144,14 +167,26 @@ Status ParseSettings(const Environment& environment, Reporter& reporter, Setting
   std::vector<SecretPath> pins;
   std::set<std::string_view> broken;
   Status status = Ok();
+  const bool uses_bao = UsesOpenBao(environment);
   ForEachSetting(settings, pins, [&](std::string_view name, auto parse, auto& field) {
-    if (!is_set(name)) return;
-    auto value = parse(TextOf(environment, name));
-    if (value.ok()) {
+    // As in the bao command, a twin wins even if it is empty.
+    const bool from_bao =
+        uses_bao && name.starts_with(kVaultPrefix) && environment.contains(BaoTwinOf(name));
+    if (from_bao) settings.from_bao.push_back(name);
+    const std::string variable = from_bao ? BaoTwinOf(name) : std::string(name);
+    const std::string_view text = TextOf(environment, variable);
+    if (text.empty()) return;
+    auto value = parse(text);
+    const bool quoted = IsInQuotes(text);
+    if (value.ok() && !(quoted && name.starts_with(kOwnPrefix))) {
+      if (quoted && name != kTokenName) settings.quoted.push_back(variable);
       field = std::move(*value);
-    } else if (broken.insert(name); status.ok()) {
-      status = BadSetting(Concat(name, " ", value.error().message));
+      return;
     }
+    const std::string problem = Concat(variable, " ", quoted ? kHasQuotes : value.error().message);
+    if (name == kHeadersName) return reporter.Warn("sends no extra header, because " + problem);
+    broken.insert(name);
+    if (status.ok()) status = BadSetting(problem);
   });
 
   KvSettings& kv = settings.kv;
@@ -161,10 +196,23 @@ Status ParseSettings(const Environment& environment, Reporter& reporter, Setting
   // An inherited PINNED that lists other paths pins nothing, but a broken setting may hide a pin.
   const bool pinned =
       is_set(kAsOfName) || broken.contains(kPinnedName) ||
-      (broken.contains(kPathName) ? is_set(kPinnedName) || MentionsPin(written)
+      (broken.contains(kPathName) ? is_set(kPinnedName) || MentionsPin(Trim(written, "\"'"))
                                   : std::ranges::any_of(kv.paths, &SecretPath::version));
   settings.required |= is_set(kRequiredName) ? broken.contains(kRequiredName) : pinned;
   return status.ok() ? CheckTogether(settings) : status;
+}
+
+std::string WithNamesAsSet(std::string message, const Settings& settings) {
+  const auto is_in_name = [&](size_t at) {
+    return at < message.size() && IsVariableName({&message[at], 1});
+  };
+  for (const std::string_view name : settings.from_bao) {
+    for (size_t at = 0; (at = message.find(name, at)) != std::string::npos; ++at) {
+      if (!is_in_name(at - 1) && !is_in_name(at + name.size()))
+        message.replace(at, name.size(), BaoTwinOf(name));
+    }
+  }
+  return message;
 }
 
 const std::vector<std::string_view>& SettingNames() {
@@ -180,7 +228,8 @@ const std::vector<std::string_view>& SettingNames() {
 
 bool IsSettingName(std::string_view name) {
   // The file in NCCL_CONF_FILE may hold any of the others.
-  return name.starts_with("VAULT_") || name.starts_with("NCCL_ENV_") || name == "NCCL_CONF_FILE" ||
+  return name.starts_with(kVaultPrefix) || name.starts_with("BAO_") ||
+         name.starts_with("NCCL_ENV_") || name == "NCCL_CONF_FILE" ||
          std::ranges::count(SettingNames(), name) > 0;
 }
 

@@ -10,6 +10,7 @@
 #include "base/result.h"
 #include "base/wiping.h"
 #include "settings/environment.h"
+#include "settings/headers.h"
 #include "settings/name_filter.h"
 #include "settings/secret_path.h"
 
@@ -22,6 +23,7 @@ struct ConnectionSettings {
   bool allow_http = false;
   bool disable_redirects = false;
   std::string vault_namespace;
+  std::vector<Header> headers;
   std::string proxy_address;
   std::string vault_http_proxy;
   std::string https_proxy;
@@ -61,6 +63,7 @@ struct KvSettings {
 
 struct CacheSettings {
   std::string folder;
+  WipedText key;
   Duration ttl = std::chrono::seconds(60);
   Duration stale_if_error{};
 };
@@ -78,15 +81,22 @@ struct Settings {
   NameFilter exports;
   Duration timeout = std::chrono::seconds(30);
 
-  // These two say how to report a failure, so they hold even if ParseSettings fails.
+  // These say how to report a failure, so they hold even if ParseSettings fails.
   bool required = false;
   std::string printable_paths;
+  std::vector<std::string>
+      quoted;  // Other programs read these variables too, so they stay as they are.
+  std::vector<std::string_view> from_bao;  // These VAULT_ settings came from their BAO_ twins.
 };
 
 // Fills `settings`, and warns of each NCCL_ENV_VAULT_* name that is no setting.
 Status ParseSettings(const Environment& environment, Reporter& reporter, Settings& settings);
 
-// Lists every variable that ParseSettings reads.
+// Gives `message` with the names of the variables that were really read, where those were BAO_
+// ones.
+std::string WithNamesAsSet(std::string message, const Settings& settings);
+
+// Lists every variable that ParseSettings reads, but for the BAO_ twins.
 const std::vector<std::string_view>& SettingNames();
 
 // Says whether `name` would configure the plugin or Vault's own tools, if it were in the

@@ -11,9 +11,10 @@ class Source {
  public:
   virtual ~Source() = default;
 
-  // Gives all that can change the outcome of Fetch, the credential included. Two processes may
-  // share a read only if this is the same for both.
+  // These two give all that can change the outcome of Fetch. The first has where the credential
+  // comes from. The second has its bytes, which may be rotated, even during Fetch.
   virtual WipedText Identity() const = 0;
+  virtual WipedText CredentialBytes() const = 0;
 
   // Says whether Fetch names versions, and so gives the same on every node and at any time.
   virtual bool IsPinned() const = 0;

@@ -129,9 +129,10 @@ TEST_F(CommandsTest, ImportNeedsNoVaultAndPrintsAllOrNothing) {
   EXPECT_THAT(Command({"import", "-"}, none, "NCCL_ALGO=Ring\n"),
               Prints("{\n  \"NCCL_ALGO\": \"Ring\"\n}\n"));
   EXPECT_THAT(Command({"import", "-"}, none, "A=1\nA=2\n"), FailsSaying("different values"));
-  const Finished with_token = Command({"import", "-"}, none, "VAULT_TOKEN=hvs.a\nA=1\n");
+  const Finished with_token =
+      Command({"import", "-"}, none, "VAULT_TOKEN=hvs.a\nBAO_TOKEN=s.a\nA=1\n");
   EXPECT_THAT(with_token, Prints("{\n  \"A\": \"1\"\n}\n"));
-  EXPECT_THAT(with_token.err, HasSubstr("left out VAULT_TOKEN"));
+  EXPECT_THAT(with_token.err, HasSubstr("left out VAULT_TOKEN, BAO_TOKEN"));
   EXPECT_THAT(Command({"import", "-"}, none, "VAULT_TOKEN=hvs.a\n"), FailsSaying("own settings"));
   EXPECT_THAT(Command({"import", "none"}, none), FailsSaying("No such file"));
   EXPECT_THAT(Command({"import", "/dev/zero"}, none), FailsSaying("larger than"));

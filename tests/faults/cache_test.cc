@@ -1,5 +1,6 @@
 // The node cache, when its leader dies or stops, or its disk fills. See fault_shim.c.
 
+#include <sys/inotify.h>
 #include <sys/wait.h>
 
 #include <csignal>
@@ -125,6 +126,37 @@ TEST_F(CacheFault, StoppedLeaderHoldsNobodyPastTheDeadline) {
   leader_->Signal(SIGCONT);
   ExpectWholeSecret(ParsePluginRun(leader_->Wait()));
   EXPECT_THAT(SuffixesInCache(), ElementsAre(".entry"));
+}
+
+TEST_F(CacheFault, WaitersReadAtOnceIfTheLeaderHasNoRoom) {
+  const Env full = {{"FAULT_FULL", "write"}};
+  ASSERT_NO_FATAL_FAILURE(StartLeader(full));
+  ASSERT_NO_FATAL_FAILURE(StartWaiters(full));
+  // No waiter gets its reply, so none would ask if it had to wait for another's turn.
+  vault.AddFault({.kind = Fault::kPass});
+  vault.AddFault({.kind = Fault::kHang, .times = Fault::kAlways});
+  leader_->Signal(SIGCONT);
+  ExpectWholeSecret(ParsePluginRun(leader_->Wait()));
+  EXPECT_TRUE(
+      WaitUntil([&] { return vault.requests().size() == 1 + kWaiters; }, std::chrono::seconds(30)));
+}
+
+TEST_F(CacheFault, WaitersDoNotOpenAnExpiredReadOnEachPoll) {
+  const Env expiring = {{"NCCL_ENV_VAULT_CACHE_TTL", "0"}};
+  ExpectWholeSecret(RunPlugin(RankEnv(expiring), names_));
+  ASSERT_NO_FATAL_FAILURE(StartLeader(expiring));
+  const int watcher = inotify_init1(IN_NONBLOCK | IN_CLOEXEC);
+  for (const auto& file : std::filesystem::directory_iterator(folder.path())) {
+    // Equal events in a row would count as one.
+    if (file.path().extension() == ".entry")
+      inotify_add_watch(watcher, file.path().c_str(), IN_OPEN | IN_CLOSE);
+  }
+  EXPECT_EQ(RunPlugin(RankEnv(With(expiring, {{"VAULT_CLIENT_TIMEOUT", "1"}}))).init,
+            ncclSystemError);
+  char events[100 * sizeof(inotify_event)];
+  EXPECT_EQ(read(watcher, events, sizeof(events)), 4 * sizeof(inotify_event))
+      << "before the wait, and after it";
+  close(watcher);
 }
 
 TEST_F(CacheFault, DiskFullFromTheStart) { ExpectDirectReadsWhenFullAt("lock"); }

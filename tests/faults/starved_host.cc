@@ -1,4 +1,4 @@
-// starved-host PLUGIN descriptors|threads|locked-memory|signals
+// starved-host PLUGIN descriptors|threads|locked-memory|address-space|signals
 // Runs init in want of that resource, or under a hail of signals. Prints "served" or "failed" for
 // each try, and ends with an error on anything in between. REQUIRED must be on.
 
@@ -7,6 +7,7 @@
 
 #include <atomic>
 #include <csignal>
+#include <fstream>
 
 #include "host/loaded_plugin.h"
 
@@ -25,13 +26,22 @@ void TryOnce(const LoadedPlugin& plugin) {
 void TryWithLimit(const LoadedPlugin& plugin, int resource, rlim_t limit) {
   const int status = StatusOfChild([&] {
     // Root is exempt from the limits on threads and locked memory.
-    const bool must_drop = geteuid() == 0 && resource != RLIMIT_NOFILE;
+    const bool must_drop = geteuid() == 0 && resource != RLIMIT_NOFILE && resource != RLIMIT_AS;
     const rlimit lowered = {limit, limit};
     Check(!must_drop || setuid(kNobody) == 0, "root can be dropped");
     Check(setrlimit(resource, &lowered) == 0, "the limit can be set");
     TryOnce(plugin);
   });
   Check(status == 0, "the host survives");
+}
+
+// The steps are fine up to where a load starts.
+void TryWithLittleAddressSpace(const LoadedPlugin& plugin) {
+  rlim_t used_pages = 0;
+  std::ifstream("/proc/self/statm") >> used_pages;
+  for (rlim_t kib = 256; kib < 200 << 10; kib += kib < 42 << 10 ? 256 : 8 << 10) {
+    TryWithLimit(plugin, RLIMIT_AS, used_pages * getpagesize() + (kib << 10));
+  }
 }
 
 pid_t host_thread = 0;
@@ -67,6 +77,7 @@ int main(int argc, char** argv) {
   const std::string_view want = argv[2];
   if (want == "threads") TryWithLimit(plugin, RLIMIT_NPROC, 0);
   if (want == "locked-memory") TryWithLimit(plugin, RLIMIT_MEMLOCK, 0);
+  if (want == "address-space") TryWithLittleAddressSpace(plugin);
   if (want == "signals") TryUnderSignals(plugin);
   for (rlim_t limit = 3; want == "descriptors" && limit <= 12; ++limit) {
     TryWithLimit(plugin, RLIMIT_NOFILE, limit);

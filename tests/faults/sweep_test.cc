@@ -67,6 +67,12 @@ TEST_F(SweepTest, NoThreadIsACleanFailure) {
   EXPECT_THAT(host.err, HasSubstr("cannot start a thread"));
 }
 
+TEST_F(SweepTest, AddressSpaceRunsOutAtEachSize) {
+  const Finished host = Starve("address-space");
+  EXPECT_THAT(host.out, testing::MatchesRegex("(failed\n)+(served\n)+"));
+  EXPECT_THAT(host.err, HasSubstr("limits on processes and memory"));
+}
+
 TEST_F(SweepTest, NoLockableMemoryIsNoFailure) {
   EXPECT_EQ(Starve("locked-memory").out, "served\n");
 }

@@ -43,7 +43,7 @@ void Fuzz(std::string_view input) {
   for (const int status : {200, 403, 404, 503}) {
     reply.status = status;
     RequireOneLine(ExplainFailedRead(reply, 0, {}).message);
-    RequireOneLine(ExplainFailedLogin(reply, kAppRoleLogin).message);
+    RequireOneLine(ExplainFailedLogin(reply, kAppRoleLogin, {}).message);
     RequireOneLine(ExplainOutage(reply).message);
   }
 }

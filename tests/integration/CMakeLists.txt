@@ -5,6 +5,7 @@ add_test_suite(integration
   login_test.cc
   payload_test.cc
   reply_test.cc
+  settings_test.cc
   tls_test.cc
 )
 target_link_libraries(integration_tests PRIVATE env_vault_load mock_vault CURL::libcurl OpenSSL::Crypto)

@@ -26,6 +26,7 @@ class CacheTest : public MockTest {
   }
 
   const std::string cache = folder.Path("job/cache");
+  const Env key = {{"NCCL_ENV_VAULT_CACHE_KEY", std::string(32, 'a')}};
   const Env stale = {{"NCCL_ENV_VAULT_PATH", "secret/nccl@1"},
                      {"NCCL_ENV_VAULT_STALE_IF_ERROR", "1h"}};
 };
@@ -65,6 +66,13 @@ TEST_F(CacheTest, EverySettingThatCanChangeTheAnswerHasItsOwnEntry) {
       {{"VAULT_ADDR", "https://localhost:" + std::to_string(vault.port())}},
       {{"VAULT_ADDR", vault.address() + "/prefix"}},
       {{"VAULT_NAMESPACE", "team"}},
+      {{"VAULT_HEADERS", R"({"Access":"1"})"}},
+      key,
+      {{"NCCL_ENV_VAULT_CACHE_KEY", std::string(32, 'b')}},
+      With(key,
+           {{"NCCL_ENV_VAULT_TOKEN_FILE", folder.Write("token", mock_vault::Server::kRootToken)}}),
+      With(key,
+           {{"NCCL_ENV_VAULT_TOKEN_FILE", folder.Write("token2", mock_vault::Server::kRootToken)}}),
       {{"VAULT_CACERT", folder.Write("ca.pem", mock_vault::CertificateAuthority().pem())}},
       {{"VAULT_SKIP_VERIFY", "1"}},
       {{"VAULT_TLS_SERVER_NAME", "localhost"}},
@@ -181,6 +189,57 @@ TEST_F(CacheTest, AnOutageIsSharedOnlyWithThoseWhoWaited) {
   EXPECT_THAT(Files(), SizeIs(1));
 }
 
+TEST_F(CacheTest, AWaiterWithMoreTimeOutlastsItsLeadersOutage) {
+  vault.SetSealed(true);
+  ASSERT_THAT(LoadCached(), Not(Succeeds()));
+  FileDescriptor lock(
+      open(fs::path(Files().at(0)).replace_extension(".lock").c_str(), O_CREAT | O_RDWR, 0600));
+  ASSERT_EQ(flock(lock.get(), LOCK_EX), 0);
+  clock.on_sleep = [&] {
+    lock = FileDescriptor();
+    EXPECT_THAT(LoadCached({{"VAULT_CLIENT_TIMEOUT", "2"}}),
+                FailsWith(ErrorKind::kUnavailable, "sealed"));
+    vault.SetSealed(false);
+  };
+  EXPECT_THAT(LoadCached(), Loads(stored));
+}
+
+TEST_F(CacheTest, ALostLoginIsRememberedForTheTtl) {
+  const Env login = {{"NCCL_ENV_VAULT_AUTH", "approle"},
+                     {"NCCL_ENV_VAULT_ROLE", "role"},
+                     {"NCCL_ENV_VAULT_CREDENTIAL_FILE", folder.Write("id", "1")}};
+  vault.AddFault({.status = 504});
+  for (int rank = 0; rank < 8; ++rank)
+    EXPECT_THAT(LoadCached(login), FailsWith(ErrorKind::kLoginLost, "not repeated"));
+  EXPECT_THAT(TakeTargets(), SizeIs(1));
+}
+
+TEST_F(CacheTest, WithACacheKeyAReadOutlivesARotatedToken) {
+  const Env env =
+      With(stale,
+           {{"NCCL_ENV_VAULT_TOKEN_FILE", folder.Write("token", mock_vault::Server::kRootToken)}});
+  ASSERT_THAT(LoadCached(env), Succeeds());
+  ASSERT_THAT(LoadCached(With(env, key)), Succeeds());
+  folder.Write("token", "hvs.rotated");
+  vault.SetSealed(true);
+  EXPECT_THAT(LoadCached(With(env, key)), Loads(stored));
+  clock.now += 10min;
+  EXPECT_THAT(LoadCached(With(env, key)), Loads(stored));
+  EXPECT_THAT(progress.warnings, ElementsAre(HasSubstr("stale")));
+  EXPECT_THAT(LoadCached(env), FailsWith(ErrorKind::kUnavailable, "sealed"));
+}
+
+TEST_F(CacheTest, WithACacheKeyARefusalStaysBoundToTheCredential) {
+  vault.AddRole({.method = "approle", .name = "role", .credential = "right", .readable = {"*"}});
+  const Env login = With(key, {{"NCCL_ENV_VAULT_AUTH", "approle"},
+                               {"NCCL_ENV_VAULT_ROLE", "role"},
+                               {"NCCL_ENV_VAULT_CREDENTIAL_FILE", folder.Write("id", "wrong")}});
+  EXPECT_THAT(LoadCached(login), FailsWith(ErrorKind::kLoginRefused, "approle login"));
+  EXPECT_THAT(LoadCached(login), FailsWith(ErrorKind::kLoginRefused, "shared through"));
+  folder.Write("id", "right");
+  EXPECT_THAT(LoadCached(login), Loads(stored));
+}
+
 TEST_F(CacheTest, AStaleEntryCarriesAPinnedJobThroughAnOutage) {
   const Env unpinned = With(stale, {{"NCCL_ENV_VAULT_PATH", "secret/nccl@1,secret/nccl"}});
   ASSERT_THAT(LoadCached(stale), Succeeds());
@@ -199,7 +258,7 @@ TEST_F(CacheTest, AStaleEntryNeverOutlivesARefusal) {
     vault.SetSealed(false);
     ASSERT_THAT(LoadCached(stale), Succeeds());
     clock.now += 10min;
-    vault.AddFault({.status = status, .body = "{}", .times = 2});
+    vault.AddFault({.status = status, .body = R"({"errors":["no"]})", .times = 2});
     EXPECT_THAT(LoadCached(stale), Not(Succeeds()));
     vault.SetSealed(true);
     EXPECT_THAT(LoadCached(stale), Not(Succeeds())) << status;

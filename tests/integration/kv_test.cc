@@ -90,6 +90,44 @@ TEST_F(KvTest, APinIsNeverServedAnotherVersion) {
   EXPECT_THAT(LoadPath("secret/nccl@1"), FailsWith(ErrorKind::kBadReply, "not the pinned one"));
 }
 
+TEST_F(KvTest, OutwaitsAStandbyThatLacksAFreshPin) {
+  clock.on_sleep = [this] {
+    if (clock.now >= 2s) vault.Put("secret/nccl", {{"V", "fresh"}});
+  };
+  EXPECT_THAT(LoadPath("secret/nccl@2"), Loads(Env{{"V", "fresh"}}));
+  clock = {};
+  EXPECT_THAT(LoadPath("secret/nccl@99"), FailsWith(ErrorKind::kNotFound, "version 99"));
+  EXPECT_LE(clock.now, 3s);
+  clock = {};
+  vault.Delete("secret/nccl", 1);
+  EXPECT_THAT(LoadPath("secret/nccl@1"), FailsWith(ErrorKind::kNotFound, "was deleted"));
+  EXPECT_THAT(LoadPath("secret/none"), FailsWith(ErrorKind::kNotFound, "no such secret"));
+  EXPECT_EQ(clock.now, 0s);
+}
+
+TEST_F(KvTest, OutwaitsAMountThatIsBeingUpgraded) {
+  const Fault upgrading = {
+      .status = 400,
+      .body = R"({"errors":["Upgrading from non-versioned to versioned data."]})",
+      .times = 3};
+  vault.AddFault(upgrading);
+  EXPECT_THAT(LoadWith(), Loads(stored));
+  vault.AddFault(upgrading);
+  EXPECT_THAT(LoadWith({{"VAULT_MAX_RETRIES", "1"}}),
+              FailsWith(ErrorKind::kUnavailable, "being upgraded"));
+}
+
+TEST_F(KvTest, FindsAMountHoweverVaultNamesItsNamespace) {
+  vault.Mount("ml/secret", 2);
+  vault.Put("ml/secret/nccl", stored);
+  for (const std::string named :
+       {"admin/ml/secret/", "org/admin/ml/secret/", "ml/secret/", "secret/"}) {
+    vault.AddFault({.kind = Fault::kPass});
+    vault.AddFault({.body = R"({"data":{"options":{"version":"2"},"path":")" + named + "\"}}"});
+    EXPECT_THAT(LoadPath("ml/secret/nccl"), Loads(stored)) << named;
+  }
+}
+
 TEST_F(KvTest, TellsDeletedFromDestroyedFromDueForDeletion) {
   vault.Delete("secret/nccl", 1);
   EXPECT_THAT(LoadWith(), FailsWith(ErrorKind::kNotFound, "version 1 of the secret was deleted"));

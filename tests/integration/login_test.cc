@@ -1,6 +1,7 @@
 #include <sys/stat.h>
 
 #include "integration/mock_fixture.h"
+#include "support/reserved_port.h"
 
 namespace env_vault {
 namespace {
@@ -78,6 +79,7 @@ TEST_F(LoginTest, ARefusalIsExplainedAndNeverRetried) {
   const std::vector<Case> cases = {
       {"approle", 400, "invalid role or secret ID", "five bad logins lock the role"},
       {"approle", 403, "permission denied", "locked out"},
+      {"approle", 403, "permission denied", "VAULT_NAMESPACE is not set"},
       {"approle", 500, "failed to determine alias name from login request", "role id"},
       {"kubernetes", 403, "permission denied", "system:auth-delegator"},
       {"kubernetes", 403, "service account name not authorized", "service accounts"},
@@ -90,6 +92,48 @@ TEST_F(LoginTest, ARefusalIsExplainedAndNeverRetried) {
                                                FailsWith(ErrorKind::kLoginRefused, advice)));
     EXPECT_THAT(TakeTargets(), SizeIs(1)) << said;
   }
+}
+
+TEST_F(LoginTest, OnlyALoginThatSpendsNothingIsRepeatedAfterALostReply) {
+  const Fault lost = {.kind = Fault::kCutOff, .body = "{}"};
+  vault.AddFault(lost);
+  EXPECT_THAT(LoadWith(Enrol("approle")), FailsWith(ErrorKind::kLoginLost, "not repeated"));
+  EXPECT_THAT(TakeTargets(), SizeIs(1));
+  vault.AddFault(lost);
+  EXPECT_THAT(LoadWith(Enrol("jwt")), Loads(stored));
+}
+
+TEST_F(LoginTest, ALoginThatNeverLeftIsRepeated) {
+  const test_support::ReservedPort dead;
+  EXPECT_THAT(LoadWith(With(Enrol("approle"),
+                            {{"VAULT_ADDR", dead.Url("https")}, {"VAULT_MAX_RETRIES", "2"}})),
+              FailsWith(ErrorKind::kUnavailable, "3 attempts"));
+}
+
+TEST_F(LoginTest, AFileThatIsRotatedDuringTheRetriesIsReadAgain) {
+  const Env token = {{"NCCL_ENV_VAULT_TOKEN_FILE", folder.Path("credential")}};
+  for (const Env& env : {token, Enrol("jwt"), Enrol("approle")}) {
+    folder.Write("credential", "old");
+    vault.AddFault({.status = 503, .times = 2});
+    // It is empty for the first retry, as it is halfway through a rewrite.
+    std::deque<std::string> contents = {
+        "", env == token ? mock_vault::Server::kRootToken : "marked\\credential"};
+    clock.on_sleep = [&] {
+      folder.Write("credential", contents.at(0));
+      contents.pop_front();
+    };
+    EXPECT_THAT(LoadWith(env), Loads(stored));
+  }
+}
+
+TEST_F(LoginTest, AClientCertificateThatIsRotatedDuringTheRetriesIsReadAgain) {
+  const Env env = Enrol("cert");
+  const mock_vault::KeyPair old = vault.ca().Issue("old");
+  folder.Write("cert.pem", old.certificate_pem);
+  folder.Write("key.pem", old.key_pem);
+  vault.AddFault({.status = 429});
+  clock.on_sleep = [&] { Enrol("cert"); };
+  EXPECT_THAT(LoadWith(env), Loads(stored));
 }
 
 TEST_F(LoginTest, AnEchoedCredentialIsRedacted) {

@@ -98,11 +98,54 @@ TEST_F(ReplyTest, AnElectionIsNamed) {
               FailsWith(ErrorKind::kUnavailable, "check its quorum"));
 }
 
+TEST_F(ReplyTest, EachObstacleIsNamedAtOnce) {
+  struct Case {
+    int status;
+    std::string body;
+    std::string cause;
+  };
+  const std::vector<Case> cases = {
+      {401, "<html>Sign in</html>", "a proxy in front of Vault refused"},
+      {403, R"({"message":"Forbidden"})", "a proxy in front of Vault refused"},
+      {403, "", "VAULT_HEADERS"},
+      {400, R"({"errors":["path disabled in replication DR secondary mode"]})",
+       "use the primary's address"},
+      {200, R"({"request_id":"","data":null,"wrap_info":{"token":"t","ttl":86400}})",
+       "control group"},
+      {404, R"({"errors":["namespace not found"]})", "no such namespace; check VAULT_NAMESPACE"}};
+  const Env login = {{"NCCL_ENV_VAULT_AUTH", "approle"}, {"NCCL_ENV_VAULT_ROLE", "role"}};
+  for (const auto& [status, body, cause] : cases) {
+    for (const Env& env : {Env(), login}) {
+      vault.AddFault({.status = status, .body = body});
+      EXPECT_THAT(PathsOf(LoadWith(env)),
+                  AllOf(HasSubstr(cause), Not(HasSubstr("does not allow"))));
+      EXPECT_THAT(TakeTargets(), SizeIs(1)) << body;
+    }
+  }
+}
+
+TEST_F(ReplyTest, ATokenThatVaultCannotPlaceIsNoOutage) {
+  vault.AddFault(
+      {.status = 500, .body = R"({"errors":["1 error occurred:\n\t* no namespace\n\n"]})"});
+  EXPECT_THAT(LoadWith(), FailsWith(ErrorKind::kRefused, "another cluster's"));
+  EXPECT_THAT(TakeTargets(), SizeIs(1));
+}
+
+TEST_F(ReplyTest, OpenBaosBareRefusalMayMeanADeadToken) {
+  vault.AddFault({.status = 403, .body = R"({"errors":["permission denied"]})", .times = 2});
+  const Env bao = {{"VAULT_ADDR", ""}, {"BAO_ADDR", vault.address()}, {"BAO_TOKEN", "s.dead"}};
+  EXPECT_THAT(LoadWith(bao),
+              FailsWith(ErrorKind::kRefused, "token from BAO_TOKEN is wrong or expired"));
+  EXPECT_EQ(vault.requests().at(0).headers.at("x-vault-token"), "s.dead");
+  EXPECT_EQ(progress.summaries[Stage::kCredential], "token from BAO_TOKEN");
+}
+
 TEST_F(ReplyTest, AnOutageDuringTheMountLookUpIsNoRefusal) {
-  vault.AddFault({.status = 403, .body = "{}"});
+  vault.AddFault({.status = 403, .body = R"({"errors":["permission denied"]})"});
   vault.AddFault({.status = 503});
   EXPECT_THAT(LoadWith({{"VAULT_MAX_RETRIES", "0"}}),
-              FailsWith(ErrorKind::kUndecided, "after a failed read, Vault answered HTTP 503"));
+              FailsWith(ErrorKind::kUndecided,
+                        "after a failed read, Vault or a proxy in front of it answered HTTP 503"));
 }
 
 TEST_F(ReplyTest, ATokenThatComesAtTheDeadlineIsNotSent) {

@@ -44,6 +44,27 @@ TEST_F(TlsTest, ACaFileReadsAsPeopleSaveIt) {
   EXPECT_THAT(LoadWith({{"VAULT_CACERT", folder.Write("ca.pem", windows)}}), Loads(stored));
 }
 
+TEST_F(TlsTest, ADamagedBlockInABundleIsSteppedOver) {
+  const std::string good = vault.ca().pem();
+  const std::string other = mock_vault::CertificateAuthority().pem();
+  std::vector<std::string> damaged = {std::string(other).replace(40, 8, "!!!!!!!!"),
+                                      std::string(other).erase(100, 64)};
+  for (size_t size = 12; size < other.size(); size += 23)
+    damaged.push_back(other.substr(0, size) + "\n");
+  damaged.push_back(other.substr(0, other.find("-----END")));
+  for (const std::string& block : damaged) {
+    for (const std::string& bundle : {block + good, good + block}) {
+      EXPECT_THAT(LoadWith({{"VAULT_CACERT", folder.Write("ca.pem", bundle)}}), Loads(stored))
+          << bundle;
+      EXPECT_THAT(TakeTargets(), SizeIs(1));
+    }
+  }
+  const std::string cut_off_ca = folder.Write("ca.pem", other + good.substr(0, good.size() / 2));
+  EXPECT_THAT(LoadWith({{"VAULT_CACERT", cut_off_ca}}),
+              FailsWith(ErrorKind::kConnection, "also holds a damaged certificate"));
+  EXPECT_THAT(vault.requests(), IsEmpty());
+}
+
 TEST_F(TlsTest, AnUnusableCaFileIsNamed) {
   for (const std::string& path :
        {folder.Path("none"), folder.path(), folder.Write("empty", ""),
@@ -103,13 +124,15 @@ std::string TraceHandshake(const std::string& address,
 // A test may not add a CA to the system's folder, so it asks libcurl where it would look.
 TEST_F(TlsTest, LibcurlsOwnCaFolderIsNotTrusted) {
   const TlsOptions tls = {.verify = true, .trust = {.pem = vault.ca().pem()}};
+  int verify_error = 0;
   const auto ca_alone = [&](CurlOptions& options) {
     options.SetBytes(CURLOPT_CAINFO_BLOB, tls.trust.pem);
   };
   if (!testing::Value(TraceHandshake(vault.address(), ca_alone), HasSubstr("CApath: /"))) {
     GTEST_SKIP() << "this libcurl names no CA folder of its own";
   }
-  EXPECT_THAT(TraceHandshake(vault.address(), [&](CurlOptions& options) { options.SetTls(tls); }),
+  EXPECT_THAT(TraceHandshake(vault.address(),
+                             [&](CurlOptions& options) { options.SetTls(tls, &verify_error); }),
               AllOf(Not(HasSubstr("CApath: /")), Not(HasSubstr("CAfile: /"))));
 }
 

@@ -216,6 +216,33 @@ TEST_F(SelfContained, StillLoadsWhileTheProcessExits) {
   EXPECT_EQ(run.out, "init 0\ninit 0\n") << run.err;
 }
 
+TEST_F(SelfContained, SurvivesAThousandExitsDuringInit) {
+  for (const bool sealed : {false, true}) {
+    if (sealed) vault_.SetSealed(true);
+    for (const char* way : {"thread", "signal"}) {
+      for (const bool own_openssl : {false, true}) {
+        EXPECT_GT(ExitDuringInit(PluginOf("tarball"), way, own_openssl, 125, env_), 30);
+      }
+    }
+  }
+}
+
+// Vault is sealed, so that each exit falls within init. TEST_PYTHON_EXITS raises their number.
+TEST_F(SelfContained, SurvivesPythonsExitBesideRealNcclAsTheOrdinaryBuildDoes) {
+  const char* wanted = getenv("TEST_PYTHON_EXITS");
+  const std::string script = SOURCE_DIR "/tests/package/exiting_python.py";
+  vault_.SetSealed(true);
+  for (const char* way : {"tarball", "clone"}) {
+    for (const char* openssl : {"ssl", "no-ssl"}) {
+      const Finished run =
+          RunProcess({PeerPath("python/bin/python"), script, PeerPath("nccl-v2/lib/libnccl.so.2"),
+                      openssl, wanted != nullptr ? wanted : "25"},
+                     With(env_, {{"NCCL_ENV_PLUGIN", PluginOf(way)}}));
+      EXPECT_EQ(run.status, 0) << way << ", " << openssl << ": " << run.err;
+    }
+  }
+}
+
 TEST_F(SelfContained, FindsTheSystemsCaStoreInEitherLayout) {
   const auto with_etc = [&](const std::string& layout) -> std::vector<std::string> {
     fs::create_directories(folder_.Path(layout));

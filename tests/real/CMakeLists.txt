@@ -3,6 +3,7 @@ add_subdirectory(support)
 add_test_suite(real
   agent_test.cc
   availability_test.cc
+  compatibility_certificates_test.cc
   compatibility_test.cc
   configure_test.cc
   contract_test.cc
@@ -13,6 +14,7 @@ add_test_suite(real
   mock_vault_test.cc
   nccl_test.cc
   scale_test.cc
+  slow_login_test.cc
 )
 target_link_libraries(real_tests PRIVATE real_support)
 add_dependencies(real_tests mock-vault nccl-env-vault nccl-host plugin-host)

@@ -36,6 +36,7 @@ class VaultCompatibility : public testing::Test {
     int redirects = 0;     // How often redirector_ points at itself and then at `redirect_to`.
     int redirect_status = 307;
     std::string redirect_to;
+    std::string cause;  // The plugin must fail at once, and say this.
   };
 
   void SetUp() override {
@@ -46,11 +47,13 @@ class VaultCompatibility : public testing::Test {
                            "tls_require_and_verify_client_cert = true\ntls_client_ca_file = \"" +
                                vault_.ca_file() + "\"\n") +
         "listener \"tcp\" {\ntls_disable = true\naddress = \"" + plain_port_.HostAndPort() +
-        "\"\n}\nlistener \"unix\" {\naddress = \"" + SocketPath() + "\"\n}\n");
+        "\"\n}\nlistener \"unix\" {\naddress = \"" + SocketPath() + "\"\n}\n" + MoreListeners());
     vault_.Initialize();
     Put("secret/data/nccl");
     token_ = vault_.CreateReader("*");
   }
+
+  virtual std::string MoreListeners() { return ""; }
 
   std::string SocketPath() const { return vault_.folder().Path("vault.sock"); }
 
@@ -144,6 +147,10 @@ class VaultCompatibility : public testing::Test {
     const bool succeeded = run.init == ncclSuccess;
     EXPECT_EQ(succeeded, row.succeeds == kBoth || row.succeeds == kOnlyPlugin) << "plugin: " << run;
     EXPECT_THAT(run.log, testing::Not(testing::HasSubstr(token_)));
+    if (!row.cause.empty()) {
+      EXPECT_EQ(run.init, ncclInvalidUsage) << run;
+      EXPECT_THAT(run.log, testing::HasSubstr(row.cause));
+    }
     if (!succeeded) return std::nullopt;
     ExpectRoute(row, "plugin");
     // The count shows that it holds no entry besides those that were asked for.

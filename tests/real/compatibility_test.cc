@@ -3,6 +3,7 @@
 #include <filesystem>
 
 #include "real/compatibility_fixture.h"
+#include "real/support/front_proxy.h"
 
 namespace test_support {
 namespace {
@@ -52,6 +53,15 @@ TEST_F(VaultCompatibility, Tokens) {
       {kNeither, {{token, "hvs.wrong"}, {"HOME", files_.Path("good")}}},
       {kNeither, {{token, vault_.CreateReader("secret/data/other")}}},
       {kNeither, {{token, kUnset}}},
+      {.succeeds = kNeither,
+       .env = {{token, '"' + token_ + '"'}},
+       .cause = "VAULT_TOKEN has quotes"},
+      {.succeeds = kNeither,
+       .env = {{token, token_ + ".abcde"}},
+       .cause = "the token from VAULT_TOKEN is"},
+      {.succeeds = kNeither,
+       .env = {{token, "hvs." + std::string(24, 'a') + ".abcde"}},
+       .cause = "the token from VAULT_TOKEN is"},
       {kOnlyPlugin, {{token, token_ + "\n"}}, "White space"},
       {kOnlyPlugin, {{token, kUnset}, {"NCCL_ENV_VAULT_TOKEN_FILE", file}}, "Token files"},
       {kOnlyVault, {{token, kUnset}, {"HOME", files_.Path("helped")}}, "Token helpers"},
@@ -191,6 +201,41 @@ TEST_F(VaultCompatibility, Redirects) {
   });
 }
 
+TEST_F(VaultCompatibility, Headers) {
+  const FrontProxy guarded(vault_.address(), vault_.ca_file(), {.required_header = "x-access"});
+  const Env::value_type front = {"VAULT_ADDR", guarded.address()};
+  const std::string headers = "VAULT_HEADERS";
+  Compare({
+      {kBoth, {front, {headers, R"({"X-Access": "let me in"})"}}},
+      {kBoth,
+       {front, {headers, R"({"Other": "", "x-access": "let\u0020me in", "Content-Length": "9"})"}}},
+      {kBoth, {{headers, "{}"}}},
+      {.succeeds = kNeither, .env = {front}, .cause = "a proxy in front of Vault refused"},
+      {kNeither, {front, {headers, R"({"X-Access": "wrong"})"}}},
+      {kNeither, {front, {headers, R"({"X-Access": "let me in", "Count": 1})"}}},
+      {kNeither, {front, {headers, R"({"X-Access": "let me in", "X-Vault-Index": "1"})"}}},
+      {kOnlyPlugin, {{headers, "not JSON"}}, "Bad `VAULT_HEADERS`"},
+  });
+}
+
+TEST_F(VaultCompatibility, Namespaces) {
+  vault_.MountVersioned("ml/secret");
+  vault_.Api("POST", "sys/mounts/ml/old", R"({"type":"kv"})");
+  Put("ml/secret/data/a/nccl");
+  Put("ml/old/nccl", /*versioned=*/false);
+  const FrontProxy enterprise(vault_.address(), vault_.ca_file(), {.names_namespaces = true});
+  for (const char* name : {"admin", "org/admin/"}) {
+    const Env env = {{"VAULT_ADDR", enterprise.address()}, {"VAULT_NAMESPACE", name}};
+    Compare({
+        {.succeeds = kBoth, .env = env},
+        {.succeeds = kBoth, .env = env, .path = "ml/secret/a/nccl"},
+        {.succeeds = kBoth, .env = env, .path = "ml/secret/a/nccl", .version = "1"},
+        {.succeeds = kBoth, .env = env, .path = "ml/old/nccl"},
+        {.succeeds = kNeither, .env = env, .path = "ml/secret/missing"},
+    });
+  }
+}
+
 TEST_F(VaultCompatibility, Spellings) {
   const std::string timeout = "VAULT_CLIENT_TIMEOUT";
   const std::string retries = "VAULT_MAX_RETRIES";
@@ -208,7 +253,6 @@ TEST_F(VaultCompatibility, Spellings) {
       {kOnlyPlugin, {{timeout, " 45s "}}, "White space"},
       {kOnlyPlugin, {{"VAULT_DISABLE_REDIRECTS", "Off"}}, "Booleans"},
       {kOnlyPlugin, {{"VAULT_WRAP_TTL", "60"}}, "Other variables"},
-      {kOnlyPlugin, {{"VAULT_HEADERS", "not JSON"}}, "Other variables"},
   });
 }
 

@@ -14,9 +14,9 @@ class ConfiguredVault : public RealVaultWithSecret {
     return {{"PATH", folder + ":" + std::getenv("PATH")}};  // NOLINT(concurrency-mt-unsafe)
   }
 
-  Finished Configure(std::vector<std::string> arguments) const {
+  Finished Configure(std::vector<std::string> arguments, const Env& changes = {}) const {
     arguments.insert(arguments.begin(), SOURCE_DIR "/deploy/vault/configure");
-    return RunProcess(arguments, With(vault_->ClientEnv(vault_->root_token()),
+    return RunProcess(arguments, With(With(vault_->ClientEnv(vault_->root_token()), changes),
                                       PathStartingWith(PeerPath("vault/bin"))));
   }
 

@@ -1,5 +1,6 @@
 // deploy/vault/configure prepares real Vault.
 #include "real/configure_fixture.h"
+#include "real/support/front_proxy.h"
 
 namespace test_support::configure {
 
@@ -54,6 +55,15 @@ TEST_F(RealConfigure, ReadsLayersAsThePluginDoes) {
   EXPECT_EQ(Read("secret/metadata/nccl", "max_versions"), "500");
   EXPECT_EQ(Read("secret/metadata/later", "max_versions"), "100");
   EXPECT_EQ(Read("secret/metadata/later", "current_version"), "0");
+}
+
+TEST_F(RealConfigure, FindsAMountInAChildNamespace) {
+  vault_->Mount("ml/secret", 2);
+  const FrontProxy enterprise(vault_->address(), vault_->ca_file(), {.names_namespaces = true});
+  EXPECT_THAT(Configure({"--path=ml/secret/nccl"},
+                        {{"VAULT_ADDR", enterprise.address()}, {"VAULT_NAMESPACE", "admin"}}),
+              Exits(0, "reads ml/secret/data/nccl\n"));
+  EXPECT_EQ(Read("ml/secret/metadata/nccl", "max_versions"), "100");
 }
 
 TEST_F(RealConfigure, ChangesNothingOnBadInput) {

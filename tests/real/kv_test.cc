@@ -181,5 +181,17 @@ TEST_F(RealKv, EachRefusalNamesItsCause) {
   ExpectFails({{"VAULT_MAX_RETRIES", "1"}}, "sealed", ncclSystemError);
 }
 
+TEST(RealPin, NamesOtherDataAfterItsMetadataWasDeleted) {
+  REQUIRE_PEER(kVaultPeer);
+  const RealVault vault;
+  const Env env = With(vault.ClientEnv(vault.root_token()),
+                       {{"NCCL_ENV_VAULT_PATH", "secret/nccl@1"}, {"VAULT_MAX_RETRIES", "0"}});
+  vault.Put("secret/nccl", {{"NCCL_ALGO", "Ring"}});
+  vault.Api("DELETE", "secret/metadata/nccl");
+  EXPECT_THAT(RunPlugin(env).log, HasSubstr("no such secret"));
+  vault.Put("secret/nccl", {{"NCCL_ALGO", "Tree"}});
+  EXPECT_EQ(RunPlugin(env, {"NCCL_ALGO"}).values, (Env{{"NCCL_ALGO", "Tree"}}));
+}
+
 }  // namespace
 }  // namespace test_support

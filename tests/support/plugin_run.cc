@@ -49,6 +49,16 @@ std::vector<PluginRun> RunPluginsTogether(int count, const Env& env,
   return runs;
 }
 
+int ExitDuringInit(const std::string& plugin, const std::string& way, bool own_openssl, int count,
+                   const Env& env) {
+  const std::string host = BUILD_DIR "/bin/exiting-host";
+  const Finished run = RunProcess(
+      {host, plugin, way, own_openssl ? "own-openssl" : "no-openssl", std::to_string(count)},
+      With(env, {{"NCCL_ENV_VAULT_REQUIRED", "1"}}));
+  if (run.status != 0) throw std::runtime_error(way + ": " + run.err);
+  return std::stoi(run.out);
+}
+
 std::optional<std::string> CoreAfterInit(const std::string& plugin, const Env& env) {
   Process host(
       {"sh", "-c", R"(ulimit -c unlimited; exec "$@")", "sh", kPluginHost, plugin, "init", "abort"},

@@ -34,6 +34,11 @@ PluginRun RunPlugin(const Env& env, const std::vector<std::string>& names = {});
 std::vector<PluginRun> RunPluginsTogether(int count, const Env& env,
                                           const std::vector<std::string>& names);
 
+// Has `count` hosts exit during init, in a `way` of exiting-host's. Throws if one crashed, hung or
+// ended with another status. Gives how many of the exits came before init had returned.
+int ExitDuringInit(const std::string& plugin, const std::string& way, bool own_openssl, int count,
+                   const Env& env);
+
 // The core file of a host that aborts after init. Nothing if this machine writes cores elsewhere
 // than to the working folder.
 std::optional<std::string> CoreAfterInit(const std::string& plugin, const Env& env);

@@ -22,8 +22,8 @@ void StartNccl(const std::string& name, bool may_read_vault) {
   setenv("NCCL_DEBUG_SUBSYS", "INIT,ENV", 1);
   setenv("NCCL_DEBUG_FILE", "", 1);
   if (!may_read_vault) {
-    setenv("VAULT_ADDR", "", 1);
-    setenv("VAULT_AGENT_ADDR", "", 1);
+    for (const char* address : {"VAULT_ADDR", "VAULT_AGENT_ADDR", "BAO_ADDR", "BAO_AGENT_ADDR"})
+      setenv(address, "", 1);
   }
   void* library = dlopen(name.c_str(), RTLD_NOW | RTLD_LOCAL);
   void* get_version = library == nullptr ? nullptr : dlsym(library, "ncclGetVersion");

@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <cerrno>
 
+#include "base/printable.h"
 #include "base/text.h"
 
 namespace env_vault {
@@ -15,6 +16,7 @@ namespace {
 constexpr std::string_view kLock = ".lock";
 constexpr std::string_view kDraft = ".tmp";
 constexpr size_t kKeyDigits = 32;
+constexpr size_t kNoteBytes = 128;
 constexpr size_t kMaxFileBytes = 9 << 20;  // This holds eight layers at their limit.
 constexpr int kCreateFlags = O_RDWR | O_CREAT | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK;
 
@@ -58,9 +60,32 @@ bool IsNetworkFileSystem(uint32_t type) {
   return std::find(std::begin(kTypes), std::end(kTypes), type) != std::end(kTypes);
 }
 
-// The file is unlinked while it is still held, so that none pile up. TryLock allows for that.
 CacheLock::~CacheLock() {
-  if (file_.valid()) unlinkat(folder_, name_.c_str(), 0);
+  if (ours_ && file_.valid()) unlinkat(folder_, name_.c_str(), 0);
+}
+
+Result<CacheLock::State> CacheLock::Try() {
+  const bool taken = flock(file_.get(), LOCK_EX | LOCK_NB) == 0;
+  if (!taken && errno != EWOULDBLOCK && errno != EINTR) return LastSystemError();
+  struct stat status {};
+  if (fstat(file_.get(), &status) != 0) return LastSystemError();
+  if (status.st_nlink == 0) return kTurnOver;
+  if (!taken) return kBusy;
+  ours_ = true;
+  // This finds a full disk before anyone has waited, and keeps room for a note.
+  const Status has_room = WriteAll(file_.get(), std::string(kNoteBytes, '\0'));
+  if (!has_room.ok()) return has_room.error();
+  return kOurs;
+}
+
+void CacheLock::LeaveNote(std::string_view note) const {
+  [[maybe_unused]] const ssize_t written =
+      pwrite(file_.get(), note.data(), std::min(note.size(), kNoteBytes), 0);
+}
+
+std::string CacheLock::Note() const {
+  char note[kNoteBytes + 1] = {};
+  return pread(file_.get(), note, kNoteBytes, 0) > 0 ? Printable(note) : "";
 }
 
 Result<CacheFolder> CacheFolder::Open(const std::string& path) {
@@ -87,23 +112,11 @@ Result<CacheFolder> CacheFolder::Open(const std::string& path) {
   return CacheFolder(path, std::move(folder));
 }
 
-Result<std::optional<CacheLock>> CacheFolder::TryLock(const std::string& key) const {
+Result<CacheLock> CacheFolder::OpenLock(const std::string& key) const {
   std::string name = Concat(key, kLock);
   FileDescriptor file(openat(folder_.get(), name.c_str(), kCreateFlags, 0600));
   if (!file.valid()) return LastSystemError();
-  if (flock(file.get(), LOCK_EX | LOCK_NB) != 0) {
-    if (errno == EWOULDBLOCK || errno == EINTR) return std::optional<CacheLock>();
-    return LastSystemError();
-  }
-  struct stat status {};
-  if (fstat(file.get(), &status) != 0) return LastSystemError();
-  if (status.st_nlink == 0) return std::optional<CacheLock>();  // Its last holder unlinked it.
-
-  // This finds a full disk now, and not after everyone has waited for a read that cannot be shared.
-  const Status has_room = WriteAll(file.get(), Concat(getpid(), "\n"));
-  std::optional<CacheLock> lock(std::in_place, folder_.get(), std::move(name), std::move(file));
-  if (!has_room.ok()) return has_room.error();
-  return lock;
+  return CacheLock(folder_.get(), std::move(name), std::move(file));
 }
 
 std::optional<WipedText> CacheFolder::Read(const std::string& key, std::string_view suffix) const {
@@ -145,7 +158,8 @@ void CacheFolder::RemoveOlderThan(WallTime time) const {
     const std::string suffix = name.substr(kKeyDigits);
     if (suffix == kSuccess || suffix == kFailure || suffix == kDraft) Remove(key, suffix);
     // Releasing a lock removes its file. One that is still held stays.
-    if (suffix == kLock) static_cast<void>(TryLock(key));
+    if (suffix != kLock) continue;
+    if (Result<CacheLock> lock = OpenLock(key); lock.ok()) static_cast<void>(lock->Try());
   }
 }
 

@@ -11,18 +11,28 @@
 
 namespace env_vault {
 
-// This is the right to fetch and write for one key. The kernel releases it if its holder dies.
+// This is one turn at fetching and writing for a key. Its holder removes the file at the end of the
+// turn, and the kernel releases it if the holder dies. Errors give the cause alone.
 class CacheLock {
  public:
+  enum State { kOurs, kBusy, kTurnOver };
+
   CacheLock(int folder, std::string name, FileDescriptor file)
       : folder_(folder), name_(std::move(name)), file_(std::move(file)) {}
   CacheLock(CacheLock&&) = default;
   ~CacheLock();
 
+  Result<State> Try();
+
+  // The holder can leave a short note for those who wait, even when the disk is full.
+  void LeaveNote(std::string_view note) const;
+  std::string Note() const;
+
  private:
   int folder_;
   std::string name_;
   FileDescriptor file_;
+  bool ours_ = false;
 };
 
 // This is a local folder that only this user can write. Its files are named KEY.SUFFIX, where KEY
@@ -35,8 +45,8 @@ class CacheFolder {
   // Creates what is missing of `path`, with mode 0700.
   static Result<CacheFolder> Open(const std::string& path);
 
-  // Gives nothing while another process holds the lock. It must not outlive the folder.
-  Result<std::optional<CacheLock>> TryLock(const std::string& key) const;
+  // The lock is not yet taken, and must not outlive the folder.
+  Result<CacheLock> OpenLock(const std::string& key) const;
 
   // Gives nothing if the file is missing or unreadable.
   std::optional<WipedText> Read(const std::string& key, std::string_view suffix) const;

@@ -9,13 +9,13 @@
 namespace env_vault {
 
 // Names and encrypts the files of one request. Neither the name nor the files say anything of the
-// request or its credential to someone who lacks that credential.
+// request or its credential to someone who lacks that credential, or the job's CACHE_KEY.
 //
 // A file is: "NEVC", the format version, a 12-byte nonce, AES-256-GCM ciphertext, and a 16-byte
 // tag.
 class CacheKey {
  public:
-  // `identity` holds the credential, and all else that can change the outcome. This and Seal give
+  // `identity` holds one of those two, and all else that can change the outcome. This and Seal give
   // nothing if OpenSSL fails.
   static std::optional<CacheKey> Derive(std::string_view identity);
 

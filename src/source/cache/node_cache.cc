@@ -15,6 +15,8 @@ constexpr Duration kFirstPoll = std::chrono::milliseconds(1);
 constexpr Duration kLongestPoll = std::chrono::milliseconds(20);
 // Another job in the same folder may keep its reads for longer than ours.
 constexpr Duration kCleanUpMargin = std::chrono::hours(1);
+// A waiter with no more time than this beyond its leader's deadline shares the leader's outage.
+constexpr Duration kSameDeadline = std::chrono::seconds(1);
 
 bool EndsTheRightToRead(ErrorKind kind) {
   return kind == ErrorKind::kLoginRefused || kind == ErrorKind::kRefused ||
@@ -26,36 +28,59 @@ void WarnUnshared(const CacheSettings& settings, std::string_view cause, Reporte
                        Quoted(settings.folder), " (", cause, "), and reads by itself"));
 }
 
+std::optional<CacheKey> KeyFor(const Source& source, const WipedText& job_key,
+                               bool with_credential) {
+  WipedText identity(Concat(job_key.size(), ":"));
+  identity.Append(job_key.view()).Append(source.Identity().view());
+  if (with_credential) identity.Append(source.CredentialBytes().view());
+  return CacheKey::Derive(identity.view());
+}
+
 struct NodeCache {
-  // Whoever gets the lock leads, and the others poll. A blocking lock could not keep a deadline.
+  // Whoever gets the lock leads, and the others wait for the end of that turn.
   Result<Snapshot> LeadOrWait() {
-    for (Duration poll = kFirstPoll;; poll = std::min(2 * poll, kLongestPoll)) {
+    for (bool first = true;; first = false) {
       if (std::optional<SharedRead> read = FindUsable()) return Adopt(std::move(*read));
-      const Result<std::optional<CacheLock>> lock = folder.TryLock(key.name());
-      if (!lock.ok()) {
-        WarnUnshared(settings, lock.error().message, reporter);
-        return source.Fetch();
-      }
-      if (*lock) {
-        // The last leader may have finished since we looked.
-        if (std::optional<SharedRead> read = FindUsable()) return Adopt(std::move(*read));
-        return Lead();
-      }
-      if (deadline.Passed()) {
+      if (!first && deadline.Passed()) {
         return Error{ErrorKind::kUnavailable,
                      "the process that reads for this node did not finish within "
                      "VAULT_CLIENT_TIMEOUT; see its log, and check that it is not stopped"};
       }
-      deadline.Sleep(poll);
+      std::string obstacle;
+      if (std::optional<Result<Snapshot>> outcome = TakeTurn(obstacle)) return std::move(*outcome);
+      if (obstacle.empty()) continue;
+      WarnUnshared(settings, obstacle, reporter);
+      return source.Fetch();
     }
+  }
+
+  // Gives an outcome if this process led. If the turn shows that nothing can be shared, `obstacle`
+  // says why. Waiters must then read at once, and not lead one after another.
+  std::optional<Result<Snapshot>> TakeTurn(std::string& obstacle) {
+    Result<CacheLock> lock = folder.OpenLock(key.name());
+    Result<CacheLock::State> state = lock.ok() ? lock->Try() : lock.error();
+    // A blocking lock could not keep a deadline.
+    for (Duration poll = kFirstPoll; state.ok() && *state == CacheLock::kBusy && !deadline.Passed();
+         poll = std::min(2 * poll, kLongestPoll)) {
+      deadline.Sleep(poll);
+      state = lock->Try();
+    }
+    if (!state.ok() || *state != CacheLock::kOurs) {
+      obstacle = state.ok() ? lock->Note() : state.error().message;
+      return std::nullopt;
+    }
+    // The last leader may have finished since we looked.
+    if (std::optional<SharedRead> read = FindUsable()) return Adopt(std::move(*read));
+    return Lead(*lock);
   }
 
   Result<Snapshot> FallBackToStale(Error failure) {
     // A later outage must not bring back what has been withdrawn.
     if (EndsTheRightToRead(failure.kind)) folder.Remove(key.name(), CacheFolder::kSuccess);
     // Only a pinned read is the same on a node that reached the source and on one that did not.
-    if (failure.kind != ErrorKind::kUnavailable || !source.IsPinned()) return failure;
-    std::optional<SharedRead> stale = Read(CacheFolder::kSuccess);
+    if (!IsOutage(failure.kind) || failure.kind == ErrorKind::kUndecided || !source.IsPinned())
+      return failure;
+    std::optional<SharedRead> stale = Read(key, CacheFolder::kSuccess);
     if (!stale || !IsYoungerThan(*stale, settings.stale_if_error)) return failure;
     reporter.Warn(Concat("uses a stale read from the node cache, ", FormatDuration(Age(*stale)),
                          " old, because of an outage: ", failure.message));
@@ -70,25 +95,38 @@ struct NodeCache {
     return age >= Duration::zero() && age < limit;
   }
 
-  std::optional<SharedRead> Read(std::string_view suffix) const {
-    const std::optional<WipedText> sealed = folder.Read(key.name(), suffix);
-    const std::optional<WipedText> plain = sealed ? key.Open(sealed->view()) : std::nullopt;
+  std::optional<SharedRead> Read(const CacheKey& its_key, std::string_view suffix) const {
+    const std::optional<WipedText> sealed = folder.Read(its_key.name(), suffix);
+    const std::optional<WipedText> plain = sealed ? its_key.Open(sealed->view()) : std::nullopt;
     return plain ? DecodeSharedRead(plain->view()) : std::nullopt;
   }
 
-  // Whatever was written while we waited counts. Of older reads a success counts for the TTL, and
-  // so does a refused login: ranks that each tried it again would lock the role.
-  std::optional<SharedRead> FindUsable() const {
-    for (const std::string_view suffix : {CacheFolder::kSuccess, CacheFolder::kFailure}) {
-      std::optional<SharedRead> read = Read(suffix);
-      if (!read) continue;
-      const bool awaited = read->time >= began && IsYoungerThan(*read, Duration::max());
-      const bool lasts =
-          read->outcome.ok() || read->outcome.error().kind == ErrorKind::kLoginRefused;
-      if (awaited || (lasts && IsYoungerThan(*read, settings.ttl))) return read;
-    }
-    return std::nullopt;
+  bool WasAwaited(const SharedRead& read) const {
+    return read.time >= began && IsYoungerThan(read, Duration::max());
   }
+
+  // Says whether this process would only meet the same failure.
+  bool BindsUs(const SharedRead& failure) const {
+    const ErrorKind kind = failure.outcome.error().kind;
+    // Ranks that each tried such a login again would lock the role.
+    if (kind == ErrorKind::kLoginRefused || kind == ErrorKind::kLoginLost) {
+      return WasAwaited(failure) || IsYoungerThan(failure, settings.ttl);
+    }
+    const bool has_more_time = deadline.Remaining() - kSameDeadline > failure.time_left;
+    return WasAwaited(failure) && kind != ErrorKind::kSystem && !(IsOutage(kind) && has_more_time);
+  }
+
+  std::optional<SharedRead> FindUsable() const {
+    std::optional<SharedRead> read = Read(key, CacheFolder::kSuccess);
+    if (read && read->outcome.ok() && (WasAwaited(*read) || IsYoungerThan(*read, settings.ttl)))
+      return read;
+    const std::optional<CacheKey> failure_key = FailureKey();
+    read = failure_key ? Read(*failure_key, CacheFolder::kFailure) : std::nullopt;
+    return read && !read->outcome.ok() && BindsUs(*read) ? std::move(read) : std::nullopt;
+  }
+
+  // A failure is bound to the credential's bytes, since a new credential may well succeed.
+  std::optional<CacheKey> FailureKey() const { return KeyFor(source, settings.key, true); }
 
   Result<Snapshot> Adopt(SharedRead read) const {
     reporter.Enter(read.stage);
@@ -97,17 +135,25 @@ struct NodeCache {
     return Error{error.kind, Concat(error.message, " (shared through the node cache)")};
   }
 
-  Result<Snapshot> Lead() {
-    Result<Snapshot> outcome = source.Fetch();
-    SharedRead read{deadline.clock().Now(), reporter.progress().stage, std::move(outcome)};
+  Status Write(const SharedRead& read) const {
     const bool ok = read.outcome.ok();
-    const std::optional<std::string> sealed = key.Seal(EncodeSharedRead(read).view());
-    const Status written =
-        sealed ? folder.Replace(key.name(), ok ? CacheFolder::kSuccess : CacheFolder::kFailure,
-                                *sealed)
-               : Error{ErrorKind::kSystem, "OpenSSL could not encrypt it"};
-    if (!written.ok()) WarnUnshared(settings, written.error().message, reporter);
-    if (ok) folder.Remove(key.name(), CacheFolder::kFailure);
+    const std::optional<CacheKey> failure_key = FailureKey();
+    const std::optional<CacheKey> its_key = ok ? key : failure_key;
+    const auto sealed = its_key ? its_key->Seal(EncodeSharedRead(read).view()) : std::nullopt;
+    if (!sealed) return Error{ErrorKind::kSystem, "OpenSSL could not encrypt it"};
+    if (ok && failure_key) folder.Remove(failure_key->name(), CacheFolder::kFailure);
+    return folder.Replace(its_key->name(), ok ? CacheFolder::kSuccess : CacheFolder::kFailure,
+                          *sealed);
+  }
+
+  Result<Snapshot> Lead(const CacheLock& lock) {
+    Result<Snapshot> outcome = source.Fetch();
+    SharedRead read{deadline.clock().Now(), deadline.Remaining(), reporter.progress().stage,
+                    std::move(outcome)};
+    if (const Status written = Write(read); !written.ok()) {
+      lock.LeaveNote(written.error().message);
+      WarnUnshared(settings, written.error().message, reporter);
+    }
     folder.RemoveOlderThan(read.time - std::max(settings.ttl, settings.stale_if_error) -
                            kCleanUpMargin);
     return std::move(read.outcome);
@@ -127,7 +173,7 @@ struct NodeCache {
 Result<Snapshot> FetchThroughNodeCache(Source& source, const CacheSettings& settings,
                                        const Deadline& deadline, Reporter& reporter) {
   const Result<CacheFolder> folder = CacheFolder::Open(settings.folder);
-  const std::optional<CacheKey> key = CacheKey::Derive(source.Identity().view());
+  const std::optional<CacheKey> key = KeyFor(source, settings.key, settings.key.empty());
   if (!folder.ok() || !key) {
     WarnUnshared(settings, key ? folder.error().message : "OpenSSL could not derive a key",
                  reporter);

@@ -12,7 +12,8 @@ namespace env_vault {
 // This is what one process got from the source, for the others on its node.
 struct SharedRead {
   WallTime time;
-  Stage stage;  // A failure came in this stage.
+  Duration time_left;  // Its deadline was this far off when it ended.
+  Stage stage;         // A failure came in this stage.
   Result<Snapshot> outcome;
 };
 

@@ -1,10 +1,9 @@
 #pragma once
 
+#include <functional>
 #include <string>
 
-#include "base/clock.h"
 #include "base/progress.h"
-#include "base/result.h"
 #include "http/transport.h"
 #include "settings/settings.h"
 #include "source/vault/credential.h"
@@ -12,41 +11,28 @@
 
 namespace env_vault {
 
-// Sends requests to Vault's API, and retries them within one deadline. Each attempt starts at
-// the configured address: a redirect may name a node that has just died.
-class Client {
- public:
-  Client(Transport& transport, Url address, std::string trust_origin,
-         const ConnectionSettings& settings, const Deadline& deadline, Reporter& reporter)
-      : transport_(transport),
-        address_(std::move(address)),
-        trust_origin_(std::move(trust_origin)),
-        settings_(settings),
-        deadline_(deadline),
-        reporter_(reporter) {}
-
-  const Credential& token() const { return token_; }
-  void set_token(Credential token) { token_ = std::move(token); }
-  const Deadline& deadline() const { return deadline_; }
-  void set_deadline(const Deadline& deadline) { deadline_ = deadline; }
-
+// Sends requests to Vault's API, and retries them within one deadline. Each attempt starts at the
+// configured address, because a redirect may name a node that has just died.
+struct Client {
   // `path` follows /v1/, and is not yet encoded. A response that another attempt would not change
   // is a Reply, whatever its status. Until there is one, the load is in Stage::kConnection.
-  Result<Reply> Get(std::string_view path, std::string_view query = "");
-  Result<Reply> Post(std::string_view path, const Json& body, SentSecrets sent = {});
+  Result<Reply> Get(std::string_view path, std::string_view query = "") const;
+  Result<Reply> Post(std::string_view path) const;
 
- private:
-  HttpRequest NewRequest(std::string_view path, std::string_view query) const;
-  Result<Reply> SendWithRetries(HttpRequest request, SentSecrets sent);
-  Result<HttpResponse> SendFollowingRedirects(HttpRequest request, const Deadline& attempt);
+  // A login that may have arrived gets all the time that is left. If it `spends` its credential, it
+  // is then repeated only after a reply from Vault itself. `body` is asked anew for each attempt.
+  Result<Reply> LogIn(std::string_view path, const std::function<Json()>& body, bool spends) const;
 
-  Transport& transport_;
-  Url address_;
-  std::string trust_origin_;
-  const ConnectionSettings& settings_;
-  Deadline deadline_;
-  Reporter& reporter_;
-  Credential token_;
+  Transport& transport;
+  Url address;
+  std::string trust_origin;
+  const ConnectionSettings& settings;
+  Deadline deadline;
+  Reporter& reporter;
+
+  Credential token;
+  std::vector<WipedText> secrets;  // A server may echo these, as it may the token and the headers.
+  std::function<void()> before_retry = [] {};
 };
 
 }  // namespace env_vault

@@ -6,6 +6,7 @@
 #include "base/printable.h"
 #include "base/text.h"
 #include "base/unicode.h"
+#include "settings/parsers.h"
 
 namespace env_vault {
 namespace {
@@ -25,6 +26,7 @@ Result<Credential> CheckCredential(std::string_view text, std::string origin) {
         origin, " holds JSON, like a wrapped or encrypted Agent sink, and was not sent: that ",
         "opens only once, and a job has many ranks; use a sink without wrap_ttl and dh_type"));
   }
+  if (IsInQuotes(text)) return BadCredential(Concat(origin, " ", kHasQuotes));
   if (text.size() > kMaxCredentialBytes) {
     return BadCredential(Concat(origin, " is larger than ", kMaxCredentialBytes, " bytes"));
   }

@@ -9,22 +9,56 @@ Error Answered(ErrorKind kind, const Reply& reply, std::string_view meaning) {
   return {kind, Concat("Vault answered ", reply.Summary(), ": ", meaning)};
 }
 
+// These replies mean the same for a read and for a login.
+std::optional<Error> ExplainObstacle(const Reply& reply) {
+  if ((reply.status == 401 || reply.status == 403) && reply.IsForeignError()) {
+    return Error{
+        ErrorKind::kRefused,
+        Concat("a proxy in front of Vault refused the request with HTTP ", reply.status,
+               ", in a reply that is not Vault's; give it what it needs in VAULT_HEADERS or ",
+               "VAULT_CLIENT_CERT, or check the address")};
+  }
+  if (reply.Says("DR secondary")) {
+    return Answered(ErrorKind::kConnection, reply,
+                    "this cluster is a disaster-recovery secondary, which serves nothing until it "
+                    "is promoted; use the primary's address");
+  }
+  if (reply.Says("namespace not found")) {
+    return Answered(ErrorKind::kNotFound, reply,
+                    "there is no such namespace; check VAULT_NAMESPACE");
+  }
+  if (IsWrapped(reply)) {
+    return Error{ErrorKind::kRefused,
+                 "Vault holds its reply back in a wrapping token, as under a control group; a job "
+                 "cannot wait for approval, so exempt this path in its policy"};
+  }
+  return std::nullopt;
+}
+
 Error ExplainRefusal(const Reply& reply, const Credential& token) {
+  const auto refused = [&](std::string_view meaning) {
+    return Answered(ErrorKind::kRefused, reply, meaning);
+  };
   if (token.text.empty()) {
-    return Answered(ErrorKind::kRefused, reply,
-                    "no token was sent; set VAULT_TOKEN or NCCL_ENV_VAULT_TOKEN_FILE, or check "
-                    "the auto-auth and policy of the Agent or Proxy that should add one");
+    return refused(
+        "no token was sent; set VAULT_TOKEN or NCCL_ENV_VAULT_TOKEN_FILE, or check the auto-auth "
+        "and policy of the Agent or Proxy that should add one");
   }
-  if (reply.Says("invalid token") || reply.Says("illegal base64")) {
-    return Answered(ErrorKind::kRefused, reply,
-                    Concat("the token from ", token.origin,
-                           " is wrong, expired, revoked or used up; get a new one"));
+  const std::string its = "the token from " + token.origin;
+  if (reply.DisownsToken()) {
+    return refused(its +
+                   (reply.status == 500
+                        ? " is damaged, or is another cluster's; get a new one from this Vault"
+                        : " is wrong, expired, revoked or used up; get a new one"));
   }
-  return Answered(ErrorKind::kRefused, reply,
-                  Concat("the policy of the token from ", token.origin,
-                         " does not allow this read, or the secret or its mount does not exist, "
-                         "or the mount has another KV version; check the policy, "
-                         "NCCL_ENV_VAULT_PATH and VAULT_NAMESPACE"));
+  // Vault lists a policy's refusal among "errors that occurred". OpenBao gives a dead token no more
+  // than this.
+  const bool is_bare = Trim(reply.complaint.view()) == "permission denied";
+  return refused(Concat(
+      is_bare ? its + " is wrong or expired, which OpenBao does not say, or its policy"
+              : "the policy of " + its,
+      " does not allow this read, or the secret or its mount does not exist, or the mount has "
+      "another KV version; check the policy, NCCL_ENV_VAULT_PATH and VAULT_NAMESPACE"));
 }
 
 Error ExplainNotFound(const Reply& reply, int64_t version) {
@@ -100,10 +134,21 @@ Error ExplainTransfer(const TransferError& error, const Url& url, const Proxy& p
               Concat("the certificate of ", peer, " is not trusted by ", trust_origin, " (",
                      error.detail,
                      "); set VAULT_CACERT to the CA that signed it, and check its dates")};
-    case kOtherHostName:
+    case kNamesakeIssuer:
+      return {kConnection, Concat("the certificate of ", peer,
+                                  " was not signed by the CA of its issuer's name that ",
+                                  trust_origin, " has first (", error.detail,
+                                  "); of two CAs with one name, keep only Vault's")};
+    case kWeakCertificate:
       return {kConnection,
-              Concat("the certificate of ", peer, " is for another host name; use a name ",
-                     "that it lists in the address, or in VAULT_TLS_SERVER_NAME")};
+              Concat("the certificate of ", peer, " or of its CA is too weak for OpenSSL (",
+                     error.detail,
+                     "); issue it again with SHA-256 and an RSA key of 2,048 bits, or better")};
+    case kOtherHostName:
+      return {
+          kConnection,
+          Concat("the certificate of ", peer, " is for another host name; use a name ",
+                 "from its subject alternative names in the address, or in VAULT_TLS_SERVER_NAME")};
     case kClientCertificateWanted:
       return {kConnection, Concat(peer, " wants a client certificate that it trusts (",
                                   error.detail, "); check VAULT_CLIENT_CERT and VAULT_CLIENT_KEY")};
@@ -133,30 +178,48 @@ Error ExplainOutage(const Reply& reply) {
     meaning =
         "the cluster has no active node; check its quorum, or raise VAULT_CLIENT_TIMEOUT to "
         "outlast an election";
+  } else if (reply.Says(kUpgradeComplaint)) {
+    meaning = "the mount is being upgraded to KV v2; wait, or raise VAULT_CLIENT_TIMEOUT";
   } else if (reply.status == 412) {
     meaning = "this node is behind the active one; check replication, or use the active node";
   }
-  return Answered(ErrorKind::kUnavailable, reply, meaning);
+  if (!reply.IsForeignError()) return Answered(ErrorKind::kUnavailable, reply, meaning);
+  return {ErrorKind::kUnavailable,
+          Concat("Vault or a proxy in front of it answered ", reply.Summary(), ": ", meaning)};
 }
 
 Error ExplainFailedRead(const Reply& reply, int64_t version, const Credential& token) {
-  if (reply.status == 401 || reply.status == 403 || reply.Says("illegal base64")) {
+  if (std::optional<Error> obstacle = ExplainObstacle(reply)) return *obstacle;
+  if (reply.status == 401 || reply.status == 403 || reply.DisownsToken()) {
     return ExplainRefusal(reply, token);
   }
   if (reply.status == 404 && reply.malformed.empty()) return ExplainNotFound(reply, version);
   return ExplainOddReply(reply);
 }
 
-Error ExplainFailedLogin(const Reply& reply, const Login& login) {
+Error ExplainFailedLogin(const Reply& reply, const Login& login,
+                         const ConnectionSettings& settings) {
+  if (std::optional<Error> obstacle = ExplainObstacle(reply)) return *obstacle;
   if (reply.body["auth"]["mfa_requirement"].type == Json::Type::kObject) {
     return {ErrorKind::kLoginRefused,
             "the login needs a second factor, which a job cannot give; exempt its role from MFA"};
   }
   if (reply.status < 400 || !reply.malformed.empty()) return ExplainOddReply(reply);
-  const std::string_view advice =
-      reply.Says("permission denied") ? login.advice_if_bare : login.advice;
+  std::string advice(login.advice);
+  if (reply.Says("permission denied")) {
+    advice = Concat(settings.vault_namespace.empty()
+                        ? "VAULT_NAMESPACE is not set, as it must be on HCP or in any namespace"
+                        : "VAULT_NAMESPACE may be wrong",
+                    "; otherwise ", login.advice_if_bare);
+  }
   return {ErrorKind::kLoginRefused,
           Concat("Vault refused the ", login.name, " login with ", reply.Summary(), ": ", advice)};
+}
+
+Error ExplainLostLogin(const Error& outage) {
+  return {ErrorKind::kLoginLost, Concat("the login was sent and may have spent its secret id, so "
+                                        "it was not repeated, which could lock the role: ",
+                                        outage.message)};
 }
 
 }  // namespace env_vault

@@ -17,6 +17,10 @@ Error ExplainOutage(const Reply& reply);
 // This is for a read that did not give a secret. `version` is the one asked for, or 0.
 Error ExplainFailedRead(const Reply& reply, int64_t version, const Credential& token);
 
-Error ExplainFailedLogin(const Reply& reply, const Login& login);
+Error ExplainFailedLogin(const Reply& reply, const Login& login,
+                         const ConnectionSettings& settings);
+
+// This is for an `outage` after a login was sent that may have spent its credential.
+Error ExplainLostLogin(const Error& outage);
 
 }  // namespace env_vault

@@ -19,13 +19,17 @@ bool Holds(const KvMount& mount, std::string_view full_path) {
 
 std::optional<KvMount> ReadMount(const Json& reply, std::string_view full_path) {
   const Json& data = reply["data"];
-  KvMount mount{std::string(Trim(data["path"].AsString(), "/")),
-                data["options"]["version"].AsString() == "2" ? 2 : 1};
-  // A path may start with a namespace, which the reply leaves out.
-  const size_t start = Concat("/", full_path).find(Concat("/", mount.path, "/"));
-  if (start == std::string::npos) return std::nullopt;
-  mount.path.insert(0, full_path.substr(0, start));
-  return mount;
+  const int version = data["options"]["version"].AsString() == "2" ? 2 : 1;
+  const std::string named(Trim(data["path"].AsString(), "/"));
+  // The reply may start with the namespace that we are in, which the path leaves out.
+  for (size_t start = 0, slash = 0; slash != std::string::npos; start = slash + 1) {
+    if (const KvMount mount{named.substr(start), version}; Holds(mount, full_path)) return mount;
+    slash = named.find('/', start);
+  }
+  // Or the path starts with a namespace that the reply leaves out.
+  const size_t slash = full_path.find(Concat("/", named, "/"));
+  if (slash == std::string::npos) return std::nullopt;
+  return KvMount{Concat(full_path.substr(0, slash + 1), named), version};
 }
 
 KvLocation Locate(const KvMount& mount, std::string_view full_path, bool accept_api_form) {

@@ -5,9 +5,13 @@
 #include "source/vault/as_of.h"
 #include "source/vault/explain.h"
 #include "source/vault/kv_layout.h"
+#include "source/vault/retry.h"
 
 namespace env_vault {
 namespace {
+
+// A standby that lags knows a fresh version within a second or two.
+constexpr Duration kLongestLag = std::chrono::seconds(3);
 
 // The failed read may have been a true refusal or only a wrong guess. So an outage after it
 // neither allows a stale read nor ends the right to one.
@@ -18,6 +22,7 @@ Error AfterFailedRead(const Error& error) {
 
 bool MayBeWrongLocation(const Reply& reply, const KvLocation& location) {
   if (VersionOf(reply) || reply.Says("invalid token") || !reply.malformed.empty()) return false;
+  if (IsWrapped(reply) || reply.IsForeignError() || reply.Says("namespace not found")) return false;
   if (reply.status == 200) return SecretIn(reply, location.version) == nullptr;
   return reply.status == 403 || reply.status == 404;
 }
@@ -26,16 +31,18 @@ struct KvReader {
   Result<Layer> Read(const SecretPath& secret) {
     reporter.Enter(Stage::kRead);
     const bool by_time = settings.as_of && secret.version == 0;
-    if (by_time) AwaitSettled(*settings.as_of, client.deadline());
+    if (by_time) AwaitSettled(*settings.as_of, client.deadline);
     KvLocation location;
     Result<Reply> reply = Find(secret, location);
+    if (reply.ok() && secret.version != 0)
+      reply = OutwaitLag(std::move(*reply), location, secret.version);
     if (reply.ok() && by_time) {
       const auto read = [&](int64_t version) { return Get(location, version); };
-      reply = FindVersionAsOf(*settings.as_of, std::move(*reply), read, client.deadline());
+      reply = FindVersionAsOf(*settings.as_of, std::move(*reply), read, client.deadline);
     }
     if (!reply.ok()) return reply.error();
     const Json* object = SecretIn(*reply, location.version);
-    if (object == nullptr) return ExplainFailedRead(*reply, secret.version, client.token());
+    if (object == nullptr) return ExplainFailedRead(*reply, secret.version, client.token);
 
     reporter.Enter(Stage::kPayload);
     Result<Payload> payload = ReadPayload(*object);
@@ -60,6 +67,23 @@ struct KvReader {
     return reply;
   }
 
+  // Vault says nothing more about a version that was never written, is pruned, or has not yet come
+  // to this node.
+  Result<Reply> OutwaitLag(Result<Reply> reply, const KvLocation& location, int64_t version) {
+    const Deadline patience =
+        client.deadline.Within(std::min(kLongestLag, client.deadline.Remaining() / 2));
+    RetrySchedule schedule(patience, client.settings.max_retries, RandomSeed());
+    while (reply->status == 404 && reply->body["errors"].type == Json::Type::kArray &&
+           reply->complaint.empty()) {
+      const std::optional<Duration> pause = schedule.NextPause(std::nullopt);
+      if (!pause) break;
+      patience.Sleep(*pause);
+      reply = Get(location, version);
+      if (!reply.ok()) return AfterFailedRead(reply.error());
+    }
+    return reply;
+  }
+
   // Sets `location` to where the reply that it gives came from.
   Result<Reply> Find(const SecretPath& secret, KvLocation& location) {
     const std::string path = FullPath(settings, secret.path);
@@ -72,7 +96,7 @@ struct KvReader {
     if (!reply.ok() || settings.version != 0 || !MayBeWrongLocation(*reply, guess)) return reply;
 
     const Result<KvMount> mount =
-        LookUpMount(path, ExplainFailedRead(*reply, secret.version, client.token()));
+        LookUpMount(path, ExplainFailedRead(*reply, secret.version, client.token));
     if (!mount.ok()) return mount.error();
     last_mount = *mount;
     location = Locate(*mount, path, accept_api_form);
@@ -103,7 +127,7 @@ struct KvReader {
     return std::move(*mount);
   }
 
-  Client& client;
+  const Client& client;
   const KvSettings& settings;
   Reporter& reporter;
   std::optional<KvMount> last_mount;  // Vault named it, and layers often share one.
@@ -111,7 +135,7 @@ struct KvReader {
 
 }  // namespace
 
-Result<Snapshot> ReadLayers(Client& client, const KvSettings& settings, Reporter& reporter) {
+Result<Snapshot> ReadLayers(const Client& client, const KvSettings& settings, Reporter& reporter) {
   KvReader reader{client, settings, reporter};
   Snapshot snapshot;
   for (const SecretPath& secret : settings.paths) {

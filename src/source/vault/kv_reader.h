@@ -8,6 +8,6 @@ namespace env_vault {
 
 // Reads every layer, or none. It guesses the mount, and asks Vault for it only when the guess
 // fails, so the usual read is one request.
-Result<Snapshot> ReadLayers(Client& client, const KvSettings& settings, Reporter& reporter);
+Result<Snapshot> ReadLayers(const Client& client, const KvSettings& settings, Reporter& reporter);
 
 }  // namespace env_vault

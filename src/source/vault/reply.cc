@@ -47,6 +47,15 @@ WipedText FindComplaint(const Json& body, std::string_view raw) {
 
 bool Reply::Says(std::string_view text) const { return Contains(complaint.view(), text); }
 
+bool Reply::IsForeignError() const {
+  return status >= 400 && body["errors"].type != Json::Type::kArray &&
+         body["request_id"].type != Json::Type::kString;
+}
+
+bool Reply::DisownsToken() const {
+  return Says("invalid token") || Says("illegal base64") || (status == 500 && Says("no namespace"));
+}
+
 std::string Reply::Summary() const {
   return Concat("HTTP ", status, safe_complaint.empty() ? "" : Concat(" \"", safe_complaint, "\""));
 }
@@ -72,8 +81,10 @@ Reply ReadReply(const HttpResponse& response, const SentSecrets& sent) {
 
 bool IsWorthRetrying(const Reply& reply) {
   switch (reply.status) {
-    case 500:  // Vault also gives this for an undecodable batch token, and for some refused logins.
-      return !reply.Says("illegal base64") && !reply.Says("failed to determine alias name") &&
+    case 400:
+      return reply.Says(kUpgradeComplaint);
+    case 500:  // Vault also gives this for a malformed token, and for some refused logins.
+      return !reply.DisownsToken() && !reply.Says("failed to determine alias name") &&
              !reply.Says("not authorized");
     case 412:
     case 429:
@@ -84,6 +95,13 @@ bool IsWorthRetrying(const Reply& reply) {
     default:
       return false;
   }
+}
+
+bool IsWrapped(const Reply& reply) { return reply.body["wrap_info"].type == Json::Type::kObject; }
+
+bool MayHaveReachedVault(const Reply& reply) {
+  return reply.IsForeignError() &&
+         (reply.status == 500 || reply.status == 502 || reply.status == 504);
 }
 
 std::optional<int64_t> VersionOf(const Reply& reply) {

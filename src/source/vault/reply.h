@@ -26,6 +26,12 @@ struct Reply {
 
   bool Says(std::string_view text) const;
 
+  // An error without one of Vault's members comes from something in front of it.
+  bool IsForeignError() const;
+
+  // Vault cannot make sense of the token. It may say so with the status of an outage.
+  bool DisownsToken() const;
+
   // Gives, for example, `HTTP 403 "permission denied"`.
   std::string Summary() const;
 };
@@ -36,6 +42,14 @@ using SentSecrets = std::vector<std::string_view>;
 Reply ReadReply(const HttpResponse& response, const SentSecrets& sent);
 
 bool IsWorthRetrying(const Reply& reply);
+
+// Says whether a gateway gave up on a request that it may have passed on.
+bool MayHaveReachedVault(const Reply& reply);
+
+bool IsWrapped(const Reply& reply);
+
+// Vault says this for a moment after a KV v2 mount is made or upgraded.
+inline constexpr std::string_view kUpgradeComplaint = "non-versioned to versioned data";
 
 // These give the version that a KV v2 reply is about, deleted or not, and when it was written.
 std::optional<int64_t> VersionOf(const Reply& reply);

@@ -14,9 +14,10 @@ constexpr Duration kShortestAttempt = std::chrono::milliseconds(50);
 
 }  // namespace
 
-Deadline RetrySchedule::StartAttempt() {
-  attempt_start_ = deadline_.clock().Monotonic();
-  return IsLastAttempt() ? deadline_ : deadline_.Within(allowance_);
+Deadline RetrySchedule::AttemptDeadline() const {
+  const Duration left = deadline_.Remaining();
+  const bool gets_all = IsLastAttempt() || left < deadline_.total() / 10;
+  return gets_all ? deadline_ : deadline_.Within(left / 10 * 7);
 }
 
 std::optional<Duration> RetrySchedule::NextPause(std::optional<Duration> retry_after) {
@@ -28,8 +29,6 @@ std::optional<Duration> RetrySchedule::NextPause(std::optional<Duration> retry_a
   // the pause shrinks, so that the attempt after it still has time.
   const Duration backoff = kFirstPause * (1 << std::min(retries_, kMaxDoublings));
   const int64_t longest = std::min(backoff, spare / 2).count();
-  // libcurl may give up a moment early.
-  if (deadline_.clock().Monotonic() - attempt_start_ > allowance_ / 2) allowance_ *= 2;
   ++retries_;
   return required + Duration(std::uniform_int_distribution<int64_t>(longest / 2, longest)(random_));
 }

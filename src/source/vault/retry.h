@@ -16,10 +16,10 @@ class RetrySchedule {
 
   int64_t attempts() const { return retries_ + 1; }
 
-  // Gives the deadline of an attempt that starts now. A server that accepts and never answers must
-  // leave time for another attempt, and one that is only slow must still get through: so an attempt
-  // gets a quarter of the whole, and twice as much after each one that ran out of time.
-  Deadline StartAttempt();
+  // Gives the deadline of an attempt that starts now. A server that is only slow must get through,
+  // and one that never replies must leave time for another attempt. So it gets most of what is
+  // left.
+  Deadline AttemptDeadline() const;
 
   // Moves on to the next attempt and gives the pause before it, or nothing if there is none.
   std::optional<Duration> NextPause(std::optional<Duration> retry_after);
@@ -31,8 +31,6 @@ class RetrySchedule {
   std::optional<int64_t> max_retries_;
   std::mt19937 random_;
   int64_t retries_ = 0;
-  Duration allowance_ = deadline_.total() / 4;
-  Duration attempt_start_{};
 };
 
 // The seed differs between ranks that start in the same instant, on one node or on many.

@@ -21,6 +21,17 @@ Proxy ProxyInSettings(const ConnectionSettings& settings, const Url& url) {
   return {settings.https_proxy, "HTTPS_PROXY"};
 }
 
+// A standby names the active node without our path prefix, and may encode the path another way.
+bool IsSameApiRequest(const Url& address, const Url& from, const Url& to) {
+  const auto api_path = [&](std::string_view target) {
+    if (target.starts_with(address.target + "/v1/")) target.remove_prefix(address.target.size());
+    return DecodePath(target.substr(0, target.find('?')));
+  };
+  const std::string_view query = RestOfLineAfter("?", to.target);
+  return api_path(from.target) == api_path(to.target) &&
+         (query.empty() || query == RestOfLineAfter("?", from.target));
+}
+
 Error BadRedirect(std::string_view problem) {
   return {ErrorKind::kConnection,
           Concat("Vault's redirect ", problem, "; check api_addr in its configuration")};
@@ -68,7 +79,7 @@ Result<Proxy> ChooseProxy(const ConnectionSettings& settings, const Url& url) {
                            "expose the token; use https://, or set NCCL_ENV_VAULT_ALLOW_HTTP=1"));
 }
 
-Result<Url> FollowRedirect(const ConnectionSettings& settings, const Url& from,
+Result<Url> FollowRedirect(const ConnectionSettings& settings, const Url& address, const Url& from,
                            const std::string& location) {
   if (settings.disable_redirects) {
     return Error{ErrorKind::kConnection,
@@ -82,6 +93,13 @@ Result<Url> FollowRedirect(const ConnectionSettings& settings, const Url& from,
     to->socket_path = from.socket_path;
   } else if (!to->tls && (from.tls || !AllowsPlainHttp(settings, to->host))) {
     return BadRedirect(Concat("leads to plain ", to->Describe(), " and was not followed"));
+  }
+  if (!IsSameApiRequest(address, from, *to)) {
+    return Error{
+        ErrorKind::kConnection,
+        Concat("a redirect leads to another page at ", to->Describe(), ", such as one to sign in, ",
+               "and was not followed; use the address of Vault's API, or give an access proxy ",
+               "what it needs in VAULT_HEADERS")};
   }
   return to;
 }

@@ -21,8 +21,9 @@ struct Proxy {
 // Chooses the forward proxy as the vault command does. libcurl would send loopback through one too.
 Result<Proxy> ChooseProxy(const ConnectionSettings& settings, const Url& url);
 
-// Gives the URL that a redirect leads to, if the token may go there.
-Result<Url> FollowRedirect(const ConnectionSettings& settings, const Url& from,
+// Gives the URL that a redirect leads to, if the token may go there. `address` is the configured
+// one.
+Result<Url> FollowRedirect(const ConnectionSettings& settings, const Url& address, const Url& from,
                            const std::string& location);
 
 }  // namespace env_vault

@@ -5,6 +5,7 @@
 
 #include <memory>
 
+#include "base/exit_guard.h"
 #include "base/file.h"
 #include "base/printable.h"
 #include "base/text.h"
@@ -60,29 +61,30 @@ int GiveNoPassphrase(char* /*buffer*/, int /*size*/, int /*writing*/, void* /*co
 
 }  // namespace
 
-Result<TlsOptions> ReadTlsFiles(const TlsSettings& settings, const Url& address,
-                                Reporter& reporter) {
+Result<TlsOptions> ReadServerTrust(const TlsSettings& settings, const Url& address) {
   TlsOptions tls{.verify = !settings.skip_verify, .server_name = settings.server_name};
-  if (tls.verify) {
-    Result<Trust> trust = ReadTrust(settings);
-    // A plain address needs trust only if it redirects to TLS, and then fails for the lack of it.
-    if (!trust.ok() && address.tls) return trust.error();
-    tls.trust = trust.ok() ? std::move(*trust) : Trust{"any readable CA"};
-  }
-  if (settings.client_cert.empty()) return tls;
+  if (!tls.verify) return tls;
+  Result<Trust> trust = ReadTrust(settings);
+  // A plain address needs trust only if it redirects to TLS, and then fails for the lack of it.
+  if (!trust.ok() && address.tls) return trust.error();
+  tls.trust = trust.ok() ? std::move(*trust) : Trust{"any readable CA"};
+  return tls;
+}
 
-  reporter.Enter(Stage::kCredential);
+Status ReadClientKey(const TlsSettings& settings, TlsOptions& tls) {
+  if (settings.client_cert.empty()) return Ok();
   Result<WipedText> certificate = ReadPem("VAULT_CLIENT_CERT", settings.client_cert);
   if (!certificate.ok()) return certificate.error();
   Result<WipedText> key = ReadPem("VAULT_CLIENT_KEY", settings.client_key);
   if (!key.ok()) return key.error();
   tls.client_certificate = std::move(*certificate);
   tls.client_key = std::move(*key);
-  return tls;
+  return Ok();
 }
 
 Status CheckClientKey(const TlsOptions& tls) {
   if (tls.client_certificate.empty() && tls.client_key.empty()) return Ok();
+  const ExitGuard guard;
   const std::unique_ptr<X509, decltype(&X509_free)> certificate(
       PEM_read_bio_X509(OpenPem(tls.client_certificate).get(), nullptr, GiveNoPassphrase, nullptr),
       X509_free);

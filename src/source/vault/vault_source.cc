@@ -17,6 +17,11 @@ namespace {
 constexpr Duration kLongestRevocation = std::chrono::seconds(5);
 constexpr Duration kRevocationReserve = std::chrono::seconds(1);
 
+// Each field carries its length, so that no two lists of fields give the same bytes.
+void AddFields(WipedText& to, std::initializer_list<std::string_view> fields) {
+  for (const std::string_view field : fields) to.Append(Concat(field.size(), ":")).Append(field);
+}
+
 class VaultSource final : public Source {
  public:
   VaultSource(const Settings& settings, const Deadline& deadline, Reporter& reporter)
@@ -29,41 +34,31 @@ class VaultSource final : public Source {
     Result<Url> address = ParseAddress(settings_.connection);
     if (!address.ok()) return address.error();
     address_ = std::move(*address);
-    Result<TlsOptions> tls = ReadTlsFiles(settings_.tls, address_, reporter_);
+    Result<TlsOptions> tls = ReadServerTrust(settings_.tls, address_);
     if (!tls.ok()) return tls.error();
     tls_ = std::move(*tls);
 
     reporter_.Enter(Stage::kCredential);
+    if (Status read = ReadClientKey(settings_.tls, tls_); !read.ok()) return read;
     if (login_->find_credential != nullptr) {
       Result<Credential> credential = login_->find_credential(settings_.auth, deadline_, reporter_);
       if (!credential.ok()) return credential.error();
       credential_ = std::move(*credential);
     }
     Report();
+    identity_ = MakeIdentity();
     return Ok();
   }
 
-  // A new setting that can change the outcome belongs here.
-  WipedText Identity() const override {
-    WipedText identity;
-    // Each field carries its length, so that no two lists of fields give the same bytes.
-    const auto add = [&](std::initializer_list<std::string_view> fields) {
-      for (const std::string_view field : fields) {
-        identity.Append(Concat(field.size(), ":")).Append(field);
-      }
-    };
-    const ConnectionSettings& connection = settings_.connection;
-    const KvSettings& kv = settings_.kv;
-    add({credential_.text.view(), tls_.client_key.view(), tls_.client_certificate.view()});
-    add({login_->name, settings_.auth.mount, settings_.auth.role});
-    add({address_.Origin(), address_.socket_path, address_.target, connection.vault_namespace});
-    add({connection.proxy_address, connection.vault_http_proxy, connection.https_proxy,
-         connection.no_proxy, Concat(connection.allow_http, connection.disable_redirects)});
-    add({tls_.trust.pem, tls_.trust.hashed_folders, Join(tls_.trust.unread, "\n"), tls_.server_name,
-         Concat(tls_.verify)});
-    add({FormatSecretPaths(kv.paths), kv.mount, Concat(kv.version),
-         kv.as_of ? Concat(kv.as_of->time_since_epoch().count()) : ""});
-    return identity;
+  WipedText Identity() const override { return identity_; }
+
+  WipedText CredentialBytes() const override {
+    WipedText bytes;
+    AddFields(bytes,
+              {credential_.text.view(), tls_.client_key.view(), tls_.client_certificate.view()});
+    for (const auto& [name, value] : settings_.connection.headers)
+      AddFields(bytes, {name, value.view()});
+    return bytes;
   }
 
   bool IsPinned() const override {
@@ -78,21 +73,67 @@ class VaultSource final : public Source {
     }
     reporter_.Enter(Stage::kCredential);
     if (const Status usable = CheckClientKey(tls_); !usable.ok()) return usable.error();
-    Client client(*transport, address_, tls_.trust.origin, settings_.connection, deadline_,
-                  reporter_);
+    Client client{*transport,           address_,  tls_.trust.origin,
+                  settings_.connection, deadline_, reporter_};
+    client.before_retry = [&] {
+      ReadCredentialAgain();
+      if (!login_->sends_request()) client.token = credential_;
+    };
+    // The cache may have kept us waiting since the credential was read.
+    if (!settings_.cache.folder.empty()) ReadCredentialAgain();
     const Result<bool> is_ours = LogIn(client);
     if (!is_ours.ok()) return is_ours.error();
     if (!*is_ours) return ReadLayers(client, settings_.kv, reporter_);
 
     const Duration left = deadline_.Remaining();
-    client.set_deadline(deadline_.Within(left - std::min(left / 10, kRevocationReserve)));
+    client.deadline = deadline_.Within(left - std::min(left / 10, kRevocationReserve));
     Result<Snapshot> snapshot = ReadLayers(client, settings_.kv, reporter_);
-    client.set_deadline(deadline_.Within(kLongestRevocation));
+    client.deadline = deadline_.Within(kLongestRevocation);
     Revoke(client);
     return snapshot;
   }
 
  private:
+  // A new setting that can change the outcome belongs here.
+  WipedText MakeIdentity() const {
+    const ConnectionSettings& connection = settings_.connection;
+    const AuthSettings& auth = settings_.auth;
+    const KvSettings& kv = settings_.kv;
+    WipedText identity;
+    const auto add = [&](std::initializer_list<std::string_view> fields) {
+      AddFields(identity, fields);
+    };
+    add({login_->name, auth.mount, auth.role});
+    // The credential's bytes tell credentials apart, unless CACHE_KEY stands in for them.
+    if (!settings_.cache.key.empty()) {
+      add({credential_.origin, auth.token_file, auth.credential_file, settings_.tls.client_cert});
+    }
+    add({address_.Origin(), address_.socket_path, address_.target, connection.vault_namespace});
+    add({connection.proxy_address, connection.vault_http_proxy, connection.https_proxy,
+         connection.no_proxy, Concat(connection.allow_http, connection.disable_redirects)});
+    add({tls_.trust.pem, tls_.trust.hashed_folders, Join(tls_.trust.unread, "\n"), tls_.server_name,
+         Concat(tls_.verify)});
+    add({FormatSecretPaths(kv.paths), kv.mount, Concat(kv.version),
+         kv.as_of ? Concat(kv.as_of->time_since_epoch().count()) : ""});
+    return identity;
+  }
+
+  // Files may have been rotated. One that is half written, or gone, leaves us with what we had.
+  void ReadCredentialAgain() {
+    TlsOptions fresh;
+    if (ReadClientKey(settings_.tls, fresh).ok() &&
+        fresh.client_certificate.view() != tls_.client_certificate.view() &&
+        CheckClientKey(fresh).ok()) {
+      tls_.client_certificate = std::move(fresh.client_certificate);
+      tls_.client_key = std::move(fresh.client_key);
+    }
+    if (login_->find_credential == nullptr) return;
+    Result<Credential> found =
+        login_->find_credential(settings_.auth, deadline_.Within({}), reporter_);
+    if (found.ok() && !found->text.empty() && found->origin == credential_.origin)
+      credential_ = std::move(*found);
+  }
+
   void Report() const {
     std::string credential = "token from " + credential_.origin;
     if (credential_.text.empty())
@@ -112,35 +153,38 @@ class VaultSource final : public Source {
   // Gives `client` its token, and says whether that is ours to revoke.
   Result<bool> LogIn(Client& client) const {
     if (!login_->sends_request()) {
-      client.set_token(credential_);
+      client.token = credential_;
       return false;
     }
     const AuthSettings& auth = settings_.auth;
-    const std::string_view credential = credential_.text.view();
-    Json body = Json::Object();
-    if (!auth.role.empty()) body.Add(Json::String(auth.role), login_->role_member);
-    if (!credential.empty()) body.Add(Json::String(credential), login_->credential_member);
-    SentSecrets sent = {credential};
-    if (login_->role_is_secret) sent.emplace_back(auth.role);
+    if (login_->role_is_secret) client.secrets.emplace_back(auth.role);
+    const auto body = [&] {
+      const std::string_view credential = client.secrets.emplace_back(credential_.text).view();
+      Json json = Json::Object();
+      if (!auth.role.empty()) json.Add(Json::String(auth.role), login_->role_member);
+      if (!credential.empty()) json.Add(Json::String(credential), login_->credential_member);
+      return json;
+    };
     const std::string_view mount = auth.mount.empty() ? login_->name : auth.mount;
-    const Result<Reply> reply = client.Post(Concat("auth/", mount, "/login"), body, sent);
+    const bool spends = login_->spends_credential && !credential_.text.empty();
+    const Result<Reply> reply = client.LogIn(Concat("auth/", mount, "/login"), body, spends);
     if (!reply.ok()) return reply.error();
 
     const Json& granted = reply->body["auth"];
     const std::string_view token = granted["client_token"].AsString();
     if (reply->status != 200 || token.empty() || HasControlCharacter(token)) {
-      return ExplainFailedLogin(*reply, *login_);
+      return ExplainFailedLogin(*reply, *login_, settings_.connection);
     }
-    client.set_token({WipedText(token), Concat("the ", login_->name, " login")});
+    client.token = {WipedText(token), Concat("the ", login_->name, " login")};
     // An Agent or Proxy may hand one cached login to every rank, or swap in its own token and have
     // that revoked. A batch token cannot be revoked, and costs Vault nothing.
     return !reply->through_agent && granted["token_type"].AsString() != "batch";
   }
 
   // A failure only leaves a token to expire, so it changes neither the outcome nor the stage.
-  void Revoke(Client& client) const {
+  void Revoke(const Client& client) const {
     const Stage stage = reporter_.Enter(Stage::kCredential);
-    const Result<Reply> reply = client.Post("auth/token/revoke-self", Json::Object());
+    const Result<Reply> reply = client.Post("auth/token/revoke-self");
     reporter_.Enter(stage);
     // A token that is already invalid has spent its last use.
     if (reply.ok() && (reply->status / 100 == 2 || reply->Says("invalid token"))) return;
@@ -156,6 +200,7 @@ class VaultSource final : public Source {
   Url address_;
   TlsOptions tls_;
   Credential credential_;
+  WipedText identity_;  // It is made before a fetch can repair the trust.
 };
 
 }  // namespace

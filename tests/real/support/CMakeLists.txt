@@ -2,7 +2,7 @@ find_package(CURL REQUIRED)
 find_path(RAPIDJSON_INCLUDE_DIR rapidjson/reader.h REQUIRED)
 
 add_library(real_support STATIC flat_json.cc http_client.cc peers.cc real_vault.cc)
-target_sources(real_support PRIVATE loopback_proxy.cc vault_node.cc)
+target_sources(real_support PRIVATE front_proxy.cc loopback_proxy.cc vault_node.cc)
 target_include_directories(real_support SYSTEM PRIVATE ${RAPIDJSON_INCLUDE_DIR})
 target_compile_options(real_support PRIVATE -O0)
 target_link_libraries(real_support PUBLIC mock_vault test_support PRIVATE CURL::libcurl)

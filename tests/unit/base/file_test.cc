@@ -2,6 +2,8 @@
 
 #include <sys/stat.h>
 
+#include <thread>
+
 #include "support/fakes.h"
 
 namespace env_vault {
@@ -20,6 +22,20 @@ TEST(File, RejectsWhatIsNotARegularFileWithoutBlocking) {
   EXPECT_THAT(ReadFile(folder.Path("fifo"), 1), FailsWith(ErrorKind::kSystem, "FIFO"));
   EXPECT_THAT(ReadFile(folder.path(), 1), FailsWith(ErrorKind::kSystem, "folder"));
   EXPECT_THAT(ReadFile(folder.Path("none"), 1), FailsWith(ErrorKind::kSystem, "No such file"));
+}
+
+TEST(File, WaitsOnAPipeThatIsNonBlocking) {
+  int ends[2];
+  ASSERT_EQ(pipe2(ends, O_NONBLOCK), 0);
+  const FileDescriptor out(ends[0]);
+  const std::string bytes(1 << 20, 'x');
+  std::jthread writer([&] {
+    std::this_thread::sleep_for(50ms);
+    EXPECT_THAT(WriteAll(FileDescriptor(ends[1]).get(), bytes), Succeeds());
+  });
+  const Result<WipedText> read = ReadToEnd(out.get(), bytes.size());
+  ASSERT_THAT(read, Succeeds());
+  EXPECT_EQ(read->size(), bytes.size());
 }
 
 }  // namespace

@@ -14,8 +14,8 @@ TEST(Trust, SearchesAHashedStoreBeforeReadingItsBundle) {
   Trust trust = OpenSystemStore(root.path());
   EXPECT_EQ(trust.hashed_folders, root.Path("etc/ssl/certs"));
   EXPECT_EQ(trust.pem, "");
-  ReadWholeStore(trust);
-  EXPECT_THAT(trust.pem, HasSubstr(kPem));
+  EXPECT_EQ(RepairTrust(trust), "a damaged certificate");
+  EXPECT_EQ(trust.hashed_folders, "");
 }
 
 TEST(Trust, ReadsTheBundleOfAStoreWithoutHashedNames) {

@@ -30,6 +30,7 @@ TEST(Settings, NameTheOneAtFault) {
       {"NCCL_ENV_VAULT_EXPORT", "FI_* UCX_*"},
       {"NCCL_ENV_VAULT_AS_OF", "yesterday"},
       {"NCCL_ENV_VAULT_CACHE_TTL", "-1"},
+      {"NCCL_ENV_VAULT_CACHE_KEY", std::string(31, 'k')},
       {"NCCL_ENV_VAULT_MOUNT", "a/../b"},
       {"NCCL_ENV_VAULT_PATH", "secret/../sys/health"},
       {"NCCL_ENV_VAULT_PATH", "secret/./nccl"},
@@ -47,6 +48,29 @@ TEST(Settings, NameTheOneAtFault) {
   for (const auto& [name, value] : cases) {
     EXPECT_THAT(SettingsFrom({{name, value}}), FailsWith(ErrorKind::kSettings, name)) << value;
   }
+}
+
+TEST(Settings, ComeFromBaoOnlyIfItAloneHasAnAddress) {
+  const Env bao = {{"VAULT_ADDR", ""},
+                   {"BAO_ADDR", "https://bao"},
+                   {"BAO_TOKEN", "bao's"},
+                   {"VAULT_TOKEN", "vault's"},
+                   {"VAULT_CACERT", "shared"},
+                   {"BAO_NAMESPACE", ""},
+                   {"VAULT_NAMESPACE", "vault's"}};
+  const Result<Settings> settings = SettingsFrom(bao);
+  EXPECT_EQ(settings->connection.address, "https://bao");
+  EXPECT_EQ(settings->auth.token.view(), "bao's");
+  EXPECT_EQ(settings->tls.ca_file, "shared");
+  EXPECT_EQ(settings->connection.vault_namespace, "");
+  EXPECT_EQ(WithNamesAsSet("VAULT_TOKEN, VAULT_CACERT, NCCL_ENV_VAULT_TOKEN_FILE", *settings),
+            "BAO_TOKEN, VAULT_CACERT, NCCL_ENV_VAULT_TOKEN_FILE");
+  EXPECT_THAT(SettingsFrom(With(bao, {{"BAO_MAX_RETRIES", "many"}})),
+              FailsWith(ErrorKind::kSettings, "BAO_MAX_RETRIES"));
+  for (const char* address : {"VAULT_ADDR", "VAULT_AGENT_ADDR"}) {
+    EXPECT_EQ(SettingsFrom(With(bao, {{address, "https://vault"}}))->auth.token.view(), "vault's");
+  }
+  EXPECT_EQ(SettingsFrom({{"BAO_TOKEN", "bao's"}})->auth.token.view(), "");
 }
 
 TEST(Settings, SuggestTheNearestName) {
@@ -83,6 +107,7 @@ TEST(Settings, AreRequiredWhenAskedUnreadableOrPinned) {
   EXPECT_TRUE(required({{"NCCL_ENV_VAULT_REQUIRED", "ture"}}));
   EXPECT_TRUE(required({{"NCCL_ENV_VAULT_PATH", "secret/nccl@7"}}));
   EXPECT_TRUE(required({{"NCCL_ENV_VAULT_PATH", "secret/nccl@"}}));
+  EXPECT_TRUE(required({{"NCCL_ENV_VAULT_PATH", "\"secret/nccl@7\""}}));
   EXPECT_FALSE(required({{"NCCL_ENV_VAULT_PATH", "secret/nccl\\@7"}}));
   EXPECT_FALSE(
       required({{"NCCL_ENV_VAULT_PATH", "secret/nccl@7"}, {"NCCL_ENV_VAULT_REQUIRED", "off"}}));

@@ -13,6 +13,7 @@ constinit const Login kAppRoleLogin = {
     .role_member = "role_id",
     .credential_member = "secret_id",
     .role_is_secret = true,
+    .spends_credential = true,
     .advice =
         "the role id or secret id is wrong, expired or used up; check NCCL_ENV_VAULT_ROLE and "
         "NCCL_ENV_VAULT_CREDENTIAL_FILE; five bad logins lock the role, and ranks can share a "

@@ -20,10 +20,12 @@ struct Login {
   std::string_view role_member;
   std::string_view credential_member;
   bool role_is_secret = false;
+  bool spends_credential =
+      false;  // A login may use its credential up, so it is not repeated blindly.
 
   // These give the likely causes of a refusal. Vault says only "permission denied" for several.
   std::string_view advice;
-  std::string_view advice_if_bare = "check NCCL_ENV_VAULT_AUTH_MOUNT and VAULT_NAMESPACE";
+  std::string_view advice_if_bare = "check NCCL_ENV_VAULT_AUTH_MOUNT";
 
   bool sends_request() const { return !role_member.empty(); }
 };

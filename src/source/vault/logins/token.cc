@@ -1,4 +1,5 @@
 #include <pwd.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/printable.h"
@@ -17,6 +18,13 @@ std::string HomeFolder(const AuthSettings& settings) {
   return user == nullptr ? "" : user->pw_dir;
 }
 
+// A folder that this user may not enter, such as the HOME of another, gives no sign of a token.
+Result<std::optional<Credential>> ReadUsualFile(const std::string& path) {
+  struct stat status {};
+  if (stat(path.c_str(), &status) != 0) return std::optional<Credential>();
+  return ReadCredentialFile(path, Quoted(path));
+}
+
 // The first place that is set counts. If it is unusable, that is no reason to go on as someone
 // else.
 Result<Credential> FindToken(const AuthSettings& settings, const Deadline& deadline,
@@ -28,14 +36,11 @@ Result<Credential> FindToken(const AuthSettings& settings, const Deadline& deadl
   if (!settings.token.empty()) return CheckCredential(settings.token.view(), "VAULT_TOKEN");
 
   const std::string& injected = settings.injected_token_file;
-  Result<std::optional<Credential>> found = ReadCredentialFile(injected, Quoted(injected));
+  Result<std::optional<Credential>> found = ReadUsualFile(injected);
   if (found.ok() && *found && (*found)->text.empty()) {
     return AwaitCredentialFile(injected, Quoted(injected), deadline, reporter);
   }
-  if (found.ok() && !*found) {
-    const std::string own = HomeFolder(settings) + "/.vault-token";
-    found = ReadCredentialFile(own, Quoted(own));
-  }
+  if (found.ok() && !*found) found = ReadUsualFile(HomeFolder(settings) + "/.vault-token");
   if (!found.ok()) return found.error();
   return *found ? std::move(**found) : Credential();
 }

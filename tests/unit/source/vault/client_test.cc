@@ -13,16 +13,21 @@ class ScriptedTransport final : public Transport {
  public:
   explicit ScriptedTransport(FakeClock& clock) : clock_(clock) {}
 
-  Result<HttpResponse, TransferError> Send(const HttpRequest& request, Duration timeout) override {
+  Result<HttpResponse, TransferError> Send(const HttpRequest& request) override {
     const HttpResponse& step = script.at(std::min(origins.size(), script.size() - 1));
     origins.push_back(request.url.Origin());
     times.push_back(clock_.now);
-    if (step.status != 0) return step;
-    clock_.now += timeout;
-    return TransferError{TransferError::kTimeOut, "hung"};
+    const bool connects = step.status != kUnreachable;
+    const Duration limit = connects ? request.timeout : request.connect_timeout;
+    const bool replies = step.status > 0 && delay <= limit;
+    clock_.now += replies ? delay : limit;
+    if (replies) return step;
+    return TransferError{TransferError::kTimeOut, "hung", connects};
   }
 
+  static constexpr int kUnreachable = -1;
   std::vector<HttpResponse> script;
+  Duration delay{};
   std::vector<std::string> origins;
   std::vector<Duration> times;
 
@@ -33,14 +38,21 @@ class ScriptedTransport final : public Transport {
 class ClientTest : public testing::Test {
  protected:
   Result<Reply> Get(std::vector<HttpResponse> script, const Env& env = {}) {
+    return NewClient(std::move(script), env).Get("x");
+  }
+  Result<Reply> LogIn(std::vector<HttpResponse> script, bool spends) {
+    return NewClient(std::move(script), {})
+        .LogIn(
+            "x", [] { return Json::Object(); }, spends);
+  }
+  Client NewClient(std::vector<HttpResponse> script, const Env& env) {
     transport.script = std::move(script);
     transport.origins.clear();
     transport.times.clear();
     clock.now = 0s;
-    const Result<Settings> settings = SettingsFrom(With({{"VAULT_ADDR", "https://lb:1"}}, env));
-    return Client(transport, *ParseAddress(settings->connection), "", settings->connection,
-                  Deadline(clock, settings->timeout), reporter)
-        .Get("secret/data/nccl");
+    settings = *SettingsFrom(With({{"VAULT_ADDR", "https://lb:1"}}, env));
+    return {transport,           *ParseAddress(settings.connection), "",
+            settings.connection, Deadline(clock, settings.timeout),  reporter};
   }
   static HttpResponse RedirectTo(const std::string& location) {
     return {.status = 307, .location = location};
@@ -48,6 +60,8 @@ class ClientTest : public testing::Test {
 
   const HttpResponse fine = {.status = 200};
   const HttpResponse hang = {};
+  const HttpResponse unreachable = {.status = ScriptedTransport::kUnreachable};
+  Settings settings;
   FakeClock clock;
   ScriptedTransport transport{clock};
   Reporter reporter;
@@ -90,6 +104,68 @@ TEST_F(ClientTest, AHungAttemptLeavesTimeForOthers) {
   EXPECT_EQ(clock.now, 30s) << "the only attempt gets all the time";
 }
 
+TEST_F(ClientTest, AReplyWithinTwoThirdsOfTheDeadlineIsWaitedFor) {
+  for (const Duration delay : {16s, 20s}) {
+    transport.delay = delay;
+    EXPECT_THAT(Get({fine}), Succeeds());
+    EXPECT_THAT(transport.times, SizeIs(1));
+  }
+}
+
+TEST_F(ClientTest, ALoginThatMayHaveArrivedGetsAllTheTime) {
+  transport.delay = 29s;
+  for (const bool spends : {true, false}) {
+    EXPECT_THAT(LogIn({fine}, spends), Succeeds());
+    EXPECT_THAT(transport.times, SizeIs(1));
+  }
+}
+
+TEST_F(ClientTest, ALoginThatSpendsIsRepeatedOnlyIfItCannotHave) {
+  const HttpResponse sealed = {.status = 503,
+                               .body = WipedText(R"({"errors":["Vault is sealed"]})")};
+  const HttpResponse failing = {.status = 500,
+                                .body = WipedText(R"({"errors":["no active node"]})")};
+  EXPECT_THAT(LogIn({unreachable,
+                     sealed,
+                     failing,
+                     {.status = 503},
+                     RedirectTo("https://dead:2/v1/x"),
+                     unreachable,
+                     fine},
+                    true),
+              Succeeds());
+  for (const HttpResponse& lost : {hang, {.status = 502}, {.status = 504}}) {
+    EXPECT_THAT(LogIn({lost, fine}, true), FailsWith(ErrorKind::kLoginLost, "not repeated"));
+    EXPECT_THAT(transport.times, SizeIs(1));
+  }
+  EXPECT_THAT(LogIn({{.status = 504}, fine}, false), Succeeds());
+}
+
+TEST_F(ClientTest, AnActiveNodeThatIsDownCostsAQuarterOfTheTime) {
+  EXPECT_THAT(Get({RedirectTo("https://dead:2/v1/x"), unreachable, fine}), Succeeds());
+  EXPECT_LT(clock.now, 8s);
+}
+
+TEST_F(ClientTest, ARedirectIsFollowedOnlyToTheSameRequest) {
+  for (const char* location : {"https://sso/login", "/login?next=/v1/x", "https://sso/login/v1/x",
+                               "https://lb:1/v1/x?sso=1", "/v1/x/", "/v1/y", "/ui/"}) {
+    EXPECT_THAT(Get({RedirectTo(location), fine}),
+                FailsWith(ErrorKind::kConnection, "another page"))
+        << location;
+    EXPECT_THAT(LogIn({RedirectTo(location), fine}, true),
+                FailsWith(ErrorKind::kConnection, "another page"))
+        << location;
+    EXPECT_THAT(transport.origins, SizeIs(1));
+  }
+  const Env prefixed = {{"VAULT_ADDR", "https://lb:1/team"}};
+  for (const char* location :
+       {"https://active:2/v1/a%20b@c?version=1", "/team/v1/a%20b%40c?version=1"}) {
+    EXPECT_THAT(NewClient({RedirectTo(location), fine}, prefixed).Get("a b@c", "?version=1"),
+                Succeeds())
+        << location;
+  }
+}
+
 TEST_F(ClientTest, TheLastRealAnswerIsReported) {
   const HttpResponse sealed = {.status = 503,
                                .body = WipedText(R"({"errors":["Vault is sealed"]})")};
@@ -105,7 +181,7 @@ TEST_F(ClientTest, ARetryStartsAgainFromTheAddress) {
 }
 
 TEST_F(ClientTest, ARedirectLoopEnds) {
-  EXPECT_THAT(Get({RedirectTo("/v1/again")}), FailsWith(ErrorKind::kUnavailable, "in a loop"));
+  EXPECT_THAT(Get({RedirectTo("/v1/x")}), FailsWith(ErrorKind::kUnavailable, "in a loop"));
   EXPECT_LE(clock.now, 30s);
 }
 

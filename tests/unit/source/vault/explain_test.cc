@@ -7,7 +7,7 @@ namespace env_vault {
 namespace {
 
 Status Explain(CURLcode code, std::string_view detail) {
-  return ExplainTransfer(ClassifyCurlError(code, detail, 0),
+  return ExplainTransfer(ClassifyCurlError(code, detail, 0, 0),
                          *ParseUrl("https://vault.example:8200"), {}, "");
 }
 

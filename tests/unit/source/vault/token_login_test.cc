@@ -1,3 +1,4 @@
+#include <sys/fsuid.h>
 #include <sys/stat.h>
 
 #include "source/vault/logins/login.h"
@@ -46,6 +47,7 @@ TEST_F(CredentialTest, ReadsATokenAsPeopleSaveIt) {
 TEST_F(CredentialTest, RejectsWhatIsNotABareTokenWithoutQuotingIt) {
   const std::map<std::string, std::string> cases = {
       {"marked\r\nX-Injected: 1", "white space"},
+      {"\"marked\"", "has quotes around"},
       {"$(cat marked)", "unexpanded"},
       {std::string("marked\0\xff", 8), "binary"},
       {"marked" + std::string(64 << 10, 'x'), "larger than"},
@@ -65,6 +67,17 @@ TEST_F(CredentialTest, DoesNotStepOverADefaultFileThatItCannotRead) {
   folder.Write(".vault-token", "home");
   ASSERT_EQ(mkfifo(folder.Path("injected").c_str(), 0600), 0);
   EXPECT_THAT(Find({}), FailsWith(ErrorKind::kCredential, folder.Path("injected")));
+}
+
+TEST_F(CredentialTest, AHomeThatCannotBeEnteredHasNoToken) {
+  folder.Write("home/.vault-token", "home");
+  ASSERT_EQ(chmod(folder.Path("home").c_str(), 0), 0);
+  const int self = setfsuid(65534);  // Root may enter any folder. For others this does nothing.
+  const Result<Credential> found = Find({{"HOME", folder.Path("home")}});
+  setfsuid(self);
+  chmod(folder.Path("home").c_str(), 0700);
+  ASSERT_THAT(found, Succeeds());
+  EXPECT_EQ(found->text.view(), "");
 }
 
 TEST_F(CredentialTest, WaitsForAFileThatIsLateOrBrieflyEmpty) {

@@ -1,0 +1,33 @@
+#include "settings/headers.h"
+
+#include "base/text.h"
+#include "json/json.h"
+
+namespace env_vault {
+
+Result<std::vector<Header>> ParseHeaders(std::string_view text) {
+  constexpr std::string_view kNameCharacters =
+      "abcdefghijklmnopqrstuvwxyz0123456789!#$%&'*+-.^_`|~";
+  const Result<Json> object = ParseJson(text);
+  if (!object.ok() || object->type != Json::Type::kObject) {
+    return BadSetting(R"(is not a JSON object such as {"Name": "value"})");
+  }
+  std::vector<Header> headers;
+  for (const Json& member : object->children) {
+    const std::string name = ToLower(member.name);
+    if (name.empty() || name.find_first_not_of(kNameCharacters) != std::string::npos) {
+      return BadSetting("has a name that HTTP does not allow");
+    }
+    if (name.starts_with("x-vault-")) return BadSetting("has a name that starts with X-Vault-");
+    if (member.type != Json::Type::kString || HasControlCharacter(member.text.view())) {
+      return BadSetting("has a value that is not a string of one line");
+    }
+    // These frame the request, and the vault command does not send them either.
+    if (name == "host" || name == "content-length" || name == "transfer-encoding") continue;
+    std::erase_if(headers, [&](const Header& earlier) { return earlier.name == member.name; });
+    headers.push_back({member.name, WipedText(Trim(member.text.view()))});
+  }
+  return headers;
+}
+
+}  // namespace env_vault
