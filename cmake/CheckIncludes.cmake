@@ -3,8 +3,8 @@
 cmake_minimum_required(VERSION 3.22)
 
 # A file may include from its own module and from those before it. So the cache cannot see Vault.
-set(modules base bundled json http settings parameters snapshot source source/cache source/vault load
-            plugin cli)
+set(modules base bundled json http settings host parameters snapshot source source/cache
+            source/vault load plugin cli)
 # A library's headers stay within these files.
 set(users_of_rapidjson "^(json/|base/unicode\\.cc)")
 set(users_of_curl "^(http|bundled)/")

@@ -12,11 +12,13 @@ typedef enum {
   ncclInvalidUsage = 5
 } ncclResult_t;
 
+/* These are NCCL's. In RCCL all but the first are one higher. */
 typedef enum {
   NCCL_LOG_NONE = 0,
   NCCL_LOG_VERSION = 1,
   NCCL_LOG_WARN = 2,
-  NCCL_LOG_INFO = 3
+  NCCL_LOG_INFO = 3,
+  NCCL_LOG_ABORT = 4
 } ncclDebugLogLevel;
 
 /* Subsystem flags, which the host matches against NCCL_DEBUG_SUBSYS. */

@@ -18,6 +18,7 @@ bool IsValidUtf8(std::string_view text) {
 }
 
 WipedText DecodeText(std::string_view bytes) {
+  if (bytes.data() == nullptr) return {};
   // RapidJSON knows unmarked UTF-16 by two ASCII characters, but a comment may start with only one.
   rapidjson::UTFType unmarked = rapidjson::kUTF8;
   if (bytes.find('\0') < 2) unmarked = bytes[0] == '\0' ? rapidjson::kUTF16BE : rapidjson::kUTF16LE;

@@ -1,10 +1,11 @@
+#include <filesystem>
+
 #include "base/printable.h"
 #include "base/text.h"
 #include "cli/check/findings.h"
-#include "cli/check/probes.h"
 #include "cli/commands.h"
-#include "cli/conf_files.h"
 #include "cli/console.h"
+#include "cli/probe/plugin_probe.h"
 #include "load/load.h"
 
 namespace env_vault {
@@ -60,25 +61,45 @@ Step StepOf(std::string_view name, const Result<std::string>& outcome) {
                       : Step{name, Step::kFailed, outcome.error().message};
 }
 
-Report Examine(const CheckOptions& options) {
-  const Environment environment = EnvironmentWithConfFiles();
-  const LoadResult load = Load(environment, SayProgress);
-  std::vector<Answer> answers;
-  if (load.snapshot.ok()) answers = Resolve(*load.snapshot, load.settings, environment);
-  std::vector<Step> steps = StepsOfLoad(load, answers.size());
+// Adds the steps for NCCL_ENV_PLUGIN and NEXT. Gives the plugin that ours displaces, if it is lost.
+std::string ExaminePlugins(const Job& job, const Settings& settings, bool library_used_ours,
+                           std::vector<Step>& steps) {
+  const Library library = job.library.kind;
+  Result<std::string> ours =
+      ProbePlugin(FindVariable(job.environment, "NCCL_ENV_PLUGIN").value_or(""), library);
+  if (!ours.ok() && library_used_ours) ours = std::string("found on the library's own search path");
+  steps.push_back(StepOf("plugin", ours));
 
-  steps.push_back(
-      StepOf("plugin", ProbePlugin(FindVariable(environment, "NCCL_ENV_PLUGIN").value_or(""))));
-  NcclProbe nccl;
-  if (!options.nccl_library.empty()) {
-    nccl = ProbeNccl(options.nccl_library,
-                     load.snapshot.ok() ? std::optional(load.settings.timeout) : std::nullopt);
-    if (nccl.verdict.ok() && steps.back().status == Step::kFailed) {
-      steps.back() = {"plugin", Step::kOk, "found on the NCCL library's own search path"};
-    }
-    steps.push_back(StepOf("nccl", nccl.verdict));
+  const std::string displaced = ours.ok() ? FindDisplacedPlugin(job.plugin_settings, library) : "";
+  if (!settings.Chains()) return settings.next_plugin.empty() ? displaced : "";
+  const Result<std::string> next = ProbeNext(settings.next_plugin, library);
+  steps.push_back(StepOf("next", next.ok() ? Printable(*next) : next));
+  std::error_code not_a_file;
+  return next.ok() && std::filesystem::equivalent(*next, displaced, not_a_file) ? "" : displaced;
+}
+
+Report Examine(const std::string& library_name) {
+  const Result<HostLibrary> library =
+      library_name.empty() ? HostLibrary() : IdentifyLibrary(library_name);
+  const Job job = DescribeJob(library.ok() ? *library : HostLibrary());
+  const LoadResult load = Load(job.environment, SayProgress);
+  const Node node{job.library.kind, HasDefaultNetPlugin(job.library.kind)};
+  std::vector<Answer> answers;
+  if (load.snapshot.ok()) answers = Resolve(*load.snapshot, load.settings, job.environment, node);
+
+  std::optional<Step> nccl;
+  if (!library_name.empty()) {
+    const auto timeout = load.snapshot.ok() ? std::optional(load.settings.timeout) : std::nullopt;
+    nccl = StepOf("nccl", library.ok() ? ProbeNccl(*library, timeout) : library.error());
   }
-  return {std::move(steps), FindProblems(answers, load.settings, nccl.names)};
+  Report report{StepsOfLoad(load, answers.size()),
+                FindProblems(answers, load.settings, ParameterNamesIn(job.library))};
+  const std::string displaced =
+      ExaminePlugins(job, load.settings, nccl && nccl->status == Step::kOk, report.steps);
+  if (nccl) report.steps.push_back(*nccl);
+  std::ranges::move(FindSetupProblems(load.settings, displaced),
+                    std::back_inserter(report.findings));
+  return report;
 }
 
 std::string AsJson(const Report& report, bool passed) {
@@ -118,8 +139,8 @@ std::string AsText(const Report& report) {
 
 }  // namespace
 
-Status RunCheck(const CheckOptions& options) {
-  const Report report = Examine(options);
+Status RunCheck(const std::string& library_name, const CheckOptions& options) {
+  const Report report = Examine(library_name);
   std::vector<std::string_view> failed;
   for (const Step& step : report.steps) {
     if (step.status == Step::kFailed) failed.push_back(step.name);

@@ -4,13 +4,13 @@
 #include <vector>
 
 #include "base/result.h"
+#include "cli/job.h"
 #include "snapshot/resolve.h"
 
 // Each command has a file. An error is said on stderr, and the exit status is then 1.
 namespace env_vault {
 
 struct CheckOptions {
-  std::string nccl_library;
   bool strict = false;
   bool json = false;
 };
@@ -22,11 +22,15 @@ struct ShowOptions {
 
 enum class EnvFormat { kShell, kConf };
 
-Status RunCheck(const CheckOptions& options);
-Status RunShow(const ShowOptions& options);
-Status RunPin();
-Status RunEnv(EnvFormat format);
-Status RunExec(char* const* command);  // It returns only on failure.
+Status RunCheck(const std::string& library_name, const CheckOptions& options);
+Status RunShow(const Job& job, const ShowOptions& options);
+Status RunPin(Job job);
+Status RunEnv(const Job& job, EnvFormat format);
+
+// These two return only on failure.
+Status RunExec(const Job& job, char* const* command);
+Status RunExecWithPlugin(Job job, char* const* command);
+
 Status RunImport(const std::string& file);
 
 // Gives the entries that `env` prints, which are those that `exec` sets. It names the others on

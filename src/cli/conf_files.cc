@@ -1,44 +1,126 @@
 #include "cli/conf_files.h"
 
-#include <pwd.h>
 #include <unistd.h>
 
 #include <algorithm>
 
 #include "base/file.h"
+#include "base/printable.h"
 #include "base/text.h"
+#include "settings/settings.h"
 
 namespace env_vault {
 namespace {
 
 constexpr size_t kMaxConfFileBytes = 4 << 20;
 
-// This reads exactly as NCCL does, or `check` would pass what a job then fails. Nothing is trimmed
-// or unquoted, and a name that is already set keeps its value.
-void AddConfFile(const std::string& path, Environment& environment) {
-  const Result<WipedText> text = ReadFile(path, kMaxConfFileBytes);
-  if (!text.ok()) return;
-  for (std::string_view line : Split(text->view(), '\n')) {
+constexpr int kFirstWithConfFileVariable = 22300;
+// From this release on, the user's file is found through HOME, and a line may end in CR LF.
+constexpr int kFirstToUseHome = 23003;
+constexpr size_t kItsLongestLine = 4095;
+
+using Paths = std::vector<std::string>;
+
+// This reads exactly as the host does, or `check` would pass what a job then fails. Nothing is
+// trimmed or unquoted, and the first value of a name counts.
+Environment Parse(std::string_view text, bool is_recent) {
+  Environment values;
+  while (!text.empty()) {
+    const std::string_view most = is_recent ? text.substr(0, kItsLongestLine) : text;
+    std::string_view line = most.substr(0, most.find('\n'));
+    text.remove_prefix(std::min(line.size() + 1, most.size()));
     line = line.substr(0, line.find('\0'));
+    if (is_recent && line.ends_with('\r')) line.remove_suffix(1);
     const size_t equals = line.find('=');
     if (line.starts_with('#') || equals == 0 || equals == std::string_view::npos) continue;
-    environment.emplace(line.substr(0, std::min(equals, kMaxConfBytes)),
-                        line.substr(equals + 1, kMaxConfBytes));
+    values.emplace(line.substr(0, std::min(equals, kMaxConfBytes)),
+                   line.substr(equals + 1, kMaxConfBytes));
   }
+  return values;
+}
+
+Environment Read(const std::string& path, bool is_recent, std::vector<std::string>& warnings) {
+  if (path == "/dev/null") return {};
+  const Result<std::optional<WipedText>> text = ReadFileIfPresent(path, kMaxConfFileBytes);
+  if (!text.ok())
+    warnings.push_back(Concat("cannot read ", Quoted(path), ": ", text.error().message));
+  if (!text.ok() || !*text) return {};
+  const std::string_view bytes = (*text)->view();
+  if (bytes.find('\0') != std::string_view::npos || bytes.starts_with("\ufeff")) {
+    warnings.push_back(Quoted(path) +
+                       " is binary, or has UTF-16 or a byte order mark, which the host misreads; "
+                       "save it as plain UTF-8");
+  }
+  return Parse(bytes, is_recent);
+}
+
+bool Exists(const std::string& path) { return access(path.c_str(), F_OK) == 0; }
+
+// Each of these paths is empty if there is no such folder.
+struct Candidates {
+  std::string in_home, in_database_home, system;
+
+  Paths All() const { return {in_home, in_database_home, system}; }
+};
+
+Candidates CandidatesFor(std::string_view file, bool in_homes, const Environment& environment,
+                         const ConfFolders& folders) {
+  const std::string system = Concat(folders.system, "/", file);
+  if (!in_homes) return {.system = system};
+  const std::optional<std::string_view> home = FindVariable(environment, "HOME");
+  return {home ? Concat(*home, "/.", file) : "",
+          folders.database_home.empty() ? "" : Concat(folders.database_home, "/.", file), system};
+}
+
+// Gives the first of the plugin's settings that `file` would change, had it been read first.
+std::string FirstDifference(const Environment& file, const Environment& own,
+                            const Environment& used) {
+  for (const auto& [name, value] : file) {
+    if (IsSettingName(name) && !own.contains(name) && FindVariable(used, name) != value)
+      return name;
+  }
+  return "";
 }
 
 }  // namespace
 
-Environment EnvironmentWithConfFiles() {
-  Environment environment = CopyProcessEnvironment();
-  // NCCL takes the home folder from the user database, not from HOME.
-  if (const std::string named(FindVariable(environment, "NCCL_CONF_FILE").value_or(""));
-      !named.empty()) {
-    AddConfFile(named, environment);
-  } else if (const passwd* user = getpwuid(getuid())) {
-    AddConfFile(Concat(user->pw_dir, "/.nccl.conf"), environment);
+ConfFiles ReadConfFiles(const Environment& environment, const HostLibrary& library,
+                        const ConfFolders& folders) {
+  const bool is_known = library.kind != Library::kUnknown;
+  const bool is_recent = !is_known || library.version >= kFirstToUseHome;
+  std::string named(FindVariable(environment, "NCCL_CONF_FILE").value_or(""));
+  if (is_known && library.version < kFirstWithConfFileVariable) named.clear();
+  const Candidates nccl = CandidatesFor("nccl.conf", named.empty(), environment, folders);
+  const Candidates rccl = CandidatesFor("rccl.conf", named.empty(), environment, folders);
+  const bool is_rccl =
+      is_known ? library.kind == Library::kRccl : std::ranges::none_of(nccl.All(), Exists);
+  const Candidates& own = is_rccl ? rccl : nccl;
+  const bool uses_home = is_known ? is_recent : Exists(own.in_home);
+  const std::string& in_a_home = uses_home ? own.in_home : own.in_database_home;
+  const Paths chosen = {named.empty() ? in_a_home : named, own.system};
+
+  ConfFiles files;
+  for (const std::string& path : chosen)
+    files.contents.push_back(Read(path, is_recent, files.warnings));
+  const Environment used = WithConfFiles(environment, files.contents);
+  std::set<std::string> seen(chosen.begin(), chosen.end());
+  for (const Paths& paths : {nccl.All(), rccl.All()}) {
+    for (const std::string& path : paths) {
+      std::vector<std::string> of_no_concern;
+      if (!seen.insert(path).second) continue;
+      const std::string name = FirstDifference(Read(path, true, of_no_concern), environment, used);
+      if (name.empty()) continue;
+      files.warnings.push_back(
+          Concat("passed over ", Quoted(path), ", which sets ", Printable(name), " differently; ",
+                 is_known ? "this library does not read it"
+                          : "give --nccl to read what the job's library reads"));
+    }
   }
-  AddConfFile("/etc/nccl.conf", environment);
+  return files;
+}
+
+Environment WithConfFiles(Environment environment, const std::vector<Environment>& contents) {
+  for (const Environment& file : contents) environment.insert(file.begin(), file.end());
   return environment;
 }
 

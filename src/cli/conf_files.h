@@ -1,5 +1,9 @@
 #pragma once
 
+#include <string>
+#include <vector>
+
+#include "cli/probe/nccl_probe.h"
 #include "settings/environment.h"
 
 namespace env_vault {
@@ -7,8 +11,22 @@ namespace env_vault {
 // NCCL cuts each name and value in nccl.conf to this many bytes.
 inline constexpr size_t kMaxConfBytes = 1023;
 
-// Gives the environment as the plugin would see it in a job started from here: ours, and what NCCL
-// adds from nccl.conf. The process's own environment stays as it is.
-Environment EnvironmentWithConfFiles();
+// These are the folders that no variable moves.
+struct ConfFolders {
+  std::string database_home;  // The user database gives this one.
+  std::string system = "/etc";
+};
+
+struct ConfFiles {
+  std::vector<Environment> contents;  // The environment overrules all, and each those after it.
+  std::vector<std::string> warnings;
+};
+
+// Reads the nccl.conf or rccl.conf files that `library` would read, in its way.
+ConfFiles ReadConfFiles(const Environment& environment, const HostLibrary& library,
+                        const ConfFolders& folders);
+
+// Gives the environment as it is once the host has added the files.
+Environment WithConfFiles(Environment environment, const std::vector<Environment>& contents);
 
 }  // namespace env_vault

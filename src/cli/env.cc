@@ -5,6 +5,7 @@
 #include "cli/commands.h"
 #include "cli/conf_files.h"
 #include "cli/console.h"
+#include "host/guard.h"
 #include "load/load.h"
 
 namespace env_vault {
@@ -48,19 +49,25 @@ Result<std::vector<const Entry*>> EntriesToPass(const std::vector<Answer>& answe
   }
   SayLeftOut(names[Export::kSetting], kSettingsStayOut);
   SayLeftOut(names[Export::kNotListed],
-             "to pass them on, list them with the others in NCCL_ENV_VAULT_EXPORT");
+             "to pass them on, list them after `auto` in NCCL_ENV_VAULT_EXPORT");
   return passed;
 }
 
-Status RunEnv(EnvFormat format) {
-  const Environment environment = EnvironmentWithConfFiles();
-  const LoadResult load = Load(environment, SayProgress);
+Status RunEnv(const Job& job, EnvFormat format) {
+  const LoadResult load = Load(job.environment, SayProgress);
   if (!load.snapshot.ok()) return load.Failure();
-  const auto entries = EntriesToPass(Resolve(*load.snapshot, load.settings, environment));
+  // A conf file may be our own output of last time, so it must not win over the secret.
+  const Environment own = CopyProcessEnvironment();
+  const auto entries = EntriesToPass(
+      Resolve(*load.snapshot, load.settings, format == EnvFormat::kConf ? own : job.environment));
   if (!entries.ok()) return entries.error();
 
   const auto append = format == EnvFormat::kShell ? AppendShellLine : AppendConfLine;
   WipedText out;
+  if (format == EnvFormat::kShell &&
+      IsGuard(kGuardName, FindVariable(own, kGuardName).value_or(""))) {
+    out.Append("unset ").Append(kGuardName).Append('\n');
+  }
   for (const Entry* entry : *entries) {
     if (Status appended = append(*entry, out); !appended.ok()) return appended;
   }

@@ -1,4 +1,5 @@
 #include <CLI/CLI.hpp>
+#include <algorithm>
 #include <functional>
 #include <sstream>
 
@@ -21,7 +22,7 @@ class CommandLine {
     app_.footer(R"(Examples:
   nccl-vault import /etc/nccl.conf | vault kv put secret/nccl -
   nccl-vault check --nccl libnccl.so.2
-  nccl-vault exec -- torchrun train.py
+  nccl-vault exec --plugin -- torchrun train.py
 
 It takes the plugin's settings from the environment and nccl.conf: VAULT_ADDR, VAULT_TOKEN,
 NCCL_ENV_VAULT_PATH and the others in nccl-vault(1). It exits with 0 on success, 1 on any failure
@@ -29,33 +30,38 @@ and 2 on wrong usage.)");
 
     CLI::App* check =
         Add("check", "Test each step that a job would take, and look over the entries",
-            "nccl-vault check --nccl libnccl.so.2 --strict", [this] { return RunCheck(check_); });
-    check
-        ->add_option("--nccl", check_.nccl_library,
-                     "Also run this NCCL or RCCL library; needs no GPU")
-        ->type_name("LIB")
-        ->check([](const std::string& text) { return text.empty() ? "it is empty" : ""; });
+            "nccl-vault check --nccl libnccl.so.2 --strict",
+            [this] { return RunCheck(library_, check_); });
+    AddLibraryOption(*check, "Also run this NCCL or RCCL library; needs no GPU");
     check->add_flag("--strict", check_.strict, "Fail on findings too");
     check->add_flag("--json", check_.json, "Print JSON");
 
-    CLI::App* show = Add("show", "List each name, its source and what it shadows",
-                         "nccl-vault show --reveal", [this] { return RunShow(show_); });
+    CLI::App* show = AddForJob("show", "List each name, its source and what it shadows",
+                               "nccl-vault show --reveal",
+                               [this](const Job& job) { return RunShow(job, show_); });
     show->add_flag("--reveal", show_.reveal, "Show the values too");
     show->add_flag("--json", show_.json, "Print JSON");
 
-    Add("pin", "Print the paths with their current versions",
-        "NCCL_ENV_VAULT_PINNED=$(nccl-vault pin) && export NCCL_ENV_VAULT_PINNED", RunPin);
+    AddForJob("pin", "Print the paths with their current versions",
+              "NCCL_ENV_VAULT_PINNED=$(nccl-vault pin) && export NCCL_ENV_VAULT_PINNED", RunPin);
 
-    Add("env", "Print the entries for a shell or an nccl.conf",
-        "settings=$(nccl-vault env) && eval \"$settings\"",
-        [this] { return RunEnv(format_ == "sh" ? EnvFormat::kShell : EnvFormat::kConf); })
+    AddForJob("env", "Print the entries for a shell or an nccl.conf",
+              "settings=$(nccl-vault env) && eval \"$settings\"",
+              [this](const Job& job) {
+                return RunEnv(job, format_ == "sh" ? EnvFormat::kShell : EnvFormat::kConf);
+              })
         ->add_option("--format", format_, "The default is sh")
         ->check(CLI::IsMember({"sh", "conf"}));
 
+    CLI::App* exec =
+        AddForJob("exec", "Become a command that gets the entries",
+                  "nccl-vault exec --plugin -- torchrun train.py", [this](const Job& job) {
+                    return with_plugin_ ? RunExecWithPlugin(job, command_) : RunExec(job, command_);
+                  });
+    exec->add_flag("--plugin", with_plugin_,
+                   "Put the plugin in charge, and stop a rank that loses it");
     // Parse takes what follows `--` itself; this catches a command given without it.
-    Add("exec", "Become a command, with the entries in its environment",
-        "nccl-vault exec -- torchrun train.py", [this] { return RunExec(command_); })
-        ->add_option("COMMAND", misplaced_, "The command and its arguments, after --");
+    exec->add_option("COMMAND", misplaced_, "The command and its arguments, after --");
 
     Add("import", "Turn a settings file into JSON for `vault kv put`; needs no Vault",
         "nccl-vault import /etc/nccl.conf | vault kv put secret/nccl -",
@@ -88,21 +94,41 @@ and 2 on wrong usage.)");
         ->callback([this, run] { chosen_ = run; });
   }
 
+  CLI::App* AddForJob(const char* name, const char* summary, const std::string& example,
+                      const std::function<Status(const Job&)>& run) {
+    CLI::App* command = Add(name, summary, example, [this, run]() -> Status {
+      const Result<Job> job = DescribeJob(library_);
+      return job.ok() ? run(*job) : job.error();
+    });
+    AddLibraryOption(*command, "Read the conf files that this NCCL or RCCL library reads");
+    return command;
+  }
+
+  void AddLibraryOption(CLI::App& command, const char* summary) {
+    command.add_option("--nccl", library_, summary)
+        ->type_name("LIB")
+        ->check([](const std::string& text) { return text.empty() ? "it is empty" : ""; });
+  }
+
   void Parse(int argc, char** argv) {
     // The command's arguments must arrive untouched, and CLI11 splits ones such as "[a,b]".
     const bool is_exec = argc > 1 && std::string_view(argv[1]) == "exec";
-    if (is_exec && argc > 2 && std::string_view(argv[2]) == "--") {
-      command_ = argc > 3 ? argv + 3 : nullptr;
-      argc = 2;
+    char** const dashes = std::find(argv, argv + argc, std::string_view("--"));
+    if (is_exec && dashes != argv + argc) {
+      command_ = dashes[1] == nullptr ? nullptr : dashes + 1;
+      argc = static_cast<int>(dashes - argv);
     }
     app_.parse(argc, argv);
     if (!chosen_) throw CLI::RequiredError("A command");
-    if (app_.got_subcommand("exec") && command_ == nullptr) throw CLI::RequiredError("-- COMMAND");
+    if (app_.got_subcommand("exec") && (command_ == nullptr || !misplaced_.empty()))
+      throw CLI::RequiredError("-- COMMAND");
   }
 
   CLI::App app_{"Checks and uses the NCCL settings that nccl-env-vault reads from Vault.",
                 "nccl-vault"};
   std::function<Status()> chosen_;
+  std::string library_;
+  bool with_plugin_ = false;
   CheckOptions check_;
   ShowOptions show_;
   std::string format_ = "sh";

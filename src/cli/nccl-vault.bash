@@ -9,14 +9,14 @@ _nccl_vault() {
   else
     # With no choices, bash completes file names.
     case ${COMP_WORDS[1]}:$previous in
-      check:--nccl) ;;
+      *:--nccl) ;;
       check:*) choices='--nccl --strict --json --help' ;;
-      show:*) choices='--reveal --json --help' ;;
-      pin:*) choices='--help' ;;
+      show:*) choices='--nccl --reveal --json --help' ;;
+      pin:*) choices='--nccl --help' ;;
       env:--format) choices='sh conf' ;;
-      env:*) choices='--format --help' ;;
-      exec:exec) choices='-- --help' ;;
+      env:*) choices='--nccl --format --help' ;;
       exec:--) mapfile -t COMPREPLY < <(compgen -c -- "$word") && return ;;
+      exec:*) [[ " ${COMP_WORDS[*]:0:COMP_CWORD} " == *' -- '* ]] || choices='-- --plugin --nccl --help' ;;
     esac
   fi
   mapfile -t COMPREPLY < <(compgen -W "$choices" -- "$word")

@@ -1,18 +1,16 @@
 #include "base/printable.h"
 #include "base/text.h"
 #include "cli/commands.h"
-#include "cli/conf_files.h"
 #include "cli/console.h"
 #include "load/load.h"
 
 namespace env_vault {
 
-Status RunPin() {
+Status RunPin(Job job) {
   // A job submitted from inside another inherits both, and must get today's versions.
-  Environment environment = EnvironmentWithConfFiles();
-  environment.erase("NCCL_ENV_VAULT_PINNED");
-  environment.erase("NCCL_ENV_VAULT_CACHE_DIR");
-  const LoadResult load = Load(environment, SayProgress);
+  job.environment.erase("NCCL_ENV_VAULT_PINNED");
+  job.environment.erase("NCCL_ENV_VAULT_CACHE_DIR");
+  const LoadResult load = Load(job.environment, SayProgress);
   if (!load.snapshot.ok()) return load.Failure();
   const std::vector<SecretPath> pins = load.snapshot->Paths();
   for (const SecretPath& pin : pins) {

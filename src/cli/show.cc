@@ -4,7 +4,6 @@
 #include "base/text.h"
 #include "base/unicode.h"
 #include "cli/commands.h"
-#include "cli/conf_files.h"
 #include "cli/console.h"
 #include "load/load.h"
 
@@ -68,11 +67,10 @@ Status PrintTable(const std::vector<Answer>& answers, bool reveal) {
 
 }  // namespace
 
-Status RunShow(const ShowOptions& options) {
-  const Environment environment = EnvironmentWithConfFiles();
-  const LoadResult load = Load(environment, SayProgress);
+Status RunShow(const Job& job, const ShowOptions& options) {
+  const LoadResult load = Load(job.environment, SayProgress);
   if (!load.snapshot.ok()) return load.Failure();
-  const std::vector<Answer> answers = Resolve(*load.snapshot, load.settings, environment);
+  const std::vector<Answer> answers = Resolve(*load.snapshot, load.settings, job.environment);
   return options.json ? PrintJson(*load.snapshot, answers, options.reveal)
                       : PrintTable(answers, options.reveal);
 }

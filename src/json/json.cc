@@ -17,7 +17,6 @@ constexpr unsigned kParseFlags =
 
 // The parser's stack holds decoded values. RapidJSON does not check for null, so this throws.
 struct WipingStack {
-  static constexpr bool kNeedFree = true;
   static void Free(void* memory) { WipeAndFree(memory); }
   static void* Realloc(void* old, size_t /*old_size*/, size_t size) {
     if (void* fresh = ReallocateWiping(old, size)) return fresh;

@@ -7,56 +7,104 @@
 namespace env_vault {
 namespace {
 
-// The build makes parameter_rows.inc from nccl-parameters.tsv.
+constexpr Parameter Row(std::string_view name, std::string_view kind, std::string_view rccl,
+                        std::string_view net) {
+  Reader reader = Reader::kLateGetenv;
+  if (kind == "integer") reader = Reader::kNcclInteger;
+  if (kind == "text") reader = Reader::kNcclText;
+  if (kind == "early") reader = Reader::kNcclEarly;
+  return {name, reader, rccl == "getenv", net == "getenv"};
+}
+
+// The build makes parameter_rows.inc from parameters.tsv.
 constexpr Parameter kParameters[] = {
 #include "parameter_rows.inc"
 };
 static_assert(std::ranges::is_sorted(kParameters, {}, &Parameter::name));
 
-// The net and tuner plugins of the cloud vendors and HPC-X read these, or libfabric below them.
-constexpr std::string_view kOtherPluginsNames[] = {"FI_*",
-                                                   "OFI_NCCL_*",
-                                                   "NCCL_OFI_*",
-                                                   "NCCL_FASTRAK_*",
-                                                   "NCCL_GPUDIRECTTCPX_*",
-                                                   "NCCL_SHIMNET_*",
-                                                   "NCCL_UCX_*",
-                                                   "NCCL_SHARP_*",
-                                                   "SHARP_COLL_*",
-                                                   "NCCL_PLUGIN_P2P",
-                                                   "NCCL_TUNER_CONFIG_*",
-                                                   "NCCL_DYNAMIC_CHUNK_SIZE",
-                                                   "NCCL_USE_SNAP",
-                                                   "NCCL_NET_PLUGIN_TELEMETRY_MODE"};
+// The net and tuner plugins of the cloud vendors and HPC-X read these, or libfabric below them, or
+// RCCL.
+constexpr std::string_view kLateGetenvNames[] = {
+    "FI_*",
+    "OFI_NCCL_*",
+    "NCCL_OFI_*",
+    "NCCL_FASTRAK_*",
+    "NCCL_GPUDIRECTTCPX_*",
+    "NCCL_TCPX_*",
+    "NCCL_SHIMNET_*",
+    "NCCL_UCX_*",
+    "NCCL_SHARP_*",
+    "SHARP_COLL_*",
+    "NCCL_PLUGIN_P2P",
+    "NCCL_IBEXT_DISABLE",
+    "NCCL_IB_IS_GLOBAL",
+    "NCCL_TUNER_CONFIG_*",
+    "NCCL_DYNAMIC_CHUNK_SIZE",
+    "NCCL_INLINE_THRESHOLD",
+    "NCCL_MIN_ZCOPY_SIZE",
+    "NCCL_USE_DMA_BUF",
+    "NCCL_USE_SNAP",
+    "NCCL_NET_PLUGIN_TELEMETRY_MODE",
+    "MSCCL_ALGO_DIR",
+    "MSCCL_SCHEDULER",
+    "NPKIT_DUMP_DIR",
+};
 
 // PyTorch reads these, also under its older names, and so do MPI, UCX, the GPU runtimes and the
 // loader.
-constexpr std::string_view kProcessNames[] = {"TORCH_*",
-                                              "NCCL_ASYNC_ERROR_HANDLING",
-                                              "NCCL_BLOCKING_WAIT",
-                                              "NCCL_DESYNC_DEBUG",
-                                              "NCCL_ENABLE_TIMING",
-                                              "OMPI_*",
-                                              "PMIX_*",
-                                              "MPICH_*",
-                                              "I_MPI_*",
-                                              "UCX_*",
-                                              "HSA_*",
-                                              "HIP_*",
-                                              "CUDA_*",
-                                              "LD_*"};
+constexpr std::string_view kProcessNames[] = {
+    "TORCH_*",
+    "PYTORCH_*",
+    "NCCL_ASYNC_ERROR_HANDLING",
+    "NCCL_BLOCKING_WAIT",
+    "NCCL_DESYNC_DEBUG",
+    "NCCL_ENABLE_TIMING",
+    "OMPI_*",
+    "PMIX_*",
+    "MPICH_*",
+    "I_MPI_*",
+    "UCX_*",
+    "UCC_*",
+    "HSA_*",
+    "HIP_*",
+    "ROCR_*",
+    "CUDA_*",
+    "LD_*",
+};
+
+constexpr std::string_view kPassedByDefault[] = {"NCCL_*", "RCCL_*", "TORCH_NCCL_*", "OFI_NCCL_*",
+                                                 "FI_*",   "UCX_*",  "HSA_*"};
+
+bool AnyMatches(std::span<const std::string_view> patterns, std::string_view name) {
+  return std::ranges::any_of(patterns, [name](auto one) { return MatchesPattern(one, name); });
+}
 
 }  // namespace
 
 std::span<const Parameter> Parameters() { return kParameters; }
 
+const Parameter* FindParameter(std::string_view name) {
+  const Parameter* found = std::ranges::lower_bound(kParameters, name, {}, &Parameter::name);
+  return found != std::end(kParameters) && found->name == name ? found : nullptr;
+}
+
 Reader ReaderOf(std::string_view name) {
   if (IsSettingName(name)) return Reader::kThisPlugin;
-  const auto found = std::ranges::equal_range(kParameters, name, {}, &Parameter::name);
-  if (!found.empty()) return found.front().reader;
-  const auto matches = [name](std::string_view pattern) { return MatchesPattern(pattern, name); };
-  if (std::ranges::any_of(kOtherPluginsNames, matches)) return Reader::kOtherPlugin;
-  return std::ranges::any_of(kProcessNames, matches) ? Reader::kProcess : Reader::kUnknown;
+  if (const Parameter* parameter = FindParameter(name)) return parameter->reader;
+  if (AnyMatches(kLateGetenvNames, name)) return Reader::kLateGetenv;
+  return AnyMatches(kProcessNames, name) ? Reader::kProcess : Reader::kUnknown;
 }
+
+bool AutoExports(std::string_view name) {
+  const Parameter* parameter = FindParameter(name);
+  if (parameter == nullptr) return AnyMatches(kLateGetenvNames, name);
+  return parameter->also_rccl || parameter->also_net_plugins;
+}
+
+bool AutoPasses(std::string_view name) {
+  return PassedByDefault(name) || (ReaderOf(name) != Reader::kUnknown && !name.starts_with("LD_"));
+}
+
+bool PassedByDefault(std::string_view name) { return AnyMatches(kPassedByDefault, name); }
 
 }  // namespace env_vault

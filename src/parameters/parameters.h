@@ -12,7 +12,7 @@ enum class Reader {
   kNcclInteger,  // NCCL asks the plugin, and gives the value to strtoll.
   kNcclEarly,    // NCCL fixes it before it loads the plugin.
   kThisPlugin,   // It is a setting, which the plugin reads before the secret.
-  kOtherPlugin,  // Code that NCCL loads later reads it with getenv.
+  kLateGetenv,   // RCCL, or a plugin that the host loads after ours, reads it with getenv alone.
   kProcess,      // Something reads it with getenv before NCCL starts.
 };
 
@@ -20,14 +20,31 @@ inline bool AsksThePlugin(Reader reader) {
   return reader == Reader::kNcclText || reader == Reader::kNcclInteger;
 }
 
+inline bool ReadsBeforePlugins(Reader reader) {
+  return reader == Reader::kNcclEarly || reader == Reader::kProcess;
+}
+
+// Whoever else reads a parameter does so with plain getenv, after the plugin's init.
 struct Parameter {
   std::string_view name;
   Reader reader;
+  bool also_rccl;
+  bool also_net_plugins;
 };
 
-// Gives the rows of nccl-parameters.tsv, in the order of their names.
+// Gives the rows of parameters.tsv, in the order of their names.
 std::span<const Parameter> Parameters();
 
+// Gives null if `name` is no parameter.
+const Parameter* FindParameter(std::string_view name);
+
 Reader ReaderOf(std::string_view name);
+
+// These say what the word `auto` of NCCL_ENV_VAULT_EXPORT covers: in init, and in `env` and `exec`.
+bool AutoExports(std::string_view name);
+bool AutoPasses(std::string_view name);
+
+// Says whether `env` and `exec` pass `name` on when NCCL_ENV_VAULT_EXPORT is not set.
+bool PassedByDefault(std::string_view name);
 
 }  // namespace env_vault

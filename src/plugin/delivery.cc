@@ -13,8 +13,7 @@
 namespace env_vault {
 namespace {
 
-constexpr char kFallingBack[] = ", using getenv()";
-constexpr char kFailing[] = ", failing because NCCL_ENV_VAULT_REQUIRED is on";
+constexpr size_t kLongestEnding = 64;
 
 std::string DescribeSnapshot(const Snapshot& snapshot, size_t names) {
   const std::string paths = Printable(FormatSecretPaths(snapshot.Paths()), 700);
@@ -23,10 +22,15 @@ std::string DescribeSnapshot(const Snapshot& snapshot, size_t names) {
                 age ? Concat(" (from the node cache, ", FormatDuration(*age), " old)") : "");
 }
 
-Status Apply(const Snapshot& snapshot, const Settings& settings, Delivery& delivery) {
-  // The host's other threads may have changed the environment during the load.
-  const Environment environment = CopyProcessEnvironment();
-  const std::vector<Answer> answers = Resolve(snapshot, settings, environment);
+std::set<std::string> NamesSetSince(const Environment& before) {
+  std::set<std::string> names;
+  for (const auto& [name, value] : CopyProcessEnvironment()) {
+    if (FindVariable(before, name) != value) names.insert(name);
+  }
+  return names;
+}
+
+Status Apply(const Snapshot& snapshot, const std::vector<Answer>& answers, Delivery& delivery) {
   Result<Arena> table = Table::Build(answers);
   if (!table.ok()) return table.error();
 
@@ -57,34 +61,58 @@ Status Apply(const Snapshot& snapshot, const Settings& settings, Delivery& deliv
   return Ok();
 }
 
+// The next plugin starts whether or not the secret was read.
+Status ChainAndApply(const LoadResult& load, const Caller& caller, Delivery& delivery) {
+  // The host's other threads may have changed the environment during the load.
+  const Environment environment = CopyProcessEnvironment();
+  Node node{caller.library};
+  if (load.settings.Chains()) {
+    Status started = StartNext(load.settings.next_plugin, caller, delivery.next, delivery.result);
+    if (!started.ok() && load.snapshot.ok()) return started;
+    if (!started.ok()) delivery.log.Warn(("also found that " + started.error().message).c_str());
+    node.set_by_next = NamesSetSince(environment);
+  }
+  if (!load.snapshot.ok()) return load.snapshot.error();
+  return Apply(*load.snapshot, Resolve(*load.snapshot, load.settings, environment, node), delivery);
+}
+
+// Fails init if it must, and gives the end of the warning.
+const char* Fail(bool required, ncclResult_t code, Delivery& delivery) {
+  if (delivery.result != ncclSuccess) return ", failing as the next plugin did";
+  if (required) delivery.result = code;
+  if (required) return ", failing because NCCL_ENV_VAULT_REQUIRED is on";
+  return delivery.next.get_env != nullptr ? ", using NCCL_ENV_VAULT_NEXT" : ", using getenv()";
+}
+
 }  // namespace
 
-Delivery Deliver(ncclDebugLogger_t logger) noexcept {
+Delivery Deliver(Caller caller) noexcept {
   const SignalsHeld while_allocating;
-  Delivery delivery{Log(logger)};
+  Delivery delivery{Log(caller.logger, caller.library)};
   bool required = true;  // It stays so until the settings are known to say otherwise.
   try {
     WithdrawExports();
-    const Log& log = delivery.log = Log(logger);  // NCCL_DEBUG may have been among them.
+    // NCCL_DEBUG may have been among them.
+    const Log& log = delivery.log = Log(caller.logger, caller.library);
+    caller.logger = log.LoggerForNext();
     LoadResult load = Load(CopyProcessEnvironment());
     required = load.settings.required;
     // Only the host's thread may call its logger, so these lines have waited.
     for (const std::string& line : load.progress.details) log.Inform(line.c_str());
     for (const std::string& line : load.progress.warnings) log.Warn(line.c_str());
-    if (load.snapshot.ok()) {
-      const Status applied = Apply(*load.snapshot, load.settings, delivery);
-      if (applied.ok()) return delivery;
-      load.snapshot = applied.error();
-    }
-    const Error failure = load.Failure();
-    log.Warn(Concat(failure.message, required ? kFailing : kFallingBack).c_str());
-    if (required) delivery.result = IsOutage(failure.kind) ? ncclSystemError : ncclInvalidUsage;
+    const Status applied = ChainAndApply(load, caller, delivery);
+    if (applied.ok()) return delivery;
+    load.snapshot = applied.error();
+    std::string line = load.Failure().message;
+    line.reserve(line.size() + kLongestEnding);  // Once Fail has decided, nothing may throw.
+    line += Fail(required, IsOutage(applied.error().kind) ? ncclSystemError : ncclInvalidUsage,
+                 delivery);
+    log.Warn(line.c_str());
   } catch (const std::exception& exception) {
     char line[256];
     snprintf(line, sizeof(line), "could not read the secret: %s%s", DescribeException(exception),
-             required ? kFailing : kFallingBack);
+             Fail(required, ncclInvalidUsage, delivery));
     delivery.log.Warn(line);
-    if (required) delivery.result = ncclInvalidUsage;
   }
   return delivery;
 }

@@ -6,6 +6,7 @@
 
 #include "nccl/types.h"
 #include "plugin/arena.h"
+#include "plugin/chain.h"
 #include "plugin/log.h"
 
 namespace env_vault {
@@ -15,11 +16,13 @@ struct Delivery {
   Log log;
   ncclResult_t result = ncclSuccess;
   std::optional<Arena> table;  // There is none after a failure.
+  NextPlugin next;
   // These are the table's names but for the exported ones, whose readers we cannot see.
   std::vector<std::string> watched_names;
 };
 
-// Loads what the process environment asks for, builds the table, exports, and tells the user.
-Delivery Deliver(ncclDebugLogger_t logger) noexcept;
+// Loads what the process environment asks for, starts the next plugin, builds the table, exports,
+// and tells the user.
+Delivery Deliver(Caller caller) noexcept;
 
 }  // namespace env_vault

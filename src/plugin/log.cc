@@ -9,6 +9,8 @@
 #include <algorithm>
 #include <cerrno>
 #include <csignal>
+#include <cstdarg>
+#include <cstdio>
 #include <cstdlib>
 #include <cstring>
 #include <initializer_list>
@@ -66,7 +68,7 @@ bool LoggerPrintsWarnings() {
 
 // There is one write, so that the lines of ranks do not mix. A closed pipe must not kill a host
 // that would itself have printed nothing.
-void WriteToStderr(const char* level, const char* message) {
+void WriteToStderr(const char* level, const char* message, const char* prefix = kPrefix) {
   sigset_t broken_pipe;
   sigset_t hosts;
   sigemptyset(&broken_pipe);
@@ -74,7 +76,7 @@ void WriteToStderr(const char* level, const char* message) {
   pthread_sigmask(SIG_BLOCK, &broken_pipe, &hosts);
 
   const auto part = [](const char* text) { return iovec{const_cast<char*>(text), strlen(text)}; };
-  const iovec parts[] = {part(level), part(kPrefix), part(message), part("\n")};
+  const iovec parts[] = {part(level), part(prefix), part(message), part("\n")};
   // A launcher may have made stderr non-blocking, and the line should not be lost to a full pipe.
   pollfd room{STDERR_FILENO, POLLOUT, 0};
   poll(&room, 1, kLongestWaitForRoomMs);
@@ -85,17 +87,38 @@ void WriteToStderr(const char* level, const char* message) {
   pthread_sigmask(SIG_SETMASK, &hosts, nullptr);
 }
 
+__attribute__((format(printf, 5, 6))) void LogForNext(ncclDebugLogLevel level,
+                                                      unsigned long /*flags*/, const char* /*file*/,
+                                                      int /*line*/, const char* format, ...) {
+  if (level > NCCL_LOG_WARN && !InfoIsWanted()) return;
+  char text[kLongestLoggerLine];
+  va_list arguments;
+  va_start(arguments, format);
+  vsnprintf(text, sizeof(text), format, arguments);  // NOLINT(clang-analyzer-valist.Uninitialized)
+  va_end(arguments);
+  WriteToStderr(level > NCCL_LOG_WARN ? "NCCL INFO " : "NCCL WARN ", text, "");
+}
+
 }  // namespace
 
-Log::Log(ncclDebugLogger_t logger)
+Log::Log(ncclDebugLogger_t logger, Library library)
     : logger_(logger),
+      library_(library),
       logger_prints_warnings_(LoggerPrintsWarnings()),
       info_is_wanted_(InfoIsWanted()) {}
+
+// RCCL puts a level for errors before all the others.
+ncclDebugLogLevel Log::HostsLevel(ncclDebugLogLevel level) const {
+  return static_cast<ncclDebugLogLevel>(level + (library_ == Library::kRccl ? 1 : 0));
+}
+
+ncclDebugLogger_t Log::LoggerForNext() const { return logger_ != nullptr ? logger_ : LogForNext; }
 
 void Log::Warn(const char* message) const {
   const SignalsLetThrough while_writing;
   if (logger_ != nullptr && logger_prints_warnings_ && strlen(message) <= kLongestLoggerLine) {
-    logger_(NCCL_LOG_WARN, NCCL_ALL, "nccl-env-vault", __LINE__, "%s%s", kPrefix, message);
+    logger_(HostsLevel(NCCL_LOG_WARN), NCCL_ALL, "nccl-env-vault", __LINE__, "%s%s", kPrefix,
+            message);
   } else {
     WriteToStderr("NCCL WARN ", message);
   }
@@ -104,8 +127,8 @@ void Log::Warn(const char* message) const {
 void Log::Inform(const char* message) const {
   const SignalsLetThrough while_writing;
   if (logger_ != nullptr) {
-    logger_(NCCL_LOG_INFO, NCCL_INIT | NCCL_ENV, "nccl-env-vault", __LINE__, "%s%s", kPrefix,
-            message);
+    logger_(HostsLevel(NCCL_LOG_INFO), NCCL_INIT | NCCL_ENV, "nccl-env-vault", __LINE__, "%s%s",
+            kPrefix, message);
   } else if (info_is_wanted_) {
     WriteToStderr("NCCL INFO ", message);
   }

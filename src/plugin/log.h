@@ -3,6 +3,7 @@
 #include <string_view>
 #include <vector>
 
+#include "host/library.h"
 #include "nccl/types.h"
 
 namespace env_vault {
@@ -14,12 +15,15 @@ class Log {
  public:
   // `logger` is null under ABI v1. NCCL has fixed its log level by now, and so does this: an
   // exported NCCL_DEBUG changes neither.
-  explicit Log(ncclDebugLogger_t logger);
+  Log(ncclDebugLogger_t logger, Library library);
 
   // Of two copies of NCCL, either may be unloaded first. With a second logger, lines go to stderr.
   void KeepLoggerOnlyIfSame(ncclDebugLogger_t other) {
     if (logger_ != other) logger_ = nullptr;
   }
+
+  // Gives the host's logger, or under ABI v1 one that writes to stderr.
+  ncclDebugLogger_t LoggerForNext() const;
 
   // A warning is seen exactly once, whatever NCCL_DEBUG says.
   void Warn(const char* message) const;
@@ -33,7 +37,10 @@ class Log {
                      const std::vector<std::string_view>& names) const noexcept;
 
  private:
+  ncclDebugLogLevel HostsLevel(ncclDebugLogLevel level) const;
+
   ncclDebugLogger_t logger_;
+  Library library_;
   bool logger_prints_warnings_;
   bool info_is_wanted_;
 };

@@ -6,6 +6,8 @@
 #include <atomic>
 #include <cstdlib>
 
+#include "host/env_plugin.h"
+#include "host/guard.h"
 #include "nccl/env_v1.h"
 #include "nccl/env_v2.h"
 #include "plugin/delivery.h"
@@ -15,9 +17,10 @@
 namespace env_vault {
 namespace {
 
-// getEnv touches only these two. `published` is null before the first init, after a failure and
-// after the last finalize.
+// getEnv touches only these three. The first two are null before the first init, after their own
+// failure and after the last finalize.
 constinit std::atomic<const Table*> published = nullptr;
+constinit std::atomic<decltype(NextPlugin::get_env)> ask_next = nullptr;
 constinit std::array<std::atomic<bool>, kMaxLayers* kMaxEntries> asked_for = {};
 
 // Each copy of NCCL whose init has returned is one. It changes only under the LifeCycleLock.
@@ -47,23 +50,30 @@ void ReportUnasked(const Table& table, const Delivery& delivery) noexcept try {
 } catch (const std::bad_alloc&) {  // The report is a courtesy.
 }
 
-ncclResult_t InitV2(uint8_t /*major*/, uint8_t /*minor*/, uint8_t /*patch*/, const char* /*suffix*/,
-                    ncclDebugLogger_t logger) {
+ncclResult_t Init(const Caller& caller) {
+  // Only the next plugin can get here, if it chains to us in turn.
+  if (LifeCycleLock::IsHeldHere()) return ncclInvalidUsage;
   const LifeCycleLock lock;
   auto& [delivery, loader] = state.value;
   if (users == 0) {
-    delivery.emplace(Deliver(logger));
+    delivery.emplace(Deliver(caller));
     loader = getpid();
     for (std::atomic<bool>& asked : asked_for) asked.store(false, std::memory_order_relaxed);
     if (delivery->table) published.store(Table::In(*delivery->table), std::memory_order_release);
+    ask_next.store(delivery->next.get_env, std::memory_order_release);
   }
   ++users;
-  delivery->log.KeepLoggerOnlyIfSame(logger);
+  delivery->log.KeepLoggerOnlyIfSame(caller.logger);
   return delivery->result;
 }
 
+ncclResult_t InitV2(uint8_t major, uint8_t minor, uint8_t patch, const char* suffix,
+                    ncclDebugLogger_t logger) {
+  return Init({LibraryAt(reinterpret_cast<void*>(logger)), major, minor, patch, suffix, logger});
+}
+
 ncclResult_t InitV1(uint8_t major, uint8_t minor, uint8_t patch, const char* suffix) {
-  return InitV2(major, minor, patch, suffix, nullptr);
+  return Init({LibraryAt(__builtin_return_address(0)), major, minor, patch, suffix, nullptr});
 }
 
 ncclResult_t Finalize() {
@@ -73,32 +83,40 @@ ncclResult_t Finalize() {
   auto& [delivery, loader] = state.value;
   if (users > 0 && --users == 0) {
     const Table* table = published.exchange(nullptr);
+    ask_next = nullptr;
+    if (delivery->next.finalize != nullptr) delivery->next.finalize();
     if (table != nullptr && loader == getpid()) ReportUnasked(*table, *delivery);
     delivery.reset();
   }
   return ncclSuccess;
 }
 
+const char* WithoutGuard(const char* name, const char* value) {
+  return value != nullptr && value[0] == kGuardValue[0] && IsGuard(name, value) ? nullptr : value;
+}
+
 const char* GetEnv(const char* name) {
   if (name == nullptr) return nullptr;
   const Table* table = published.load(std::memory_order_acquire);
+  if (table == nullptr) NoteLookUp(name);
   const auto [value, position, yields] = table == nullptr ? Table::Found() : table->Find(name);
-  if (value == nullptr) return getenv(name);
+  if (value == nullptr) {
+    const auto next = ask_next.load(std::memory_order_acquire);
+    return WithoutGuard(name, next == nullptr ? getenv(name) : next(name));
+  }
 
   // It is written once only, so that threads do not fight over the cache line.
   std::atomic<bool>& asked = asked_for[position];
   if (!asked.load(std::memory_order_relaxed)) asked.store(true, std::memory_order_relaxed);
-  const char* own = yields ? getenv(name) : nullptr;
+  const char* own = yields ? WithoutGuard(name, getenv(name)) : nullptr;
   return own != nullptr ? own : value;
 }
-
-constexpr char kName[] = "ncclEnvVault";
 
 }  // namespace
 }  // namespace env_vault
 
 extern "C" __attribute__((visibility("default"))) const ncclEnv_v2_t ncclEnvPlugin_v2 = {
-    env_vault::kName, env_vault::InitV2, env_vault::Finalize, env_vault::GetEnv};
+    env_vault::kOurPluginName, env_vault::InitV2, env_vault::Finalize, env_vault::GetEnv};
 
 extern "C" __attribute__((visibility("default"))) const ncclEnv_v1_t ncclEnvPlugin_v1 = {
-    env_vault::kName, env_vault::InitV1, env_vault::Finalize, env_vault::GetEnv};
+    env_vault::kOurPluginName, env_vault::InitV1, env_vault::Finalize, env_vault::GetEnv};

@@ -12,8 +12,7 @@ Result<Arena> Table::Build(const std::vector<Answer>& answers) {
   const size_t slot_count = std::max(kFewestSlots, std::bit_ceil(2 * answers.size()));
   size_t offset = sizeof(Table) + slot_count * sizeof(Slot);
   size_t size = offset;
-  for (const Answer& answer : answers)
-    size += answer.entry->name.size() + answer.entry->value.size() + 2;
+  for (const Answer& answer : answers) size += answer.entry->name.size() + answer.served.size() + 2;
 
   Result<Arena> arena = Arena::Create(size);
   if (!arena.ok()) return arena;
@@ -28,13 +27,13 @@ Result<Arena> Table::Build(const std::vector<Answer>& answers) {
 
   uint16_t position = 0;
   for (const Answer& answer : answers) {
-    const auto& [name, value] = *answer.entry;
+    const std::string& name = answer.entry->name;
     size_t index = std::hash<std::string_view>()(name);
     while (slots[index & table->mask_].offset != 0) ++index;
     slots[index & table->mask_] = {static_cast<uint32_t>(offset), position++,
                                    static_cast<uint8_t>(name.size()), answer.yields};
     append(name);
-    append(value.view());
+    append(answer.served);
   }
   if (const Status sealed = arena->Seal(); !sealed.ok()) return sealed.error();
   return arena;

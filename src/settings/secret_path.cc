@@ -130,19 +130,22 @@ Result<std::vector<SecretPath>> ParsePins(std::string_view text) {
   return pins;
 }
 
-void ApplyPins(const std::vector<SecretPath>& pins, std::string_view mount,
+bool ApplyPins(const std::vector<SecretPath>& pins, std::string_view mount,
                std::vector<SecretPath>& secrets) {
+  bool lists_one = false;
   for (auto secret = secrets.begin(); secret != secrets.end(); ++secret) {
     const auto is_same = [&](const SecretPath& other) {
       return NamesSameSecret(other.path, mount, secret->path);
     };
     std::vector<SecretPath> own;
     std::ranges::copy_if(pins, std::back_inserter(own), is_same);
+    lists_one |= !own.empty();
     if (secret->version != 0 || own.empty()) continue;
     // A secret may stand twice, at two versions. Its second layer then takes its second pin.
     const size_t earlier = std::count_if(secrets.begin(), secret, is_same);
     secret->version = own[earlier < own.size() ? earlier : 0].version;
   }
+  return lists_one;
 }
 
 bool MentionsPin(std::string_view text) {

@@ -34,8 +34,9 @@ std::string FormatSecretPaths(const std::vector<SecretPath>& secrets);
 Result<std::vector<SecretPath>> ParsePins(std::string_view text);
 
 // Gives each unpinned path the version that `pins` list for it, if they do. A pin also
-// counts if it differs only in the API form, or in starting with `mount`.
-void ApplyPins(const std::vector<SecretPath>& pins, std::string_view mount,
+// counts if it differs only in the API form, or in starting with `mount`. Says whether they list
+// any of the paths.
+bool ApplyPins(const std::vector<SecretPath>& pins, std::string_view mount,
                std::vector<SecretPath>& secrets);
 
 // Says whether the list in `text` tries to pin a version, even if it does not parse.

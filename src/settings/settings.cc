@@ -110,6 +110,7 @@ void ForEachSetting(Settings& settings, std::vector<SecretPath>& pins, Visitor v
 
   visit("NCCL_ENV_VAULT_PRECEDENCE", ParsePrecedence, settings.precedence);
   visit("NCCL_ENV_VAULT_EXPORT", ParseNameFilter, settings.exports);
+  visit("NCCL_ENV_VAULT_NEXT", ParseLine, settings.next_plugin);
   visit(kRequiredName, ParseBoolean, settings.required);
 }
 
@@ -192,7 +193,7 @@ Status ParseSettings(const Environment& environment, Reporter& reporter, Setting
   KvSettings& kv = settings.kv;
   const std::string_view written = TextOf(environment, kPathName);
   settings.printable_paths = Printable(written.empty() ? kv.paths.front().path : written);
-  ApplyPins(pins, kv.mount, kv.paths);
+  kv.pins_are_unused = !pins.empty() && !ApplyPins(pins, kv.mount, kv.paths);
   // An inherited PINNED that lists other paths pins nothing, but a broken setting may hide a pin.
   const bool pinned =
       is_set(kAsOfName) || broken.contains(kPinnedName) ||

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -8,6 +9,7 @@
 #include "base/clock.h"
 #include "base/progress.h"
 #include "base/result.h"
+#include "base/text.h"
 #include "base/wiping.h"
 #include "settings/environment.h"
 #include "settings/headers.h"
@@ -56,6 +58,7 @@ struct AuthSettings {
 
 struct KvSettings {
   std::vector<SecretPath> paths = {{"secret/nccl"}};  // PINNED has been applied to them.
+  bool pins_are_unused = false;                       // PINNED is set, but lists none of the paths.
   std::optional<WallTime> as_of;
   std::string mount;
   int version = 0;  // With 0, the load finds it out.
@@ -79,7 +82,11 @@ struct Settings {
   CacheSettings cache;
   Precedence precedence = Precedence::kVault;
   NameFilter exports;
+  std::string next_plugin;
   Duration timeout = std::chrono::seconds(30);
+
+  bool ExportsAuto() const { return std::ranges::count(exports.patterns, "auto") > 0; }
+  bool Chains() const { return !next_plugin.empty() && ToLower(next_plugin) != "none"; }
 
   // These say how to report a failure, so they hold even if ParseSettings fails.
   bool required = false;

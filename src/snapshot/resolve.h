@@ -1,9 +1,12 @@
 #pragma once
 
 #include <optional>
+#include <set>
+#include <string>
 #include <string_view>
 #include <vector>
 
+#include "host/library.h"
 #include "parameters/parameters.h"
 #include "settings/settings.h"
 #include "snapshot/snapshot.h"
@@ -11,6 +14,13 @@
 // Resolve alone decides what a job gets. It is pure, and the plugin and every command only read
 // its answers, so they cannot disagree.
 namespace env_vault {
+
+// This is what is known of where the job runs.
+struct Node {
+  Library library = Library::kUnknown;
+  bool has_default_net_plugin = false;  // The host finds one with NCCL_NET_PLUGIN unset.
+  std::set<std::string> set_by_next;    // The init of the NEXT plugin wrote these variables.
+};
 
 // Says how a name's entry stands to a different value, or to none, in the environment.
 enum class Conflict {
@@ -34,14 +44,16 @@ struct Answer {
   std::vector<const Layer*> origins;
   Conflict conflict;
 
-  bool yields;          // getEnv prefers the live environment to the entry.
-  Export by_plugin;     // This is what NCCL_ENV_VAULT_EXPORT does in init.
-  Export by_command;    // This is what `nccl-vault env` and `exec` do.
-  bool reaches_reader;  // With the plugin alone, whoever reads the name can see the entry.
+  std::string_view served;  // getEnv answers this,
+  bool yields;              // unless it yields and the live environment has the name.
+  Export by_plugin;         // This is what NCCL_ENV_VAULT_EXPORT does in init.
+  Export by_command;        // This is what `nccl-vault env` and `exec` do.
+  bool reaches_reader;      // With the plugin alone, whoever reads the name can see the entry.
 };
 
 // Gives an answer for each name, in the order of the layers. The answers point into the arguments.
+// `environment` is as it was before the NEXT plugin started.
 std::vector<Answer> Resolve(const Snapshot& snapshot, const Settings& settings,
-                            const Environment& environment);
+                            const Environment& environment, const Node& node = {});
 
 }  // namespace env_vault

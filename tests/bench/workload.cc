@@ -32,12 +32,11 @@ constexpr char kJobVariableNames[] = R"(
 
 std::vector<std::string> ParameterNames() {
   std::istringstream table(
-      test_support::ReadWholeFile(SOURCE_DIR "/src/parameters/nccl-parameters.tsv"));
+      test_support::ReadWholeFile(SOURCE_DIR "/src/parameters/parameters.tsv"));
   std::vector<std::string> names;
   for (std::string line; std::getline(table, line);) {
     if (line.starts_with("NCCL_")) names.push_back(line.substr(0, line.find('\t')));
   }
-  for (size_t i = 0; names.size() < kMaxEntries; ++i) names.push_back("R" + names.at(i).substr(1));
   return names;
 }
 

@@ -1,13 +1,15 @@
-add_library(nccl-env-other MODULE other_plugin.c)
 add_library(old-nccl MODULE old_nccl.c)
-target_link_libraries(nccl-env-other PRIVATE nccl_abi)
 target_link_libraries(old-nccl PRIVATE nccl_abi)
 
 add_test_suite(cli
+  advice_test.cc
   agreement_test.cc
   check_test.cc
   commands_test.cc
+  exec_plugin_test.cc
+  rccl_test.cc
   usage_test.cc
 )
 target_link_libraries(cli_tests PRIVATE mock_vault)
 add_dependencies(cli_tests nccl-vault nccl-env-vault nccl-env-other old-nccl plugin-host)
+add_dependencies(cli_tests nccl-host rccl-stand-in)

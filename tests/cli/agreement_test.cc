@@ -2,7 +2,6 @@
 
 #include <random>
 #include <set>
-#include <sstream>
 
 #include "cli/cli_fixture.h"
 
@@ -19,15 +18,6 @@ bool IsReadEarly(const std::string& name) {
 
 std::optional<std::string> ValueIn(const Env& env, const std::string& name) {
   return env.contains(name) ? std::optional(env.at(name)) : std::nullopt;
-}
-
-Env ParseAssignments(const Finished& run) {
-  EXPECT_EQ(run.status, 0) << run.err;
-  Env env;
-  std::istringstream lines(run.out);
-  for (std::string line; std::getline(lines, line);)
-    env[line.substr(0, line.find('='))] = line.substr(line.find('=') + 1);
-  return env;
 }
 
 class AgreementTest : public CliTest {

@@ -5,7 +5,6 @@ namespace {
 
 using CheckTest = CliTest;
 
-constexpr char kOtherPlugin[] = BUILD_DIR "/lib/libnccl-env-other.so";
 constexpr char kOldNccl[] = BUILD_DIR "/lib/libold-nccl.so";
 
 MATCHER_P2(FailsAt, step, cause, "") {
@@ -78,6 +77,46 @@ TEST_F(CheckTest, TakesKnownNamesFromTheLibrary) {
               AllOf(HasSubstr("NCCL_ONLY_IN_LIBRARY"), Not(HasSubstr("RCCL_"))));
   EXPECT_THAT(Command({"check", "--nccl", kOldNccl}).out,
               AllOf(HasSubstr("finding  RCCL_TYPO"), Not(HasSubstr("CCL_ONLY_IN_LIBRARY is"))));
+}
+
+TEST_F(CheckTest, TriesTheNextPlugin) {
+  EXPECT_THAT(Command({"check", "--strict"}, {{"NCCL_ENV_VAULT_NEXT", kOtherPlugin}}),
+              Prints(HasSubstr(std::string("ok       next        ") + kOtherPlugin)));
+  EXPECT_THAT(Command({"check"}, {{"NCCL_ENV_VAULT_NEXT", "gpc"}}),
+              FailsAt("next", "was not found"));
+  EXPECT_THAT(Command({"check"}, {{"NCCL_ENV_VAULT_NEXT", kPlugin}}),
+              FailsAt("next", "is this plugin"));
+}
+
+TEST_F(CheckTest, FindsADisplacedPluginUntilNextNamesIt) {
+  const Env env = {{"NCCL_CONF_FILE", folder.Write("conf", "NCCL_ENV_PLUGIN=other\n")},
+                   {"LD_LIBRARY_PATH", kLibraryDir}};
+  const Env codes = {{"", "[displaced-plugin]"},
+                     {kOtherPluginV2, "[displaced-plugin]"},
+                     {"other", ""},
+                     {"none", ""}};
+  for (const auto& [next, code] : codes) {
+    const Finished run = Command({"check", "--strict"}, With(env, {{"NCCL_ENV_VAULT_NEXT", next}}));
+    EXPECT_EQ(run.status, code.empty() ? 0 : 1) << next;
+    EXPECT_THAT(run.out, HasSubstr(code));
+  }
+}
+
+TEST_F(CheckTest, FindsAPinOnlyOfOtherPaths) {
+  EXPECT_THAT(Command({"check"}, {{"NCCL_ENV_VAULT_PINNED", "secret/other@1"}}),
+              Prints(HasSubstr("[unused-pin]")));
+  EXPECT_EQ(
+      Command({"check", "--strict"}, {{"NCCL_ENV_VAULT_PINNED", "secret/other@1,secret/nccl@1"}})
+          .status,
+      0);
+}
+
+TEST_F(CheckTest, KnowsOfANetPluginThatNoVariableNames) {
+  vault.Put("secret/nccl", {{"NCCL_IB_HCA", "mlx5"}});
+  folder.Write("libnccl-net.so", ReadWholeFile(kOldNccl));
+  EXPECT_EQ(Command({"check", "--strict"}).status, 0);
+  EXPECT_THAT(Command({"check"}, {{"LD_LIBRARY_PATH", folder.path()}}),
+              Prints(HasSubstr("[never-asked]")));
 }
 
 TEST_F(CheckTest, FindingsFailItOnlyWhenStrict) {

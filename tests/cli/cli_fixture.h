@@ -1,5 +1,7 @@
 #pragma once
 
+#include <sstream>
+
 #include "host/host_fixture.h"
 
 namespace test_support {
@@ -8,6 +10,16 @@ inline constexpr char kCommand[] = BUILD_DIR "/bin/nccl-vault";
 
 inline void PrintTo(const Finished& run, std::ostream* out) {
   *out << "status " << run.status << ", stdout: " << run.out << "stderr: " << run.err;
+}
+
+// Reads what `env` printed.
+inline Env ParseAssignments(const Finished& run) {
+  EXPECT_EQ(run.status, 0) << run.err;
+  Env env;
+  std::istringstream lines(run.out);
+  for (std::string line; std::getline(lines, line);)
+    env[line.substr(0, line.find('='))] = line.substr(line.find('=') + 1);
+  return env;
 }
 
 MATCHER_P(Prints, out, "") { return arg.status == 0 && testing::Value(arg.out, out); }

@@ -16,6 +16,8 @@ TEST_F(UsageTest, WrongUsageExitsWithTwo) {
                                                        {"exec"},
                                                        {"exec", "--"},
                                                        {"exec", "true"},
+                                                       {"exec", "true", "--", "true"},
+                                                       {"exec", "--plugin"},
                                                        {"pin", "show"},
                                                        {"check", "--nccl", ""}};
   for (const std::vector<std::string>& arguments : cases) {
@@ -78,6 +80,13 @@ TEST_F(UsageTest, ReadsNcclConfAsNcclDoes) {
                    "NCCL_ENV_VAULT_PATH =secret/spaced\n"
                    "NCCL_ENV_VAULT_PATH=secret/conf\r\nNCCL_ENV_VAULT_PATH=x/y");
   EXPECT_THAT(Command({"pin"}, {{"NCCL_CONF_FILE", conf}}), Prints("secret/conf@1\n"));
+}
+
+TEST_F(UsageTest, RendersTheSameNcclConfTwice) {
+  const Env env = {{"NCCL_CONF_FILE", folder.Write("nccl.conf", "NCCL_ALGO=old\n")},
+                   {"NCCL_ENV_VAULT_PRECEDENCE", "env"}};
+  EXPECT_THAT(Command({"env", "--format", "conf"}, env), Prints("NCCL_ALGO=Ring\n"));
+  EXPECT_THAT(Command({"env"}, env), Prints(""));
 }
 
 TEST_F(UsageTest, ColoursOnlyATerminalThatAllowsIt) {

@@ -1,5 +1,6 @@
-"""One all-reduce through NCCL, on one GPU."""
+"""One all-reduce on one GPU. Several ranks meet at the file in the first argument."""
 
+import os
 import sys
 
 import torch
@@ -7,15 +8,19 @@ import torch.distributed as dist
 
 
 def main() -> None:
+    rank, ranks = int(os.getenv("RANK", "0")), int(os.getenv("WORLD_SIZE", "1"))
+    # NCCL refuses two ranks on one GPU, unless it takes them for two hosts.
+    os.environ["NCCL_HOSTID"] = f"rank{rank}"
     device = torch.device("cuda", 0)
+    store = dist.FileStore(sys.argv[1], ranks) if ranks > 1 else dist.HashStore()
     dist.init_process_group(
-        "nccl", store=dist.HashStore(), rank=0, world_size=1, device_id=device
+        "nccl", store=store, rank=rank, world_size=ranks, device_id=device
     )
     values = torch.arange(1024.0, device=device)
     dist.all_reduce(values)
     total = int(values.sum().item())
     dist.destroy_process_group()
-    if total != sum(range(1024)):
+    if total != ranks * sum(range(1024)):
         sys.exit(f"all-reduce gave {total}")
     print(f"all-reduce passed on {torch.cuda.get_device_name()}")
     print(f"PyTorch {torch.__version__}, NCCL {torch.cuda.nccl.version()}")

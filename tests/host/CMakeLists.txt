@@ -15,11 +15,22 @@ set_target_properties(get-host PROPERTIES C_STANDARD 99 C_EXTENSIONS OFF)
 target_include_directories(get-host PRIVATE ${PROJECT_SOURCE_DIR}/include)
 target_link_libraries(get-host PRIVATE nccl_abi ${CMAKE_DL_LIBS})
 
+add_library(nccl-env-other MODULE other_plugin.c)
+add_library(nccl-env-other-v2 MODULE other_plugin.c)
+target_compile_definitions(nccl-env-other-v2 PRIVATE WITH_V2)
+add_library(rccl-stand-in MODULE rccl_stand_in.c)
+foreach(library nccl-env-other nccl-env-other-v2 rccl-stand-in)
+  target_link_libraries(${library} PRIVATE nccl_abi ${CMAKE_DL_LIBS})
+endforeach()
+
 add_test_suite(host
+  chain_test.cc
   environment_test.cc
   get_header_test.cc
+  guard_test.cc
   guest_test.cc
   life_cycle_test.cc
 )
 target_link_libraries(host_tests PRIVATE mock_vault)
 add_dependencies(host_tests nccl-env-vault get-host guest-host plugin-host)
+add_dependencies(host_tests nccl-env-other nccl-env-other-v2 rccl-stand-in)

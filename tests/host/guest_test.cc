@@ -63,6 +63,7 @@ TEST_F(GuestTest, ProtectsTheTablesPages) { EXPECT_THAT(Play("pages"), Passes())
 TEST_F(GuestTest, LooksUpWithoutSystemCallOrAllocation) {
   EXPECT_THAT(Play("quiet-look-up"), Passes());
   EXPECT_THAT(Play("quiet-look-up", {{"NCCL_ENV_VAULT_PRECEDENCE", "env"}}), Passes());
+  EXPECT_THAT(Play("quiet-look-up", {{"NCCL_ENV_VAULT_NEXT", kOtherPlugin}}), Passes());
 }
 #endif
 

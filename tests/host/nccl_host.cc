@@ -24,6 +24,7 @@ union UniqueId {
     uint64_t magic;
     sockaddr_in address;
   } handle;
+  sockaddr_in bare_address;  // Before 2.14 there was no magic number.
 };
 
 template <typename Argument>
@@ -54,7 +55,7 @@ int main(int argc, char** argv) {
   std::cout << "result " << result << std::endl;
   if (result != ncclSuccess) return 1;
 
-  const sockaddr_in& address = id.handle.address;
+  const sockaddr_in& address = version < 21400 ? id.bare_address : id.handle.address;
   if (address.sin_family == AF_INET) {
     std::cout << "address " << inet_ntoa(address.sin_addr) << ':' << ntohs(address.sin_port)
               << std::endl;

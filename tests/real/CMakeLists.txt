@@ -12,13 +12,16 @@ add_test_suite(real
   login_contract_test.cc
   login_test.cc
   mock_vault_test.cc
+  mpi_test.cc
   nccl_test.cc
+  parameters_test.cc
+  rccl_test.cc
   scale_test.cc
   slow_login_test.cc
 )
 target_link_libraries(real_tests PRIVATE real_support)
 add_dependencies(real_tests mock-vault nccl-env-vault nccl-host plugin-host)
-add_dependencies(real_tests nccl-vault nccl-env-other)
+add_dependencies(real_tests nccl-vault nccl-env-other nccl-env-other-v2)
 
 add_test_suite(slurm slurm_test.cc support/real_slurm.cc)
 target_link_libraries(slurm_tests PRIVATE real_support)

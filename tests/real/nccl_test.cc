@@ -20,7 +20,6 @@ using testing::HasSubstr;
 using testing::IsEmpty;
 using testing::Not;
 
-constexpr char kNcclHost[] = BUILD_DIR "/bin/nccl-host";
 constexpr char kUsedVault[] = "result 0\naddress 127.0.0.1:23456\n";
 constexpr char kUsedEnvironment[] = "result 0\naddress 127.0.0.1:34567\n";
 
@@ -166,6 +165,43 @@ TEST_P(RealNccl, RunsOnAnImportedFileThatCheckHasPassed) {
   vault_->MarkAuditLog();
   EXPECT_THAT(run(check, {{"VAULT_TOKEN", "wrong"}}).out, HasSubstr("used the plugin through ABI"));
   EXPECT_THAT(vault_->AuditedRequests(), testing::SizeIs(1));
+}
+
+TEST_P(RealNccl, TakesOneValueFromVaultAndAnotherFromAChainedPlugin) {
+  vault_->Put("secret/nccl", {{"NCCL_SOCKET_IFNAME", "lo"}});
+  // With either of the environment's two values, NCCL does not listen on 127.0.0.1.
+  const Env job = With(settings_, {{"LD_LIBRARY_PATH", kLibraryDir},
+                                   {"NCCL_CONF_FILE", "/dev/null"},
+                                   {"NCCL_SOCKET_IFNAME", "=none0"},
+                                   {"NCCL_SOCKET_FAMILY", "AF_INET6"},
+                                   {"OTHER_ANSWERS", "NCCL_SOCKET_FAMILY=AF_INET"}});
+  const auto output = [&](const Env& changes, std::vector<std::string> command = {}) {
+    command.insert(command.end(), {kNcclHost, PeerPath(Library())});
+    return RunProcess(command, With(job, changes)).out;
+  };
+  const auto used_both = HasSubstr("result 0\naddress 127.0.0.1:");
+  EXPECT_THAT(output({}), Not(used_both));
+  EXPECT_THAT(output({{"NCCL_ENV_PLUGIN", "other"}}), Not(used_both));
+  for (const char* next : {"other", "other-v2"}) {
+    EXPECT_THAT(output({{"NCCL_ENV_VAULT_NEXT", next}}), used_both);
+    EXPECT_THAT(output({{"NCCL_ENV_VAULT_NEXT", next}, {"OTHER_RESULT", "4"}}),
+                HasSubstr("result 4"));
+    EXPECT_THAT(output({{"NCCL_ENV_PLUGIN", next}},
+                       {BUILD_DIR "/bin/nccl-vault", "exec", "--plugin", "--"}),
+                used_both);
+  }
+}
+
+TEST_P(RealNccl, TheCommandReadsTheHomeThatItReads) {
+  vault_->Put("secret/home", {{"NCCL_COMM_ID", "127.0.0.1:45678"}});
+  const TempDir home;
+  home.Write(".nccl.conf", "NCCL_ENV_VAULT_PATH=secret/home\n");
+  const Env env = With(settings_, {{"HOME", home.path()}});
+  const bool uses_home = GetParam() == "v2";
+  EXPECT_THAT(RunNccl(env).out, HasSubstr(uses_home ? ":45678" : ":23456"));
+  EXPECT_EQ(
+      RunProcess({BUILD_DIR "/bin/nccl-vault", "pin", "--nccl", PeerPath(Library())}, env).out,
+      uses_home ? "secret/home@1\n" : "secret/nccl@1\n");
 }
 
 INSTANTIATE_TEST_SUITE_P(Abi, RealNccl, testing::Values("v1", "v2"),

@@ -12,6 +12,11 @@ namespace test_support {
 inline constexpr char kLibraryDir[] = BUILD_DIR "/lib";
 inline constexpr char kPlugin[] = BUILD_DIR "/lib/libnccl-env-vault.so";
 inline constexpr char kPluginHost[] = BUILD_DIR "/bin/plugin-host";
+inline constexpr char kNcclHost[] = BUILD_DIR "/bin/nccl-host";
+inline constexpr char kOtherPlugin[] = BUILD_DIR "/lib/libnccl-env-other.so";
+inline constexpr char kOtherPluginV2[] = BUILD_DIR "/lib/libnccl-env-other-v2.so";
+inline constexpr char kRcclStandIn[] = BUILD_DIR "/lib/librccl-stand-in.so";
+inline constexpr char kGuard[] = "/nccl-env-vault-was-not-loaded";
 
 // What one life of the plugin in a fresh process gave.
 struct PluginRun {

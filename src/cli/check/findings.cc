@@ -5,6 +5,7 @@
 #include <cstdlib>
 #include <optional>
 
+#include "base/printable.h"
 #include "base/text.h"
 
 namespace env_vault {
@@ -54,9 +55,20 @@ Problem StrayCharacters(const Entry& entry) {
                  .message = Concat("has ", what, ", which counts as part of it; remove that")};
 }
 
-Problem UnknownName(const std::string& name, const Settings& settings,
+// Any list replaces the default of `env` and `exec`, and the auto that `exec --plugin` sets. So a
+// name comes with auto, unless the user has a list without it.
+std::string AddToExport(const Answer& answer, const Settings& settings) {
+  const std::string& name = answer.entry->name;
+  std::string words =
+      settings.exports.patterns.empty() || settings.ExportsAuto() ? "auto," + name : name;
+  if (answer.reader != Reader::kUnknown && AutoPasses(name)) words = "auto";
+  return Concat("add ", words, " to NCCL_ENV_VAULT_EXPORT");
+}
+
+Problem UnknownName(const Answer& answer, const Settings& settings,
                     const std::set<std::string>& library_names) {
-  // Only an RCCL library can tell RCCL's names.
+  const std::string& name = answer.entry->name;
+  // Our table may lack RCCL's newest names, so only an RCCL library can tell.
   const bool knows_rccl = !library_names.empty() && library_names.rbegin()->starts_with("RCCL_");
   // A prefix in EXPORT may match a misspelling by chance. The full name there is meant.
   const bool is_meant = std::ranges::count(settings.exports.patterns, name) > 0;
@@ -66,32 +78,42 @@ Problem UnknownName(const std::string& name, const Settings& settings,
   return Finding{
       .code = "unknown-name",
       .message = Concat("is not a known parameter; the nearest is ", NearestName(name, known),
-                        "; if another plugin reads it, name it in NCCL_ENV_VAULT_EXPORT")};
+                        IsVariableName(name)
+                            ? "; if another plugin reads it, " + AddToExport(answer, settings)
+                            : "")};
 }
 
-Problem MissesReader(const Answer& answer) {
+std::string HowToDeliver(const Answer& answer, const Settings& settings) {
+  if (!IsVariableName(answer.entry->name) || answer.entry->name == "auto")
+    return "rename it, since it cannot be exported";
+  if (!ReadsBeforePlugins(answer.reader)) return AddToExport(answer, settings);
+  const bool is_passed = settings.exports.patterns.empty()
+                             ? AutoPasses(answer.entry->name)
+                             : answer.by_command != Export::kNotListed;
+  return Concat(is_passed ? "" : AddToExport(answer, settings) + ", and ",
+                "start the job with `nccl-vault exec --plugin`");
+}
+
+Problem MissesReader(const Answer& answer, const Settings& settings) {
   if (answer.reaches_reader) return std::nullopt;
+  const std::string advice = HowToDeliver(answer, settings);
   switch (answer.reader) {
     case Reader::kThisPlugin:
       return Finding{"own-setting", "",
-                     "is a setting of the plugin, which a secret never changes; set it in the "
+                     "is a setting of the plugin, which a secret never changes; move it to the "
                      "environment or nccl.conf"};
     case Reader::kNcclEarly:
-      return Finding{"too-early", "",
-                     "is fixed before NCCL loads plugins; use `nccl-vault exec` or `env`"};
+      return Finding{"too-early", "", "is fixed before NCCL loads plugins; " + advice};
     case Reader::kProcess:
+      return Finding{"never-asked", "",
+                     "is read from the environment, often before NCCL starts; " + advice};
+    case Reader::kUnknown:
       return Finding{
           "never-asked", "",
-          "is read from the environment, often before NCCL starts; use `nccl-vault exec` or `env`"};
-    case Reader::kOtherPlugin:
-      return Finding{
-          "never-asked", "",
-          "is read by another plugin with plain getenv; add it to NCCL_ENV_VAULT_EXPORT"};
+          "is not a name that NCCL asks for; unless a plugin reads it through get.h, " + advice};
     default:
-      return Finding{
-          "never-asked", "",
-          "is not a name that NCCL asks for; unless a plugin reads it through get.h, add it to "
-          "NCCL_ENV_VAULT_EXPORT, or use that with `nccl-vault exec` or `env`"};
+      return Finding{"never-asked", "",
+                     "is read with plain getenv, by a net plugin or by RCCL; " + advice};
   }
 }
 
@@ -99,8 +121,8 @@ Problem Overrides(const Answer& answer, bool is_asked_for) {
   const bool takes_effect = is_asked_for || answer.by_plugin == Export::kYes;
   if (answer.conflict != Conflict::kSecretWins || !takes_effect) return std::nullopt;
   return Finding{"overrides-environment", "",
-                 "overrides another value in the environment or nccl.conf; remove one, or set "
-                 "NCCL_ENV_VAULT_PRECEDENCE=env"};
+                 "overrides another value in the environment or nccl.conf; unset it there, or "
+                 "remove the entry"};
 }
 
 }  // namespace
@@ -111,16 +133,14 @@ std::vector<Finding> FindProblems(const std::vector<Answer>& answers, const Sett
   for (const Answer& answer : answers) {
     const auto& [name, value] = *answer.entry;
     const bool is_unknown = answer.reader == Reader::kUnknown;
-    const bool is_early =
-        answer.reader == Reader::kNcclEarly || answer.reader == Reader::kThisPlugin;
-    const bool is_asked_for =
-        AsksThePlugin(answer.reader) || (!is_early && library_names.contains(name));
+    const bool only_library_knows = is_unknown && library_names.contains(name);
+    const bool is_asked_for = AsksThePlugin(answer.reader) || only_library_knows;
     const bool looks_like_parameter =
         ToLower(Trim(name)).starts_with("nccl_") || name.starts_with("RCCL_");
     Problem unread;
-    if (!is_asked_for) {
-      unread = is_unknown && looks_like_parameter ? UnknownName(name, settings, library_names)
-                                                  : MissesReader(answer);
+    if (!only_library_knows) {
+      unread = is_unknown && looks_like_parameter ? UnknownName(answer, settings, library_names)
+                                                  : MissesReader(answer, settings);
     }
     for (const Problem& problem :
          {unread, StrayCharacters(*answer.entry),
@@ -128,6 +148,22 @@ std::vector<Finding> FindProblems(const std::vector<Answer>& answers, const Sett
           Overrides(answer, is_asked_for)}) {
       if (problem) findings.push_back({problem->code, name, problem->message});
     }
+  }
+  return findings;
+}
+
+std::vector<Finding> FindSetupProblems(const Settings& settings, const std::string& displaced) {
+  std::vector<Finding> findings;
+  if (!displaced.empty()) {
+    findings.push_back(
+        {"displaced-plugin", "NCCL_ENV_PLUGIN",
+         Concat("keeps the host from loading another env plugin; set NCCL_ENV_VAULT_NEXT to ",
+                Quoted(displaced), ", or to none to do without it")});
+  }
+  if (settings.kv.pins_are_unused) {
+    findings.push_back({"unused-pin", "NCCL_ENV_VAULT_PINNED",
+                        "lists none of the paths, so ranks may read different versions; set it to "
+                        "the output of `nccl-vault pin`, or unset it"});
   }
   return findings;
 }

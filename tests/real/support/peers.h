@@ -8,6 +8,7 @@ namespace test_support {
 
 inline constexpr char kVaultPeer[] = "vault/bin/vault";
 inline constexpr char kKubernetesPeer[] = "kubernetes/bin/kube-apiserver";
+inline constexpr char kRcclPeer[] = "rccl/usr/lib/" LIBRARY_ARCHITECTURE "/librccl.so.1";
 
 // `file` under $TEST_PEERS_DIR, or else under build/peers.
 std::string PeerPath(std::string_view file);

@@ -20,7 +20,7 @@ std::string RouteOfWarning(const char* subsystems, const std::string& message = 
   setenv("NCCL_DEBUG_SUBSYS", subsystems, 1);
   logger_calls = 0;
   testing::internal::CaptureStderr();
-  Log(CountCall).Warn(message.c_str());
+  Log(CountCall, Library::kNccl).Warn(message.c_str());
   const std::string printed = testing::internal::GetCapturedStderr();
   unsetenv("NCCL_DEBUG");
   unsetenv("NCCL_DEBUG_SUBSYS");

@@ -57,5 +57,31 @@ TEST_F(ResolveTest, ExportReplacesTheCommandsUsualList) {
   EXPECT_FALSE(AnswerFor("MY KEY", exporting).reaches_reader);
 }
 
+TEST_F(ResolveTest, AutoCoversWhatIsKnownToNeedIt) {
+  // Each pair says whether the plugin exports the name, and whether the commands pass it on.
+  const std::map<std::string, std::pair<bool, bool>> expected = {
+      {"NCCL_IB_HCA", {true, true}},
+      {"NCCL_PXN_DISABLE", {true, true}},
+      {"RCCL_TREES", {true, true}},
+      {"FI_PROVIDER", {true, true}},
+      {"SHARP_COLL_ENABLE_SAT", {true, true}},
+      {"NCCL_CROSS_NIC", {false, true}},
+      {"NCCL_DEBUG", {false, true}},
+      {"NCCL_IB_TYPO", {false, true}},
+      {"OMPI_MCA_pml", {false, true}},
+      {"CUDA_MODULE_LOADING", {false, true}},
+      {"LD_PRELOAD", {false, false}},
+      {"MY_KEY", {false, false}},
+      {"auto", {false, false}},
+      {"NCCL_ENV_PLUGIN", {false, false}},
+      {"LISTED", {true, true}}};
+  for (const auto& [name, covered] : expected) {
+    const Answer answer = AnswerFor(name, {{"NCCL_ENV_VAULT_EXPORT", "LISTED, auto"}});
+    EXPECT_EQ(std::pair(answer.by_plugin == Export::kYes, answer.by_command == Export::kYes),
+              covered)
+        << name;
+  }
+}
+
 }  // namespace
 }  // namespace env_vault

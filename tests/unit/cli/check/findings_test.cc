@@ -94,6 +94,25 @@ TEST(Findings, OneOfThePluginsOwnSettings) {
   EXPECT_EQ(Codes("MY_VAULT_KEY", "1"), "never-asked");
 }
 
+TEST(Findings, AParameterThatANetPluginReadsToo) {
+  const Snapshot snapshot = SnapshotOf({{{"NCCL_NET_PLUGIN", "/opt/hpcx/libnccl-net.so"},
+                                         {"NCCL_IB_HCA", "=mlx5_2"},
+                                         {"NCCL_IB_GID_INDEX", "5"},
+                                         {"NCCL_CROSS_NIC", "1"}}});
+  const auto names = [&](const Env& env) {
+    const Settings settings = *SettingsFrom(env);
+    std::string found;
+    for (const Finding& one : FindProblems(Resolve(snapshot, settings, env), settings, {}))
+      found += one.name + " ";
+    return found;
+  };
+  EXPECT_EQ(names({}), "NCCL_IB_GID_INDEX NCCL_IB_HCA ");
+  EXPECT_EQ(names({{"NCCL_ENV_VAULT_EXPORT", "NCCL_IB_HCA"}}), "NCCL_IB_GID_INDEX ");
+  EXPECT_EQ(names({{"NCCL_ENV_VAULT_EXPORT", "auto"}}), "");
+  EXPECT_EQ(Codes("NCCL_IB_HCA", "mlx5"), "");
+  EXPECT_EQ(Codes("NCCL_IB_HCA", "mlx5", {{"NCCL_NET_PLUGIN", "none"}}), "");
+}
+
 TEST(Findings, AVendorsProfileNeedsOnlyExport) {
   const Env profile = {{"NCCL_FASTRAK_NUM_FLOWS", "2"},
                        {"NCCL_GPUDIRECTTCPX_CTRL_DEV", "eth0"},

@@ -1,4 +1,4 @@
-#include "cli/check/child.h"
+#include "cli/probe/child.h"
 
 #include <unistd.h>
 

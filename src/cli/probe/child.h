@@ -19,7 +19,4 @@ void ReportFromChild(std::string_view key, std::string_view text);
 // Gives the first text that was reported under `key`, if any.
 std::string ReportedAs(std::string_view key, std::string_view output);
 
-// Gives the file that dlopen settled on.
-std::string PathOfLibrary(void* library);
-
 }  // namespace env_vault

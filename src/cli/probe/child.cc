@@ -1,7 +1,5 @@
-#include "cli/check/child.h"
+#include "cli/probe/child.h"
 
-#include <dlfcn.h>
-#include <link.h>
 #include <poll.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
@@ -35,7 +33,11 @@ Error ChildError(std::string problem) { return {ErrorKind::kSystem, std::move(pr
 }  // namespace
 
 Result<std::string> RunInChild(const std::function<void()>& body, Duration limit) {
-  signal(SIGCHLD, SIG_DFL);  // If a launcher left it ignored, there would be no status to wait for.
+  // If a launcher left it ignored, there would be no status to wait for. `exec` must pass it on.
+  struct ChildSignal {
+    sighandler_t launchers = signal(SIGCHLD, SIG_DFL);
+    ~ChildSignal() { signal(SIGCHLD, launchers); }
+  } const while_waiting;
   const FileDescriptor output(memfd_create("output", MFD_CLOEXEC));
   int ends[2] = {-1, -1};  // Nothing is written to this pipe. It closes when the child ends.
   const pid_t child = output.valid() && pipe2(ends, O_CLOEXEC) == 0 ? fork() : -1;
@@ -66,11 +68,6 @@ void ReportFromChild(std::string_view key, std::string_view text) {
 
 std::string ReportedAs(std::string_view key, std::string_view output) {
   return std::string(RestOfLineAfter(Marker(key), output));
-}
-
-std::string PathOfLibrary(void* library) {
-  const link_map* map = nullptr;
-  return dlinfo(library, RTLD_DI_LINKMAP, &map) == 0 ? map->l_name : "";
 }
 
 }  // namespace env_vault

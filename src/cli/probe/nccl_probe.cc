@@ -1,0 +1,127 @@
+#include "cli/probe/nccl_probe.h"
+
+#include <dlfcn.h>
+#include <sys/mman.h>
+
+#include <cstdlib>
+
+#include "base/file.h"
+#include "base/printable.h"
+#include "base/text.h"
+#include "cli/probe/child.h"
+#include "host/env_plugin.h"
+
+namespace env_vault {
+namespace {
+
+constexpr int kFirstWithEnvPlugins = 22807;
+constexpr Duration kLongestStart = std::chrono::seconds(60);
+
+void ReportLibrary(const std::string& name) {
+  void* library = dlopen(name.c_str(), RTLD_NOW | RTLD_LOCAL);
+  void* get_version = library == nullptr ? nullptr : dlsym(library, "ncclGetVersion");
+  if (get_version == nullptr || dlsym(library, "ncclGetUniqueId") == nullptr) {
+    return ReportFromChild("error", dlerror());
+  }
+  int version = 0;
+  reinterpret_cast<ncclResult_t (*)(int*)>(get_version)(&version);
+  ReportFromChild("path", PathOfLibrary(library));
+  ReportFromChild("version", Concat(version));
+  if (LibraryOf(library) == Library::kRccl) ReportFromChild("rccl", "yes");
+}
+
+void StartNccl(const std::string& path, bool may_read_vault) {
+  // Only its log tells which plugin it took. These come before nccl.conf, which cannot undo them.
+  setenv("NCCL_DEBUG", "INFO", 1);
+  setenv("NCCL_DEBUG_SUBSYS", "INIT,ENV", 1);
+  setenv("NCCL_DEBUG_FILE", "", 1);
+  if (!may_read_vault) {
+    for (const char* address : {"VAULT_ADDR", "VAULT_AGENT_ADDR", "BAO_ADDR", "BAO_AGENT_ADDR"})
+      setenv(address, "", 1);
+  }
+  void* get_id = dlsym(dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL), "ncclGetUniqueId");
+  // Its result does not matter: it also fails where this node lacks the job's network.
+  alignas(8) char id[128];
+  if (get_id != nullptr) reinterpret_cast<ncclResult_t (*)(char*)>(get_id)(id);
+}
+
+std::string Describe(const HostLibrary& library) {
+  const int64_t code = library.version;
+  const int64_t major = code < 10000 ? 1000 : 10000;  // The code grew a digit with 2.9.
+  return Concat(library.kind == Library::kRccl ? "RCCL " : "NCCL ", code / major, ".",
+                code % major / 100, ".", code % 100);
+}
+
+Error Misbehaved(std::string_view library, const Error& how) {
+  return BadSetting(
+      Concat(Quoted(library), " ", how.message, "; run a job with NCCL_DEBUG=INFO to see where"));
+}
+
+// NCCL logs values too, but only after these lines; so only a first match may be quoted.
+Result<std::string> Judge(const HostLibrary& library, std::string_view log, bool may_read_vault) {
+  const std::string nccl = Describe(library);
+  const std::string ours = Concat(kOurPluginName, " ");
+  // The line goes on "NAME (v2)".
+  const std::string_view used = RestOfLineAfter("ENV/Plugin: Using ", log);
+  if (!used.starts_with(ours + "(")) {
+    const bool may_lack_loader = used.empty() && library.kind == Library::kRccl;
+    return BadSetting(
+        Concat(nccl, used.empty() ? " used no env plugin" : " used " + Quoted(used),
+               "; correct NCCL_ENV_PLUGIN",
+               may_lack_loader ? ", or use `nccl-vault exec` if this build loads none" : ""));
+  }
+  const std::string prefix = "ENV/Plugin: " + ours;
+  if (may_read_vault && !Contains(log, prefix + "loaded ")) {
+    return BadSetting(Concat("under ", nccl, " the plugin could not read ",
+                             Printable(RestOfLineAfter(prefix + "could not read ", log), 1000)));
+  }
+  return Concat(nccl, " used the plugin through ABI ",
+                Printable(Trim(used.substr(ours.size()), "()")));
+}
+
+}  // namespace
+
+Result<HostLibrary> IdentifyLibrary(const std::string& name) {
+  const Result<std::string> output = RunInChild([&] { ReportLibrary(name); }, kLongestStart);
+  if (!output.ok()) return Misbehaved(name, output.error());
+  if (const std::string error = ReportedAs("error", *output); !error.empty()) {
+    return BadSetting(Concat(Quoted(name), " cannot be loaded as NCCL (", Printable(error, 500),
+                             "); give the path of libnccl.so.2 or librccl.so.1"));
+  }
+  return HostLibrary{ReportedAs("rccl", *output).empty() ? Library::kNccl : Library::kRccl,
+                     ParseDecimal(ReportedAs("version", *output)).value_or(0),
+                     ReportedAs("path", *output)};
+}
+
+std::set<std::string> ParameterNamesIn(const HostLibrary& library) {
+  const FileDescriptor file(open(library.path.c_str(), O_RDONLY | O_CLOEXEC));
+  const off_t size = file.valid() ? lseek(file.get(), 0, SEEK_END) : 0;
+  void* mapped = size > 0 ? mmap(nullptr, size, PROT_READ, MAP_PRIVATE, file.get(), 0) : MAP_FAILED;
+  if (mapped == MAP_FAILED) return {};
+
+  std::set<std::string> names;
+  const std::string_view bytes(static_cast<const char*>(mapped), size);
+  for (size_t at = 0; (at = bytes.find("CCL_", at + 1)) != std::string_view::npos;) {
+    const size_t end = bytes.find_first_not_of("ABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_", at);
+    const bool is_whole_string = end != std::string_view::npos && bytes[end] == '\0';
+    if (is_whole_string && (bytes[at - 1] == 'N' || bytes[at - 1] == 'R')) {
+      names.emplace(bytes.substr(at - 1, end - at + 1));
+    }
+  }
+  munmap(mapped, size);
+  return names;
+}
+
+Result<std::string> ProbeNccl(const HostLibrary& library, std::optional<Duration> load_timeout) {
+  if (library.version < kFirstWithEnvPlugins) {
+    return BadSetting(Describe(library) +
+                      " is too old for env plugins, which came with NCCL 2.28.7; upgrade it, or "
+                      "start the job through `nccl-vault exec`");
+  }
+  const bool may_read_vault = load_timeout.has_value();
+  const Result<std::string> log = RunInChild([&] { StartNccl(library.path, may_read_vault); },
+                                             kLongestStart + load_timeout.value_or(Duration()));
+  return log.ok() ? Judge(library, *log, may_read_vault) : Misbehaved(library.path, log.error());
+}
+
+}  // namespace env_vault

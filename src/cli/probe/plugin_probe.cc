@@ -1,0 +1,89 @@
+#include "cli/probe/plugin_probe.h"
+
+#include <dlfcn.h>
+
+#include <filesystem>
+
+#include "base/printable.h"
+#include "base/text.h"
+#include "cli/probe/child.h"
+#include "host/env_plugin.h"
+
+namespace env_vault {
+namespace {
+
+constexpr auto kLongestOpen = std::chrono::seconds(30);
+
+// The result has no functions, since they are in the child.
+EnvPlugin OpenInChild(std::string_view setting, Library library) {
+  const auto open = [&] {
+    const EnvPlugin plugin = OpenEnvPlugin(setting, library);
+    ReportFromChild("path", plugin.path);
+    ReportFromChild("error", plugin.error);
+    ReportFromChild("name", plugin.name);
+  };
+  const Result<std::string> output = RunInChild(open, kLongestOpen);
+  if (!output.ok()) return {.error = "it " + output.error().message};
+  return {ReportedAs("path", *output), ReportedAs("error", *output), ReportedAs("name", *output)};
+}
+
+}  // namespace
+
+Result<std::string> ProbePlugin(std::string_view setting, Library library) {
+  const std::string subject = "NCCL_ENV_PLUGIN " + Quoted(setting);
+  if (ToLower(setting) == "none") return BadSetting(subject + " turns it off; set it to vault");
+  const EnvPlugin plugin = OpenInChild(setting, library);
+  const std::string path = Printable(plugin.path);
+  if (plugin.name == kOurPluginName) return path;
+  if (!path.empty()) {
+    return BadSetting(Concat(
+        subject, " loads ", path, ", which is ",
+        plugin.name.empty() ? "no env plugin" : "another env plugin, " + Quoted(plugin.name),
+        "; name libnccl-env-vault.so, and check that the image or a profile does not replace it"));
+  }
+  if (!plugin.error.empty()) {
+    return BadSetting(Concat(subject, " cannot be loaded (", Printable(plugin.error, 500),
+                             "); install what it lacks, or use the self-contained package"));
+  }
+  if (setting.empty()) return BadSetting("NCCL_ENV_PLUGIN is not set; set it to vault");
+  const Library likeliest = library == Library::kRccl ? library : Library::kNccl;
+  return BadSetting(
+      Concat("the plugin is missing: ", Quoted(PluginFileNames(setting, likeliest).back()),
+             " was not found; set NCCL_ENV_PLUGIN to the absolute path of ",
+             "libnccl-env-vault.so, or add its folder to LD_LIBRARY_PATH"));
+}
+
+Result<std::string> ProbeNext(std::string_view setting, Library library) {
+  const EnvPlugin plugin = OpenInChild(setting, library);
+  if (const std::string why = WhyNotNext(setting, plugin); !why.empty()) return BadSetting(why);
+  return plugin.path;
+}
+
+std::string FindDisplacedPlugin(std::vector<std::string> settings, Library library) {
+  settings.emplace_back();  // With none of them, the host tries its default name.
+  for (const std::string& setting : settings) {
+    if (ToLower(setting) == "none") break;
+    const EnvPlugin plugin = OpenInChild(setting, library);
+    const bool meant_ours =
+        plugin.path.empty() && (setting == "vault" || Contains(setting, "-env-vault."));
+    if (plugin.name == kOurPluginName || meant_ours) continue;
+    // The job may change its folder before it loads the plugin.
+    return plugin.name.empty() ? "" : std::filesystem::absolute(plugin.path);
+  }
+  return "";
+}
+
+bool HasDefaultNetPlugin(Library library) {
+  const auto opens = [](const char* file) {
+    return dlopen(file, RTLD_LAZY | RTLD_LOCAL) != nullptr;
+  };
+  const auto look = [&] {
+    const bool found = (library != Library::kRccl && opens("libnccl-net.so")) ||
+                       (library != Library::kNccl && opens("librccl-net.so"));
+    if (!found) ReportFromChild("missing", "yes");
+  };
+  const Result<std::string> output = RunInChild(look, kLongestOpen);
+  return !output.ok() || ReportedAs("missing", *output).empty();
+}
+
+}  // namespace env_vault

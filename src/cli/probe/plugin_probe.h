@@ -1,0 +1,27 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/result.h"
+#include "host/library.h"
+
+// These try real plugins, each in a child process.
+namespace env_vault {
+
+// Opens the library that the host would open for this NCCL_ENV_PLUGIN. Gives its path if it is this
+// plugin, and otherwise says whether it is missing, cannot be loaded, or is another.
+Result<std::string> ProbePlugin(std::string_view setting, Library library);
+
+// Does the same for NCCL_ENV_VAULT_NEXT, which must be another env plugin.
+Result<std::string> ProbeNext(std::string_view setting, Library library);
+
+// Gives the path of the env plugin that the host would load but for this one, if there is one.
+// `settings` are the values of NCCL_ENV_PLUGIN, each overruling those after it.
+std::string FindDisplacedPlugin(std::vector<std::string> settings, Library library);
+
+// Says whether the host finds a net plugin when NCCL_NET_PLUGIN names none.
+bool HasDefaultNetPlugin(Library library);
+
+}  // namespace env_vault

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "host/library.h"
+#include "nccl/env_v1.h"
+#include "nccl/env_v2.h"
+
+namespace env_vault {
+
+inline constexpr char kOurPluginName[] = "ncclEnvVault";
+
+// Gives the names that `library` tries, in order, for this value of NCCL_ENV_PLUGIN.
+std::vector<std::string> PluginFileNames(std::string_view setting, Library library);
+
+// This is what came of opening an env plugin. It stays loaded for good.
+struct EnvPlugin {
+  std::string path;   // It is empty if no file could be opened.
+  std::string error;  // This is why not. It is empty too if there was no such file.
+  std::string name;   // It is empty if the file is no env plugin.
+  const ncclEnv_v2_t* v2 = nullptr;
+  const ncclEnv_v1_t* v1 = nullptr;
+};
+
+// Opens it as the host would. That runs its constructors, but not its init.
+EnvPlugin OpenEnvPlugin(std::string_view setting, Library library);
+
+// Says why `plugin` cannot be the one of NCCL_ENV_VAULT_NEXT, or nothing if it can.
+std::string WhyNotNext(std::string_view setting, const EnvPlugin& plugin);
+
+// Gives the file that dlopen settled on.
+std::string PathOfLibrary(void* handle);
+
+}  // namespace env_vault

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+#include "base/result.h"
+#include "host/library.h"
+#include "nccl/types.h"
+
+// NCCL loads one env plugin. This lets ours stand in front of another, such as a cloud vendor's.
+namespace env_vault {
+
+// This is who called init, and with what.
+struct Caller {
+  Library library;
+  uint8_t major, minor, patch;
+  const char* suffix;
+  ncclDebugLogger_t logger;  // It is null under ABI v1.
+};
+
+// This is the plugin of NCCL_ENV_VAULT_NEXT, once it has started.
+struct NextPlugin {
+  const char* (*get_env)(const char* name) = nullptr;
+  ncclResult_t (*finalize)() = nullptr;
+};
+
+// Loads that plugin and runs its init, whose result goes into `result`. `next` is filled as soon as
+// it needs a finalize. The plugin is never unloaded. This needs the LifeCycleLock.
+Status StartNext(const std::string& setting, const Caller& caller, NextPlugin& next,
+                 ncclResult_t& result);
+
+// Our getEnv calls this while nothing is published. That is how StartNext learns of a plugin that
+// asks us in turn, and so would recurse without end.
+void NoteLookUp(const char* name);
+
+}  // namespace env_vault

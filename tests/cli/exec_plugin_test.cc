@@ -1,0 +1,109 @@
+#include <filesystem>
+
+#include "cli/cli_fixture.h"
+
+namespace test_support {
+namespace {
+
+using testing::Contains;
+using testing::IsSupersetOf;
+using testing::Key;
+using testing::Pair;
+
+class ExecPluginTest : public CliTest {
+ protected:
+  Env Launched(const Env& changes = {}) const {
+    return ParseAssignments(Command({"exec", "--plugin", "--", "env"}, changes));
+  }
+};
+
+TEST_F(ExecPluginTest, PutsThePluginInChargeAndPassesOnlyWhatIsReadBeforeIt) {
+  vault.Put("secret/nccl", {{"NCCL_ALGO", "Ring"},
+                            {"NCCL_DEBUG", "WARN"},
+                            {"OMPI_MCA_pml", "ucx"},
+                            {"FI_PROVIDER", "efa"},
+                            {"MY_KEY", "1"},
+                            {"LD_PRELOAD", "x"}});
+  const Finished run = Command({"exec", "--plugin", "--", "env"},
+                               {{"NCCL_ENV_PLUGIN", ""}, {"NCCL_ENV_VAULT_REQUIRED", "0"}});
+  const Env env = ParseAssignments(run);
+  EXPECT_THAT(env, IsSupersetOf(Env{{"NCCL_ENV_PLUGIN", kPlugin},
+                                    {"NCCL_ENV_VAULT_REQUIRED", "1"},
+                                    {"NCCL_ENV_VAULT_PINNED", "secret/nccl@2"},
+                                    {"NCCL_ENV_VAULT_EXPORT", "auto"},
+                                    {"NCCL_GRAPH_FILE", kGuard},
+                                    {"NCCL_DEBUG", "WARN"},
+                                    {"OMPI_MCA_pml", "ucx"}}));
+  for (const char* name :
+       {"NCCL_ALGO", "FI_PROVIDER", "MY_KEY", "LD_PRELOAD", "NCCL_ENV_VAULT_NEXT"}) {
+    EXPECT_FALSE(env.contains(name)) << name;
+  }
+  EXPECT_THAT(run.err, testing::StartsWith("nccl-vault: left out LD_PRELOAD: "));
+}
+
+TEST_F(ExecPluginTest, KeepsAnExportListAndNamesWhatThatLoses) {
+  vault.Put("secret/nccl", {{"NCCL_ALGO", "Ring"}, {"NCCL_DEBUG", "WARN"}, {"FI_PROVIDER", "efa"}});
+  const Finished run = Command({"exec", "--plugin", "--", "printenv", "NCCL_ENV_VAULT_EXPORT"},
+                               {{"NCCL_ENV_VAULT_EXPORT", "MY_*"}});
+  EXPECT_THAT(run, Prints("MY_*\n"));
+  EXPECT_THAT(run.err, HasSubstr("left out FI_PROVIDER, NCCL_DEBUG: "));
+}
+
+TEST_F(ExecPluginTest, ChainsThePluginThatItDisplaces) {
+  const std::string next = "NCCL_ENV_VAULT_NEXT";
+  const std::string by_default = folder.Write("lib/libnccl-env.so", ReadWholeFile(kOtherPlugin));
+  const std::string conf = folder.Write("conf", std::string("NCCL_ENV_PLUGIN=") + kOtherPlugin);
+  const Env image = {{"NCCL_ENV_PLUGIN", "other"}, {"LD_LIBRARY_PATH", kLibraryDir}};
+  EXPECT_THAT(Launched(image), Contains(Pair(next, kOtherPlugin)));
+  EXPECT_THAT(Launched({{"NCCL_CONF_FILE", conf}}), Contains(Pair(next, kOtherPlugin)));
+  EXPECT_THAT(Launched({{"NCCL_ENV_PLUGIN", "vault"}, {"LD_LIBRARY_PATH", folder.Path("lib")}}),
+              Contains(Pair(next, by_default)));
+  EXPECT_THAT(Launched(With(image, {{next, "none"}})), Contains(Pair(next, "none")));
+  EXPECT_THAT(Launched({{"NCCL_ENV_PLUGIN", "gcp"}, {"LD_LIBRARY_PATH", folder.Path("lib")}}),
+              Not(Contains(Key(next))));
+  EXPECT_THAT(Launched(With(image, {{"OTHER_PLUGIN_CRASHES", "1"}})), Not(Contains(Key(next))));
+}
+
+TEST_F(ExecPluginTest, LeavesAGraphFileAloneAndSaysThatThereIsNoGuard) {
+  EXPECT_THAT(Launched({{"NCCL_GRAPH_FILE", "/g.xml"}}),
+              Contains(Pair("NCCL_GRAPH_FILE", "/g.xml")));
+  const Finished run =
+      Command({"exec", "--plugin", "--", "env"},
+              {{"NCCL_CONF_FILE", folder.Write("conf", "NCCL_GRAPH_FILE=/g.xml")}});
+  EXPECT_THAT(run, Prints(Not(HasSubstr("NCCL_GRAPH_FILE"))));
+  EXPECT_THAT(run.err, HasSubstr("a rank that loses the plugin would run on"));
+}
+
+TEST_F(ExecPluginTest, UnderNoneItOnlyLiftsTheGuard) {
+  Env lifted = Launched({{"NCCL_ENV_PLUGIN", "none"}, {"NCCL_GRAPH_FILE", kGuard}, {"HOME", "/"}});
+  EXPECT_EQ(lifted, ParseAssignments(RunProcess(
+                        {"env"}, CommandEnv({{"NCCL_ENV_PLUGIN", "none"}, {"HOME", "/"}}))));
+  EXPECT_THAT(vault.requests(), IsEmpty());
+}
+
+TEST_F(ExecPluginTest, PlainEnvAndExecLiftTheGuard) {
+  for (const char* script : {R"("$0" exec -- env)", R"sh(eval "$("$0" env)" && env)sh"}) {
+    EXPECT_THAT(Shell(script, {{"NCCL_GRAPH_FILE", kGuard}}),
+                Prints(Not(HasSubstr("NCCL_GRAPH_FILE"))));
+    EXPECT_THAT(Shell(script, {{"NCCL_GRAPH_FILE", "/g.xml"}}),
+                Prints(HasSubstr("NCCL_GRAPH_FILE=/g.xml")));
+  }
+}
+
+TEST_F(ExecPluginTest, RunsNothingWithoutTheSecretOrThePlugin) {
+  EXPECT_THAT(Command({"exec", "--plugin", "--", "env"}, {{"VAULT_TOKEN", "wrong"}}),
+              FailsSaying("could not read"));
+  std::filesystem::copy_file(kCommand, folder.Path("nccl-vault"));
+  EXPECT_THAT(
+      RunProcess({folder.Path("nccl-vault"), "exec", "--plugin", "--", "env"}, CommandEnv()),
+      FailsSaying("cannot use the plugin"));
+}
+
+TEST_F(ExecPluginTest, TheCommandInheritsAnIgnoredChildSignal) {
+  const std::string show = " grep SigIgn /proc/self/status";
+  EXPECT_THAT(Shell(R"(env --ignore-signal=CHLD "$0" exec --plugin --)" + show),
+              Prints(Shell("env --ignore-signal=CHLD" + show).out));
+}
+
+}  // namespace
+}  // namespace test_support

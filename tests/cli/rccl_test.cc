@@ -1,0 +1,78 @@
+// These run under a stand-in for RCCL. tests/real/rccl_test.cc has the real one, which loads no
+// plugin.
+
+#include <filesystem>
+
+#include "cli/cli_fixture.h"
+
+namespace test_support {
+namespace {
+
+class RcclStandInTest : public CliTest {
+ protected:
+  RcclStandInTest() { vault.Put("secret/nccl", {{"NCCL_PROTO", "LL"}}); }
+
+  Finished RunRccl(const Env& changes) const {
+    return RunProcess(
+        {kNcclHost, kRcclStandIn},
+        CommandEnv(
+            With({{"NCCL_ENV_PLUGIN", "vault"}, {"LD_LIBRARY_PATH", kLibraryDir}}, changes)));
+  }
+};
+
+TEST_F(RcclStandInTest, AHealthyLoadIsNoWarningAndAFailureIsOne) {
+  EXPECT_THAT(RunRccl({{"NCCL_DEBUG", "WARN"}}), Prints(Not(HasSubstr("ncclEnvVault"))));
+  EXPECT_THAT(RunRccl({{"NCCL_DEBUG", "INFO"}}),
+              Prints(AllOf(HasSubstr("NCCL INFO ENV/Plugin: ncclEnvVault loaded"),
+                           HasSubstr("last error: \n"))));
+  EXPECT_THAT(RunRccl({{"NCCL_DEBUG", "WARN"}, {"VAULT_TOKEN", "wrong"}}),
+              Prints(AllOf(HasSubstr("NCCL WARN ENV/Plugin: ncclEnvVault could not read"),
+                           HasSubstr("last error: ENV/Plugin: ncclEnvVault could not read"))));
+}
+
+TEST_F(RcclStandInTest, AutoKeepsItFromOverrulingTheSecret) {
+  const Env automatic = {{"NCCL_ENV_VAULT_EXPORT", "auto"}};
+  const std::vector<std::string> check = {"check", "--strict", "--nccl", kRcclStandIn};
+  EXPECT_THAT(RunRccl({}), Prints(HasSubstr("protocol tuned\n")));
+  EXPECT_THAT(Command(check).out, HasSubstr("NCCL_PROTO is read with plain getenv"));
+  EXPECT_THAT(RunRccl(automatic), Prints(HasSubstr("protocol LL\n")));
+  EXPECT_THAT(Command(check, automatic),
+              Prints(HasSubstr("RCCL 2.30.4 used the plugin through ABI v2\n")));
+}
+
+TEST_F(RcclStandInTest, PluginsGoByItsNames) {
+  folder.Write("lib/librccl-env-vendor.so", ReadWholeFile(kOtherPlugin));
+  const Env chained = {{"NCCL_ENV_PLUGIN", kPlugin},
+                       {"NCCL_ENV_VAULT_NEXT", "vendor"},
+                       {"OTHER_TALKS", "1"},
+                       {"LD_LIBRARY_PATH", folder.Path("lib")}};
+  EXPECT_EQ(RunRccl(chained).err, "other: init 2.30.4\n");
+  EXPECT_EQ(RunRccl(With(chained, {{"STAND_IN_HAS_V1", "1"}})).err, "other: init 2.28.3\n");
+
+  std::filesystem::create_symlink(kPlugin, folder.Path("lib/librccl-env.so"));
+  EXPECT_THAT(Command({"check", "--nccl", kRcclStandIn},
+                      {{"NCCL_ENV_PLUGIN", ""}, {"LD_LIBRARY_PATH", folder.Path("lib")}}),
+              Prints(HasSubstr("ok       plugin      " + folder.Path("lib/librccl-env.so"))));
+}
+
+TEST_F(RcclStandInTest, EveryCommandReadsItsConfFile) {
+  vault.Put("secret/amd", {{"NCCL_PROTO", "Simple"}});
+  folder.Write(".rccl.conf", "NCCL_ENV_VAULT_PATH=secret/amd\n");
+  folder.Write(".nccl.conf", "NCCL_ENV_VAULT_PATH=secret/nccl\n");
+  const Env home = {{"HOME", folder.path()}, {"NCCL_CONF_FILE", ""}, {"LIB", kRcclStandIn}};
+  const Env expected = {{"check --nccl $LIB", "secret/amd@1"},
+                        {"show --nccl $LIB", "secret/amd@1"},
+                        {"pin --nccl $LIB", "secret/amd@1"},
+                        {"env --nccl $LIB", "Simple"},
+                        {"exec --nccl $LIB -- printenv NCCL_PROTO", "Simple"},
+                        {"pin", "secret/nccl@2"}};
+  for (const auto& [command, text] : expected) {
+    const Finished run = Shell("\"$0\" " + command, home);
+    EXPECT_THAT(run, Prints(HasSubstr(text))) << command;
+    EXPECT_THAT(run.err, HasSubstr("which sets NCCL_ENV_VAULT_PATH differently"));
+  }
+  EXPECT_THAT(Command({"pin", "--nccl", kOtherPlugin}), FailsSaying("cannot be loaded as NCCL"));
+}
+
+}  // namespace
+}  // namespace test_support

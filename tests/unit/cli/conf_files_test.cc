@@ -1,0 +1,94 @@
+#include "cli/conf_files.h"
+
+#include <sys/stat.h>
+
+#include <filesystem>
+
+#include "support/fakes.h"
+#include "support/temp_dir.h"
+
+namespace env_vault {
+namespace {
+
+class ConfFilesTest : public testing::Test {
+ protected:
+  // Each of these files sets a variable that has its name.
+  void Create(std::initializer_list<std::string> files) const {
+    for (const std::string& file : files) folder.Write(file, file + "=1\n");
+  }
+
+  ConfFiles Read(const HostLibrary& library, const Env& changes = {}) const {
+    return ReadConfFiles(With({{"HOME", folder.Path("home")}}, changes), library,
+                         {folder.Path("database"), folder.Path("etc")});
+  }
+
+  std::string FilesRead(const HostLibrary& library, const Env& changes = {}) const {
+    std::string names;
+    for (const Environment& file : Read(library, changes).contents) {
+      for (const auto& [name, value] : file) names += name + " ";
+    }
+    return names;
+  }
+
+  const HostLibrary unknown;
+  const HostLibrary recent{Library::kNccl, 23003};
+  const HostLibrary older{Library::kNccl, 23002};
+  test_support::TempDir folder;
+};
+
+TEST_F(ConfFilesTest, EachLibraryHasItsOwn) {
+  Create({"home/.nccl.conf", "database/.nccl.conf", "etc/nccl.conf", "home/.rccl.conf",
+          "database/.rccl.conf", "etc/rccl.conf", "named"});
+  EXPECT_EQ(FilesRead(recent), "home/.nccl.conf etc/nccl.conf ");
+  EXPECT_EQ(FilesRead(recent, {{"HOME", "/nowhere"}}), "etc/nccl.conf ");
+  EXPECT_EQ(FilesRead(older), "database/.nccl.conf etc/nccl.conf ");
+  EXPECT_EQ(FilesRead({Library::kRccl, 23004}), "home/.rccl.conf etc/rccl.conf ");
+  const Env named = {{"NCCL_CONF_FILE", folder.Path("named")}};
+  EXPECT_EQ(FilesRead(older, named), "named etc/nccl.conf ");
+  EXPECT_EQ(FilesRead({Library::kRccl, 22707}, named), "named etc/rccl.conf ");
+  EXPECT_EQ(FilesRead({Library::kRccl, 21304}, named), "database/.rccl.conf etc/rccl.conf ");
+}
+
+TEST_F(ConfFilesTest, WithNoLibraryTheNewestNcclsComeFirst) {
+  Create({"home/.rccl.conf", "etc/rccl.conf"});
+  EXPECT_EQ(FilesRead(unknown), "home/.rccl.conf etc/rccl.conf ");
+  Create({"database/.nccl.conf"});
+  EXPECT_EQ(FilesRead(unknown), "database/.nccl.conf ");
+  Create({"home/.nccl.conf"});
+  EXPECT_EQ(FilesRead(unknown), "home/.nccl.conf ");
+  EXPECT_THAT(Read(unknown).warnings, testing::IsEmpty());
+}
+
+TEST_F(ConfFilesTest, WarnsOfAPassedOverFileOnlyIfItSetsThePluginDifferently) {
+  folder.Write("home/.nccl.conf", "NCCL_ENV_VAULT_PATH=a/b\nNCCL_ALGO=Ring\n");
+  folder.Write("etc/rccl.conf", "NCCL_ENV_VAULT_PATH=a/b\nNCCL_ALGO=Tree\n");
+  const std::string other = folder.Write("database/.nccl.conf", "NCCL_ENV_VAULT_PATH=c/d\n");
+  EXPECT_THAT(Read(unknown).warnings,
+              ElementsAre(HasSubstr(other + "\", which sets NCCL_ENV_VAULT_PATH differently")));
+  EXPECT_THAT(Read(unknown, {{"NCCL_ENV_VAULT_PATH", "e/f"}}).warnings, testing::IsEmpty());
+}
+
+TEST_F(ConfFilesTest, LinesEndWhereTheLibraryEndsThem) {
+  const Env named = {
+      {"NCCL_CONF_FILE", folder.Write("conf", "A=1\r\n#" + std::string(4094, 'x') + "B=2\n")}};
+  EXPECT_EQ(Read(recent, named).contents.front(), (Env{{"A", "1"}, {"B", "2"}}));
+  EXPECT_EQ(Read(older, named).contents.front(), (Env{{"A", "1\r"}}));
+}
+
+TEST_F(ConfFilesTest, AFileThatIsNoSmallTextGivesOneLine) {
+  ASSERT_EQ(mkfifo(folder.Path("fifo").c_str(), 0600), 0);
+  std::filesystem::resize_file(folder.Write("huge", ""), 1ULL << 34);
+  const Env causes = {{folder.Path("fifo"), "FIFO"},
+                      {"/dev/zero", "a device"},
+                      {folder.Path("huge"), "larger than"},
+                      {folder.Write("binary", std::string("\177ELF\0\0=\n", 8)), "is binary"},
+                      {folder.Write("marked", "\ufeffA=1\n"), "byte order mark"}};
+  for (const auto& [file, cause] : causes) {
+    EXPECT_THAT(Read(unknown, {{"NCCL_CONF_FILE", file}}).warnings,
+                ElementsAre(testing::AllOf(HasSubstr(file), HasSubstr(cause))));
+  }
+  EXPECT_THAT(Read(unknown, {{"NCCL_CONF_FILE", "/dev/null"}}).warnings, testing::IsEmpty());
+}
+
+}  // namespace
+}  // namespace env_vault
