@@ -30,14 +30,19 @@ struct Report {
   std::vector<Finding> findings;
 };
 
-std::vector<Step> StepsOfLoad(const LoadResult& load, size_t names) {
+std::vector<Step> StepsOfLoad(const LoadResult& load, const Result<Resolution>& resolution) {
   std::map<Stage, std::string> summaries = load.progress.summaries;
   const std::string& paths = summaries[Stage::kRead] = load.settings.printable_paths;
   summaries[Stage::kSettings] =
       paths + (load.settings.required
                    ? ", required"
                    : ", not required: after a failure a rank would use getenv()");
-  summaries[Stage::kPayload] = Concat(names, " entries");
+  if (resolution.ok()) {
+    const Facts& facts = resolution->facts;
+    summaries[Stage::kPayload] =
+        Concat(resolution->CountEntries(), " entries",
+               facts.empty() ? "" : ", by the facts " + DescribeFacts(facts));
+  }
   if (load.snapshot.ok()) {
     summaries[Stage::kRead] = Printable(FormatSecretPaths(load.snapshot->Paths()), SIZE_MAX);
     if (const std::optional<Duration> age = load.snapshot->cache_age) {
@@ -45,12 +50,14 @@ std::vector<Step> StepsOfLoad(const LoadResult& load, size_t names) {
           Concat(", by way of the node cache (", FormatDuration(*age), " old)");
     }
   }
+  const Stage reached =
+      load.snapshot.ok() && !resolution.ok() ? Stage::kPayload : load.progress.stage;
   std::vector<Step> steps;
   for (const std::string_view name : kStageNames) {
     const auto stage = static_cast<Stage>(steps.size());
     Step step{name, Step::kSkipped};
-    if (stage < load.progress.stage) step = {name, Step::kOk, summaries[stage]};
-    if (stage == load.progress.stage) step = {name, Step::kFailed, load.snapshot.error().message};
+    if (stage < reached) step = {name, Step::kOk, summaries[stage]};
+    if (stage == reached) step = {name, Step::kFailed, resolution.error().message};
     steps.push_back(std::move(step));
   }
   return steps;
@@ -81,18 +88,20 @@ std::string ExaminePlugins(const Job& job, const Settings& settings, bool librar
 Report Examine(const std::string& library_name) {
   const Result<HostLibrary> library =
       library_name.empty() ? HostLibrary() : IdentifyLibrary(library_name);
-  const Job job = DescribeJob(library.ok() ? *library : HostLibrary());
+  Job job = DescribeJob(library.ok() ? *library : HostLibrary());
+  job.has_default_net_plugin = HasDefaultNetPlugin(job.library.kind);
   const LoadResult load = Load(job.environment, SayProgress);
-  const Node node{job.library.kind, HasDefaultNetPlugin(job.library.kind)};
-  std::vector<Answer> answers;
-  if (load.snapshot.ok()) answers = Resolve(*load.snapshot, load.settings, job.environment, node);
+  const Result<Resolution> resolution = ResolveJob(job, load);
+  const std::vector<Answer> answers = resolution.ok() ? resolution->answers : std::vector<Answer>();
+  if (resolution.ok() && !resolution->by_version.empty())
+    SayProgress(NeedsLibrary(resolution->by_version), true);
 
   std::optional<Step> nccl;
   if (!library_name.empty()) {
     const auto timeout = load.snapshot.ok() ? std::optional(load.settings.timeout) : std::nullopt;
     nccl = StepOf("nccl", library.ok() ? ProbeNccl(*library, timeout) : library.error());
   }
-  Report report{StepsOfLoad(load, answers.size()),
+  Report report{StepsOfLoad(load, resolution),
                 FindProblems(answers, load.settings, ParameterNamesIn(job.library))};
   const std::string displaced =
       ExaminePlugins(job, load.settings, nccl && nccl->status == Step::kOk, report.steps);

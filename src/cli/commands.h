@@ -16,6 +16,7 @@ struct CheckOptions {
 };
 
 struct ShowOptions {
+  bool all = false;
   bool reveal = false;
   bool json = false;
 };
@@ -25,7 +26,7 @@ enum class EnvFormat { kShell, kConf };
 Status RunCheck(const std::string& library_name, const CheckOptions& options);
 Status RunShow(const Job& job, const ShowOptions& options);
 Status RunPin(Job job);
-Status RunEnv(const Job& job, EnvFormat format);
+Status RunEnv(Job job, EnvFormat format);
 
 // These two return only on failure.
 Status RunExec(const Job& job, char* const* command);
@@ -33,8 +34,8 @@ Status RunExecWithPlugin(Job job, char* const* command);
 
 Status RunImport(const std::string& file);
 
-// Gives the entries that `env` prints, which are those that `exec` sets. It names the others on
-// stderr.
-Result<std::vector<const Entry*>> EntriesToPass(const std::vector<Answer>& answers);
+// Gives the answers that `env` prints, which are those that `exec` sets or unsets. It names the
+// others on stderr.
+Result<std::vector<const Answer*>> AnswersToPass(const Resolution& resolution);
 
 }  // namespace env_vault

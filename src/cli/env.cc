@@ -12,9 +12,13 @@ namespace env_vault {
 namespace {
 
 // Within single quotes every byte but the quote itself is plain text to a shell.
-Status AppendShellLine(const Entry& entry, WipedText& out) {
-  out.Append("export ").Append(entry.name).Append("='");
-  for (const char byte : entry.value.view()) {
+Status AppendShellLine(const Answer& answer, WipedText& out) {
+  if (!answer.served) {
+    out.Append("unset ").Append(answer.name).Append('\n');
+    return Ok();
+  }
+  out.Append("export ").Append(answer.name).Append("='");
+  for (const char byte : *answer.served) {
     byte == '\'' ? out.Append("'\\''") : out.Append(byte);
   }
   out.Append("'\n");
@@ -22,45 +26,54 @@ Status AppendShellLine(const Entry& entry, WipedText& out) {
 }
 
 // nccl.conf has no quoting at all.
-Status AppendConfLine(const Entry& entry, WipedText& out) {
-  const bool breaks = entry.value.view().find_first_of("\r\n") != std::string_view::npos;
-  if (breaks || entry.value.size() > kMaxConfBytes) {
+Status AppendConfLine(const Answer& answer, WipedText& out) {
+  if (!answer.served) return Ok();
+  const bool breaks = answer.served->find_first_of("\r\n") != std::string_view::npos;
+  if (breaks || answer.served->size() > kMaxConfBytes) {
     return Error{ErrorKind::kPayload,
-                 Concat("nccl.conf cannot carry the value of ", Quoted(entry.name), ", which ",
+                 Concat("nccl.conf cannot carry the value of ", Quoted(answer.name), ", which ",
                         breaks ? "holds a line break" : Concat("is over ", kMaxConfBytes, " bytes"),
                         "; use --format sh, or `nccl-vault exec`")};
   }
-  out.Append(entry.name).Append('=').Append(entry.value.view()).Append('\n');
+  out.Append(answer.name).Append('=').Append(*answer.served).Append('\n');
   return Ok();
 }
 
 }  // namespace
 
-Result<std::vector<const Entry*>> EntriesToPass(const std::vector<Answer>& answers) {
-  std::vector<const Entry*> passed;
+Result<std::vector<const Answer*>> AnswersToPass(const Resolution& resolution) {
+  std::vector<Answer> undecided = resolution.by_version;
+  std::erase_if(undecided, [](const Answer& answer) { return answer.by_command != Export::kYes; });
+  if (!undecided.empty()) return BadSetting(NeedsLibrary(undecided));
+
+  std::vector<const Answer*> passed;
   std::map<Export, std::vector<std::string_view>> names;
-  for (const Answer& answer : answers) {
+  for (const Answer& answer : resolution.answers) {
     if (answer.by_command == Export::kBadName) {
-      return Error{ErrorKind::kPayload, Concat("entry ", Quoted(answer.entry->name),
-                                               " is no valid variable name; rename it")};
+      return Error{ErrorKind::kPayload,
+                   Concat("entry ", Quoted(answer.name), " is no valid variable name; rename it")};
     }
-    if (answer.by_command == Export::kYes) passed.push_back(answer.entry);
-    names[answer.by_command].push_back(answer.entry->name);
+    if (answer.by_command == Export::kYes) passed.push_back(&answer);
+    if (answer.served || answer.lock_overrules) names[answer.by_command].push_back(answer.name);
   }
+  const std::string overruled =
+      WarnOfLocks(resolution.answers, [](auto& one) { return one.by_command == Export::kYes; });
+  if (!overruled.empty()) SayProgress(overruled, true);
   SayLeftOut(names[Export::kSetting], kSettingsStayOut);
   SayLeftOut(names[Export::kNotListed],
              "to pass them on, list them after `auto` in NCCL_ENV_VAULT_EXPORT");
   return passed;
 }
 
-Status RunEnv(const Job& job, EnvFormat format) {
+Status RunEnv(Job job, EnvFormat format) {
   const LoadResult load = Load(job.environment, SayProgress);
-  if (!load.snapshot.ok()) return load.Failure();
   // A conf file may be our own output of last time, so it must not win over the secret.
   const Environment own = CopyProcessEnvironment();
-  const auto entries = EntriesToPass(
-      Resolve(*load.snapshot, load.settings, format == EnvFormat::kConf ? own : job.environment));
-  if (!entries.ok()) return entries.error();
+  if (format == EnvFormat::kConf) job.environment = own;
+  const Result<Resolution> resolution = ResolveJob(job, load);
+  if (!resolution.ok()) return load.Failure(resolution.error());
+  const auto answers = AnswersToPass(*resolution);
+  if (!answers.ok()) return answers.error();
 
   const auto append = format == EnvFormat::kShell ? AppendShellLine : AppendConfLine;
   WipedText out;
@@ -68,8 +81,8 @@ Status RunEnv(const Job& job, EnvFormat format) {
       IsGuard(kGuardName, FindVariable(own, kGuardName).value_or(""))) {
     out.Append("unset ").Append(kGuardName).Append('\n');
   }
-  for (const Entry* entry : *entries) {
-    if (Status appended = append(*entry, out); !appended.ok()) return appended;
+  for (const Answer* answer : *answers) {
+    if (Status appended = append(*answer, out); !appended.ok()) return appended;
   }
   return Print(out.view());
 }

@@ -28,10 +28,13 @@ Error Become(char* const* command, const Environment& changes) {
 }
 
 Error BecomeWithEntries(char* const* command, const Snapshot& snapshot,
-                        const std::vector<Answer>& answers, Environment changes) {
-  const auto entries = EntriesToPass(answers);
-  if (!entries.ok()) return entries.error();
-  for (const Entry* entry : *entries) changes[entry->name] = entry->value.view();
+                        const Resolution& resolution, Environment changes) {
+  const auto answers = AnswersToPass(resolution);
+  if (!answers.ok()) return answers.error();
+  for (const Answer* answer : *answers) {
+    unsetenv(answer->name.c_str());
+    if (answer->served) changes[answer->name] = *answer->served;
+  }
   // The pins make the plugin in the command read the versions that its environment came from.
   std::vector<SecretPath> pins = snapshot.Paths();
   std::erase_if(pins, [](const SecretPath& path) { return path.version == 0; });
@@ -81,10 +84,10 @@ Environment PluginSettings(const Job& job, const std::string& plugin) {
 
 Status RunExec(const Job& job, char* const* command) {
   const LoadResult load = Load(job.environment, SayProgress);
-  if (!load.snapshot.ok()) return load.Failure();
+  const Result<Resolution> resolution = ResolveJob(job, load);
+  if (!resolution.ok()) return load.Failure(resolution.error());
   LiftGuard();
-  return BecomeWithEntries(command, *load.snapshot,
-                           Resolve(*load.snapshot, load.settings, job.environment), {});
+  return BecomeWithEntries(command, *load.snapshot, *resolution, {});
 }
 
 Status RunExecWithPlugin(Job job, char* const* command) {
@@ -97,17 +100,19 @@ Status RunExecWithPlugin(Job job, char* const* command) {
   const Environment changes = PluginSettings(job, *plugin);
   for (const auto& [name, value] : changes) job.environment[name] = value;
   const LoadResult load = Load(job.environment, SayProgress);
-  if (!load.snapshot.ok()) return load.Failure();
+  Result<Resolution> resolution = ResolveJob(job, load);
+  if (!resolution.ok()) return load.Failure(resolution.error());
 
   // The plugin delivers the rest, which so stay out of the environment.
-  std::vector<Answer> answers = Resolve(*load.snapshot, load.settings, job.environment);
-  std::erase_if(answers, [](const Answer& answer) {
+  const auto is_left_to_plugin = [](const Answer& answer) {
     const bool is_left_out = answer.by_command == Export::kSetting ||
                              (answer.by_command == Export::kNotListed &&
                               answer.reader != Reader::kUnknown && !answer.reaches_reader);
     return !ReadsBeforePlugins(answer.reader) && !is_left_out;
-  });
-  return BecomeWithEntries(command, *load.snapshot, answers, changes);
+  };
+  std::erase_if(resolution->answers, is_left_to_plugin);
+  std::erase_if(resolution->by_version, is_left_to_plugin);
+  return BecomeWithEntries(command, *load.snapshot, *resolution, changes);
 }
 
 }  // namespace env_vault

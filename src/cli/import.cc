@@ -5,6 +5,7 @@
 #include "cli/console.h"
 #include "cli/import/settings_file.h"
 #include "settings/settings.h"
+#include "snapshot/condition.h"
 
 namespace env_vault {
 namespace {
@@ -32,7 +33,8 @@ Result<Payload> WithoutSettings(const Payload& all) {
   Payload kept;
   std::vector<std::string_view> left_out;
   for (const Entry& entry : all.entries()) {
-    if (IsSettingName(entry.name)) {
+    const std::string_view name = SplitEntryName(entry.name).plain;
+    if (IsSettingName(name) && name != kLockListName) {
       left_out.push_back(entry.name);
     } else if (const Status added = kept.Add(entry.name, entry.value.view()); !added.ok()) {
       return added.error();

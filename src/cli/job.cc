@@ -3,6 +3,8 @@
 #include <pwd.h>
 #include <unistd.h>
 
+#include "base/printable.h"
+#include "base/text.h"
 #include "cli/conf_files.h"
 #include "cli/console.h"
 
@@ -28,6 +30,24 @@ Result<Job> DescribeJob(const std::string& library_name) {
       library_name.empty() ? HostLibrary() : IdentifyLibrary(library_name);
   if (!library.ok()) return library.error();
   return DescribeJob(*library);
+}
+
+Result<Resolution> ResolveJob(const Job& job, const LoadResult& load) {
+  if (!load.snapshot.ok()) return load.snapshot.error();
+  const Node node{load.facts, job.library.kind, job.library.VersionText(),
+                  job.has_default_net_plugin};
+  Result<Resolution> resolution = Resolve(*load.snapshot, load.settings, job.environment, node);
+  if (!resolution.ok()) return resolution;
+  for (const std::string& warning : resolution->warnings) SayProgress(warning, true);
+  return resolution;
+}
+
+std::string NeedsLibrary(const std::vector<Answer>& answers) {
+  std::vector<std::string_view> names;
+  names.reserve(answers.size());
+  for (const Answer& answer : answers) names.push_back(answer.name);
+  return Concat("the library's version decides ", Printable(Join(names, ", "), 1000),
+                "; give --nccl, or nccl:VERSION or rccl:VERSION in NCCL_ENV_VAULT_FACTS");
 }
 
 }  // namespace env_vault

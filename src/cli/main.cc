@@ -39,6 +39,7 @@ and 2 on wrong usage.)");
     CLI::App* show = AddForJob("show", "List each name, its source and what it shadows",
                                "nccl-vault show --reveal",
                                [this](const Job& job) { return RunShow(job, show_); });
+    show->add_flag("--all", show_.all, "Also list the parameters that only the environment sets");
     show->add_flag("--reveal", show_.reveal, "Show the values too");
     show->add_flag("--json", show_.json, "Print JSON");
 

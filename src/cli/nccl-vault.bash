@@ -11,7 +11,7 @@ _nccl_vault() {
     case ${COMP_WORDS[1]}:$previous in
       *:--nccl) ;;
       check:*) choices='--nccl --strict --json --help' ;;
-      show:*) choices='--nccl --reveal --json --help' ;;
+      show:*) choices='--nccl --all --reveal --json --help' ;;
       pin:*) choices='--nccl --help' ;;
       env:--format) choices='sh conf' ;;
       env:*) choices='--nccl --format --help' ;;

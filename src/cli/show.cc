@@ -5,6 +5,7 @@
 #include "base/unicode.h"
 #include "cli/commands.h"
 #include "cli/console.h"
+#include "host/guard.h"
 #include "load/load.h"
 
 namespace env_vault {
@@ -25,35 +26,60 @@ Json AsJsonString(std::string_view text) {
   return IsValidUtf8(text) ? Json::String(text) : Json::String(Printable(text, SIZE_MAX));
 }
 
-Status PrintJson(const Snapshot& snapshot, const std::vector<Answer>& answers, bool reveal) {
+Status PrintJson(const Snapshot& snapshot, const Resolution& resolution, bool reveal) {
   Json layers = Json::Array();
   for (const auto& [path, version] : snapshot.Paths()) {
     layers.Add(Json::Object({{"path", AsJsonString(path)},
                              {"version", version == 0 ? Json() : Json::Number(version)}}));
   }
   Json entries = Json::Array();
-  for (const Answer& answer : answers) {
+  for (const Answer& answer : resolution.answers) {
     Json shadows = Json::Array();
     for (const std::string& origin : Shadowed(answer)) shadows.Add(AsJsonString(origin));
-    entries.Add(
-        Json::Object({{"name", Json::String(answer.entry->name)},
-                      {"value", reveal && answer.value ? AsJsonString(*answer.value) : Json()},
-                      {"source", AsJsonString(DescribeOrigin(answer.origins.front()))},
-                      {"shadows", shadows}}));
+    entries.Add(Json::Object(
+        {{"name", AsJsonString(answer.name)},
+         {"value", reveal && answer.value ? AsJsonString(*answer.value) : Json()},
+         {"source", AsJsonString(DescribeOrigin(answer.origins.front()))},
+         {"shadows", shadows},
+         {"entry", answer.entry == nullptr ? Json() : Json::String(answer.entry->name)},
+         {"locked", Json::Boolean(answer.lock != nullptr)}}));
   }
-  return Print(IndentedJson(Json::Object({{"layers", layers}, {"entries", entries}})).view());
+  Json locks = Json::Array();
+  for (const auto& [layer, pattern] : resolution.locks) {
+    locks.Add(Json::Object(
+        {{"pattern", Json::String(pattern)}, {"source", AsJsonString(DescribeOrigin(layer))}}));
+  }
+  return Print(
+      IndentedJson(Json::Object({{"layers", layers}, {"entries", entries}, {"locks", locks}}))
+          .view());
 }
 
-// The value comes last, since it may be long.
-Status PrintTable(const std::vector<Answer>& answers, bool reveal) {
-  std::vector<std::vector<std::string>> lines = {{"NAME", "SOURCE", "SHADOWS", "VALUE"}};
-  for (const Answer& answer : answers) {
+// Gives the winning entry's conditions, and the lock.
+std::string Why(const Answer& answer) {
+  std::vector<std::string> reasons;
+  if (answer.entry != nullptr && answer.entry->name != answer.name)
+    reasons.push_back(answer.entry->name.substr(answer.name.size()));
+  if (answer.lock != nullptr) reasons.emplace_back("locked");
+  return reasons.empty() ? "-" : Printable(Join(reasons, ","));
+}
+
+// The value comes last, since it may be long. Only conditions and locks bring the column WHY.
+Status PrintTable(const Resolution& resolution, bool reveal) {
+  std::vector<std::vector<std::string>> lines = {{"NAME", "SOURCE", "SHADOWS", "WHY", "VALUE"}};
+  for (const Answer& answer : resolution.answers) {
     std::string value = "(unset)";
     if (answer.value) value = reveal ? Printable(*answer.value, SIZE_MAX) : "********";
     const std::string shadows = Printable(Join(Shadowed(answer), ","), SIZE_MAX);
-    lines.push_back({Printable(answer.entry->name),
-                     Printable(DescribeOrigin(answer.origins.front())),
-                     shadows.empty() ? "-" : shadows, value});
+    lines.push_back({Printable(answer.name), Printable(DescribeOrigin(answer.origins.front())),
+                     shadows.empty() ? "-" : shadows, Why(answer), value});
+  }
+  for (const auto& [layer, pattern] : resolution.locks) {
+    if (pattern.ends_with('*'))
+      lines.push_back(
+          {pattern, Printable(DescribeOrigin(layer)), "-", "locked", "(any other is unset)"});
+  }
+  if (resolution.facts.empty() && resolution.locks.empty()) {
+    for (auto& line : lines) line.erase(line.end() - 2);
   }
   for (size_t column = 0; column + 1 < lines.front().size(); ++column) {
     size_t width = 0;
@@ -65,14 +91,26 @@ Status PrintTable(const std::vector<Answer>& answers, bool reveal) {
   return Print(text);
 }
 
+void AddOwnParameters(const Environment& environment, std::vector<Answer>& answers) {
+  for (const auto& [name, value] : environment) {
+    const bool is_new =
+        FindParameter(name) != nullptr && std::ranges::count(answers, name, &Answer::name) == 0;
+    if (is_new && !IsGuard(name, value))
+      answers.push_back({.name = name, .value = value, .origins = {nullptr}});
+  }
+}
+
 }  // namespace
 
 Status RunShow(const Job& job, const ShowOptions& options) {
   const LoadResult load = Load(job.environment, SayProgress);
-  if (!load.snapshot.ok()) return load.Failure();
-  const std::vector<Answer> answers = Resolve(*load.snapshot, load.settings, job.environment);
-  return options.json ? PrintJson(*load.snapshot, answers, options.reveal)
-                      : PrintTable(answers, options.reveal);
+  Result<Resolution> resolution = ResolveJob(job, load);
+  if (!resolution.ok()) return load.Failure(resolution.error());
+  if (!resolution->facts.empty()) Say("goes by the facts: " + DescribeFacts(resolution->facts));
+  if (!resolution->by_version.empty()) SayProgress(NeedsLibrary(resolution->by_version), true);
+  if (options.all) AddOwnParameters(job.environment, resolution->answers);
+  return options.json ? PrintJson(*load.snapshot, *resolution, options.reveal)
+                      : PrintTable(*resolution, options.reveal);
 }
 
 }  // namespace env_vault

@@ -5,7 +5,9 @@
 #include "base/exit_guard.h"
 #include "base/text.h"
 #include "base/worker.h"
+#include "host/node_facts.h"
 #include "settings/parsers.h"
+#include "snapshot/selection.h"
 #include "source/cache/node_cache.h"
 #include "source/vault/vault_source.h"
 
@@ -19,6 +21,7 @@ struct WorkerState {
   Reporter reporter;
   Settings settings;
   Result<Snapshot> snapshot = Snapshot();
+  Facts facts;
 };
 
 Result<Snapshot> Fetch(const Settings& settings, Clock& clock, Reporter& reporter) {
@@ -47,8 +50,7 @@ Error WithOutsideCauses(Error error, const Settings& settings, Duration stood_st
 
 }  // namespace
 
-Error LoadResult::Failure() const {
-  const Error& cause = snapshot.error();
+Error LoadResult::Failure(const Error& cause) const {
   return {cause.kind, Concat("could not read ", settings.printable_paths, ": ", cause.message)};
 }
 
@@ -58,6 +60,11 @@ LoadResult Load(const Environment& environment, Reporter::Listener listener, Clo
   const Status parsed = ParseSettings(environment, state->reporter, state->settings);
   const auto task = [state, &clock] {
     state->snapshot = Fetch(state->settings, clock, state->reporter);
+    if (!state->snapshot.ok()) return;
+    // This is done here, within the deadline, since a sick GPU's driver can hang a read.
+    for (const Fact fact : FactsUsedBy(*state->snapshot)) {
+      if (!state->settings.facts.contains(fact)) state->facts[fact] = ReadNodeFact(fact);
+    }
   };
   const Result<Duration> ran = parsed.ok() ? RunOnWorker(task, settings.timeout) : parsed.error();
   Result<Snapshot> snapshot = ran.ok() ? std::move(state->snapshot) : ran.error();
@@ -76,7 +83,7 @@ LoadResult Load(const Environment& environment, Reporter::Listener listener, Clo
     if (snapshot.error().kind == ErrorKind::kSettings) progress.stage = Stage::kSettings;
     snapshot = WithOutsideCauses(snapshot.error(), settings, ran.ok() ? *ran : Duration());
   }
-  return {settings, std::move(progress), std::move(snapshot)};
+  return {settings, std::move(progress), std::move(snapshot), ran.ok() ? state->facts : Facts()};
 }
 
 }  // namespace env_vault

@@ -12,9 +12,11 @@ struct LoadResult {
   Settings settings;
   Progress progress;
   Result<Snapshot> snapshot = Snapshot();
+  Facts facts;  // These are the ones that the snapshot uses and the settings do not give.
 
   // After a failure, gives its line: "could not read secret/nccl: CAUSE".
-  Error Failure() const;
+  Error Failure() const { return Failure(snapshot.error()); }
+  Error Failure(const Error& cause) const;
 };
 
 // Parses the settings and fetches the snapshot, within their deadline and on a thread of its own.

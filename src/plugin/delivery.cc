@@ -30,24 +30,32 @@ std::set<std::string> NamesSetSince(const Environment& before) {
   return names;
 }
 
-Status Apply(const Snapshot& snapshot, const std::vector<Answer>& answers, Delivery& delivery) {
-  Result<Arena> table = Table::Build(answers);
+Status Apply(const Snapshot& snapshot, const Resolution& resolution, Delivery& delivery) {
+  Result<Arena> table = Table::Build(resolution);
   if (!table.ok()) return table.error();
 
   std::map<Conflict, std::vector<std::string_view>> by_conflict;
   std::map<Export, std::vector<std::string_view>> by_export;
-  std::vector<const Entry*> exported;
-  for (const Answer& answer : answers) {
-    by_conflict[answer.conflict].push_back(answer.entry->name);
-    by_export[answer.by_plugin].push_back(answer.entry->name);
-    if (answer.by_plugin == Export::kYes) {
-      exported.push_back(answer.entry);
-    } else {
-      delivery.watched_names.push_back(answer.entry->name);
-    }
+  std::vector<const Answer*> exported;
+  std::vector<std::string_view> conditional;
+  for (const Answer& answer : resolution.answers) {
+    by_conflict[answer.conflict].push_back(answer.name);
+    if (answer.by_plugin == Export::kYes) exported.push_back(&answer);
+    if (answer.entry == nullptr) continue;
+    by_export[answer.by_plugin].push_back(answer.name);
+    if (answer.by_plugin != Export::kYes) delivery.watched_names.push_back(answer.name);
+    if (answer.entry->name != answer.name) conditional.push_back(answer.entry->name);
   }
-  const std::string loaded = DescribeSnapshot(snapshot, answers.size());
+  std::vector<std::string_view> locks;
+  locks.reserve(resolution.locks.size());
+  for (const Lock& lock : resolution.locks) locks.push_back(lock.pattern);
+  const std::string loaded = DescribeSnapshot(snapshot, resolution.CountEntries());
+  const std::string facts = "goes by the facts: " + DescribeFacts(resolution.facts);
+  const std::string overruled =
+      WarnOfLocks(resolution.answers, [](auto& one) { return one.conflict != Conflict::kTooLate; });
   const std::pair<const char*, const std::vector<std::string_view>&> lists[] = {
+      {"chose for this node", conditional},
+      {"locks", locks},
       {"overrides the environment for", by_conflict[Conflict::kSecretWins]},
       {"yields to the environment for", by_conflict[Conflict::kEnvironmentWins]},
       {"comes too late for", by_conflict[Conflict::kTooLate]},
@@ -57,7 +65,10 @@ Status Apply(const Snapshot& snapshot, const std::vector<Answer>& answers, Deliv
   ExportToEnviron(exported);  // Nothing after this can fail.
   delivery.table.emplace(std::move(*table));
   delivery.log.Inform(loaded.c_str());
+  if (!resolution.facts.empty()) delivery.log.Inform(facts.c_str());
   for (const auto& [heading, names] : lists) delivery.log.InformOfNames(heading, names);
+  for (const std::string& warning : resolution.warnings) delivery.log.Warn(warning.c_str());
+  if (!overruled.empty()) delivery.log.Warn(overruled.c_str());
   return Ok();
 }
 
@@ -65,7 +76,7 @@ Status Apply(const Snapshot& snapshot, const std::vector<Answer>& answers, Deliv
 Status ChainAndApply(const LoadResult& load, const Caller& caller, Delivery& delivery) {
   // The host's other threads may have changed the environment during the load.
   const Environment environment = CopyProcessEnvironment();
-  Node node{caller.library};
+  Node node{load.facts, caller.library, Concat(caller.major, ".", caller.minor, ".", caller.patch)};
   if (load.settings.Chains()) {
     Status started = StartNext(load.settings.next_plugin, caller, delivery.next, delivery.result);
     if (!started.ok() && load.snapshot.ok()) return started;
@@ -73,7 +84,8 @@ Status ChainAndApply(const LoadResult& load, const Caller& caller, Delivery& del
     node.set_by_next = NamesSetSince(environment);
   }
   if (!load.snapshot.ok()) return load.snapshot.error();
-  return Apply(*load.snapshot, Resolve(*load.snapshot, load.settings, environment, node), delivery);
+  const Result<Resolution> resolution = Resolve(*load.snapshot, load.settings, environment, node);
+  return resolution.ok() ? Apply(*load.snapshot, *resolution, delivery) : resolution.error();
 }
 
 // Fails init if it must, and gives the end of the warning.
@@ -95,15 +107,14 @@ Delivery Deliver(Caller caller) noexcept {
     // NCCL_DEBUG may have been among them.
     const Log& log = delivery.log = Log(caller.logger, caller.library);
     caller.logger = log.LoggerForNext();
-    LoadResult load = Load(CopyProcessEnvironment());
+    const LoadResult load = Load(CopyProcessEnvironment());
     required = load.settings.required;
     // Only the host's thread may call its logger, so these lines have waited.
     for (const std::string& line : load.progress.details) log.Inform(line.c_str());
     for (const std::string& line : load.progress.warnings) log.Warn(line.c_str());
     const Status applied = ChainAndApply(load, caller, delivery);
     if (applied.ok()) return delivery;
-    load.snapshot = applied.error();
-    std::string line = load.Failure().message;
+    std::string line = load.Failure(applied.error()).message;
     line.reserve(line.size() + kLongestEnding);  // Once Fail has decided, nothing may throw.
     line += Fail(required, IsOutage(applied.error().kind) ? ncclSystemError : ncclInvalidUsage,
                  delivery);

@@ -14,6 +14,7 @@ namespace {
 struct Exported {
   std::string assignment;
   char* displaced = nullptr;  // The environment had this variable of that name before.
+  bool is_removal = false;
 };
 
 // This is one published state of the environment. All are kept, since any may still be in use.
@@ -41,19 +42,19 @@ void Publish(std::unique_ptr<Generation> next) {
 
 }  // namespace
 
-void ExportToEnviron(const std::vector<const Entry*>& entries) {
-  if (entries.empty()) return;
+void ExportToEnviron(const std::vector<const Answer*>& answers) {
+  if (answers.empty()) return;
   std::unique_ptr<Generation> next = NextGeneration();
   std::vector<char*>& array = next->array;
-  next->exported.reserve(entries.size());  // The array points into these strings.
-  for (const Entry* entry : entries) {
-    const std::string prefix = Concat(entry->name, "=");
+  next->exported.reserve(answers.size());  // The array points into these strings.
+  for (const Answer* answer : answers) {
+    const std::string prefix = Concat(answer->name, "=");
     const auto same_name = [&](std::string_view old) { return old.starts_with(prefix); };
     const auto old = std::find_if(array.begin(), array.end(), same_name);
-    next->exported.push_back(
-        {Concat(prefix, entry->value.view()), old == array.end() ? nullptr : *old});
+    next->exported.push_back({Concat(prefix, answer->served.value_or("")),
+                              old == array.end() ? nullptr : *old, !answer->served});
     std::erase_if(array, same_name);
-    array.push_back(next->exported.back().assignment.data());
+    if (answer->served) array.push_back(next->exported.back().assignment.data());
   }
   Publish(std::move(next));
 }
@@ -65,6 +66,11 @@ void WithdrawExports() {
   for (const Exported& entry : latest->exported) {
     std::replace(next->array.begin(), next->array.end(), const_cast<char*>(entry.assignment.data()),
                  entry.displaced);
+    const auto is_set = [&](const char* now) {
+      return now != nullptr && std::string_view(now).starts_with(entry.assignment);
+    };
+    if (entry.is_removal && std::ranges::none_of(next->array, is_set))
+      next->array.push_back(entry.displaced);
   }
   std::erase(next->array, nullptr);
   Publish(std::move(next));

@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "snapshot/payload.h"
+#include "snapshot/resolve.h"
 
 // These make entries visible to plain getenv.
 //
@@ -13,8 +13,8 @@
 // Both need the LifeCycleLock, and change nothing if they throw.
 namespace env_vault {
 
-// The entries replace variables of the same name.
-void ExportToEnviron(const std::vector<const Entry*>& entries);
+// Each answer replaces the variable of its name, or removes it if the name is locked to unset.
+void ExportToEnviron(const std::vector<const Answer*>& answers);
 
 // Undoes the last export, so that a fresh load is not mixed with an old one.
 void WithdrawExports();

@@ -102,7 +102,9 @@ const char* GetEnv(const char* name) {
   const auto [value, position, yields] = table == nullptr ? Table::Found() : table->Find(name);
   if (value == nullptr) {
     const auto next = ask_next.load(std::memory_order_acquire);
-    return WithoutGuard(name, next == nullptr ? getenv(name) : next(name));
+    const char* other = WithoutGuard(name, next == nullptr ? getenv(name) : next(name));
+    // Most names are unset anyway, and so cost no search of the locks.
+    return other != nullptr && table != nullptr && table->Locks(name) ? nullptr : other;
   }
 
   // It is written once only, so that threads do not fight over the cache line.

@@ -6,13 +6,15 @@
 
 namespace env_vault {
 
-Result<Arena> Table::Build(const std::vector<Answer>& answers) {
+Result<Arena> Table::Build(const Resolution& resolution) {
   // Most look-ups are misses. In a table this sparse one nearly always ends at its first slot.
   constexpr size_t kFewestSlots = 1024;
-  const size_t slot_count = std::max(kFewestSlots, std::bit_ceil(2 * answers.size()));
+  const size_t slot_count = std::max(kFewestSlots, std::bit_ceil(2 * resolution.CountEntries()));
   size_t offset = sizeof(Table) + slot_count * sizeof(Slot);
-  size_t size = offset;
-  for (const Answer& answer : answers) size += answer.entry->name.size() + answer.served.size() + 2;
+  size_t size = offset + 1;
+  for (const Answer& answer : resolution.answers)
+    size += answer.served ? answer.name.size() + answer.served->size() + 2 : 0;
+  for (const Lock& lock : resolution.locks) size += lock.pattern.size() + 1;
 
   Result<Arena> arena = Arena::Create(size);
   if (!arena.ok()) return arena;
@@ -26,17 +28,29 @@ Result<Arena> Table::Build(const std::vector<Answer>& answers) {
   };
 
   uint16_t position = 0;
-  for (const Answer& answer : answers) {
-    const std::string& name = answer.entry->name;
+  for (const Answer& answer : resolution.answers) {
+    if (!answer.served) continue;
+    const std::string& name = answer.name;
     size_t index = std::hash<std::string_view>()(name);
     while (slots[index & table->mask_].offset != 0) ++index;
     slots[index & table->mask_] = {static_cast<uint32_t>(offset), position++,
                                    static_cast<uint8_t>(name.size()), answer.yields};
     append(name);
-    append(answer.served);
+    append(*answer.served);
   }
+  if (!resolution.locks.empty()) table->locks_offset_ = static_cast<uint32_t>(offset);
+  for (const Lock& lock : resolution.locks) append(lock.pattern);
   if (const Status sealed = arena->Seal(); !sealed.ok()) return sealed.error();
   return arena;
+}
+
+bool Table::Locks(std::string_view name) const {
+  const uint32_t offset = locks_offset_;
+  if (offset == 0) return false;
+  std::string_view pattern = reinterpret_cast<const char*>(this) + offset;
+  while (!pattern.empty() && !MatchesPattern(pattern, name))
+    pattern = pattern.data() + pattern.size() + 1;
+  return !pattern.empty() && !IsSettingName(name);
 }
 
 }  // namespace env_vault

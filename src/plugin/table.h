@@ -14,7 +14,7 @@ namespace env_vault {
 // The table is an immutable hash table of names and values that lies wholly inside one sealed
 // arena:
 //
-//   Table | slots, at most half of them used | name NUL value NUL | name NUL value NUL | ...
+//   Table | slots, at most half of them used | name NUL value NUL | ... | lock NUL | ... | NUL
 //
 // Find takes no lock, allocates nothing and makes no system call. Two things make that safe:
 // - Nothing is written after Build, so publishing the pointer with release order is enough.
@@ -23,14 +23,14 @@ namespace env_vault {
 class Table {
  public:
   // The table is Table::In the arena that is returned.
-  static Result<Arena> Build(const std::vector<Answer>& answers);
+  static Result<Arena> Build(const Resolution& resolution);
   static const Table* In(const Arena& arena) {
     return reinterpret_cast<const Table*>(arena.data());
   }
 
   struct Found {
     const char* value = nullptr;  // It ends in a NUL, and is null if there is no such name.
-    size_t position = 0;          // This is its place among the answers that Build was given.
+    size_t position = 0;          // This is its place among the answers that are served.
     bool yields = false;
   };
 
@@ -46,6 +46,9 @@ class Table {
     }
   }
 
+  // Says whether a lock covers `name`. Unless Find finds it, it is then unset.
+  bool Locks(std::string_view name) const;
+
  private:
   struct Slot {
     uint32_t offset;  // The name lies this far from the start of the table. An empty slot has 0.
@@ -60,6 +63,7 @@ class Table {
   const Slot* slots() const { return reinterpret_cast<const Slot*>(this + 1); }
 
   alignas(sizeof(Slot)) uint32_t mask_;  // This is the number of slots, less one.
+  uint32_t locks_offset_ = 0;            // It stays 0 if there are no locks.
 };
 
 }  // namespace env_vault

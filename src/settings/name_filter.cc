@@ -28,8 +28,8 @@ Result<NameFilter> ParseNameFilter(std::string_view text) {
     const std::string_view pattern = Trim(item);
     if (pattern == "*") {
       return BadSetting(
-          "has a bare *, which would let the secret set LD_PRELOAD; list names or "
-          "prefixes, as in FI_*,NCCL_IB_*");
+          "has a bare *, which would cover LD_PRELOAD and all else; list names or prefixes, as in "
+          "FI_*,NCCL_IB_*");
     }
     if (!IsVariableName(pattern.substr(0, pattern.size() - (pattern.ends_with('*') ? 1 : 0)))) {
       return BadSetting("is not a list of variable names and prefixes, as in FI_*,NCCL_NET");

@@ -109,6 +109,8 @@ void ForEachSetting(Settings& settings, std::vector<SecretPath>& pins, Visitor v
   visit("NCCL_ENV_VAULT_STALE_IF_ERROR", ParseDuration, cache.stale_if_error);
 
   visit("NCCL_ENV_VAULT_PRECEDENCE", ParsePrecedence, settings.precedence);
+  visit("NCCL_ENV_VAULT_OVERRIDE", ParseNameFilter, settings.overrides);
+  visit("NCCL_ENV_VAULT_FACTS", ParseFacts, settings.facts);
   visit("NCCL_ENV_VAULT_EXPORT", ParseNameFilter, settings.exports);
   visit("NCCL_ENV_VAULT_NEXT", ParseLine, settings.next_plugin);
   visit(kRequiredName, ParseBoolean, settings.required);

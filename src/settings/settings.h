@@ -12,6 +12,7 @@
 #include "base/text.h"
 #include "base/wiping.h"
 #include "settings/environment.h"
+#include "settings/facts.h"
 #include "settings/headers.h"
 #include "settings/name_filter.h"
 #include "settings/secret_path.h"
@@ -81,6 +82,8 @@ struct Settings {
   KvSettings kv;
   CacheSettings cache;
   Precedence precedence = Precedence::kVault;
+  NameFilter overrides;
+  Facts facts;
   NameFilter exports;
   std::string next_plugin;
   Duration timeout = std::chrono::seconds(30);

@@ -3,6 +3,8 @@
 #include "base/printable.h"
 #include "base/text.h"
 #include "base/unicode.h"
+#include "settings/name_filter.h"
+#include "snapshot/condition.h"
 
 namespace env_vault {
 namespace {
@@ -46,6 +48,11 @@ Status Payload::Add(std::string_view name, std::string_view value) {
   }
   if (Status status = CheckText("name", name, name, kMaxNameBytes); !status.ok()) return status;
   if (Status status = CheckText("value", name, value, kMaxValueBytes); !status.ok()) return status;
+  if (name.starts_with(kLockListName) && SplitEntryName(name).plain == kLockListName) {
+    const Result<NameFilter> list = ParseNameFilter(Trim(value));
+    if (!list.ok())
+      return Error{ErrorKind::kPayload, Concat("entry ", Quoted(name), " ", list.error().message)};
+  }
   if (Find(name) == nullptr) entries_.push_back({std::string(name), WipedText(value)});
   return Ok();
 }

@@ -16,6 +16,9 @@ inline constexpr size_t kMaxValueBytes = 4095;
 inline constexpr size_t kMaxEntries = 256;
 inline constexpr size_t kMaxPayloadBytes = 1 << 20;
 
+// This entry lists the names that its layer locks. It is never served.
+inline constexpr std::string_view kLockListName = "NCCL_ENV_LOCKED";
+
 struct Entry {
   std::string name;
   WipedText value;

@@ -1,27 +1,48 @@
 #include "snapshot/resolve.h"
 
 #include <algorithm>
-#include <unordered_map>
 #include <utility>
 
+#include "base/printable.h"
+#include "base/text.h"
 #include "host/guard.h"
 
 namespace env_vault {
 namespace {
 
-// Gives each name with its entry and the layers that have it. Nothing else is decided yet.
-std::vector<Answer> MergeLayers(const Snapshot& snapshot) {
-  std::vector<Answer> answers;
-  std::unordered_map<std::string_view, size_t> places;
-  for (const Layer& layer : snapshot.layers) {
-    for (const Entry& entry : layer.payload.entries()) {
-      if (IsGuard(entry.name, entry.value.view())) continue;
-      const auto [place, is_new] = places.emplace(entry.name, answers.size());
-      if (is_new) answers.push_back({.entry = &entry, .reader = ReaderOf(entry.name)});
-      answers[place->second].origins.push_back(&layer);
-    }
+// NCCL_ENV_VAULT_FACTS replaces what the node gives, and a version there also the library.
+Facts FactsOf(const Node& node, const Settings& settings) {
+  Facts facts = settings.facts;
+  const bool gives_library = facts.contains(Fact::kNccl) || facts.contains(Fact::kRccl);
+  if (!gives_library && node.library != Library::kUnknown) {
+    facts[node.library == Library::kRccl ? Fact::kRccl : Fact::kNccl] = {node.version};
   }
-  return answers;
+  facts.insert(node.facts.begin(), node.facts.end());
+  return facts;
+}
+
+bool Knows(const Facts& facts, Fact fact) {
+  return facts.contains(fact) && !facts.at(fact).empty();
+}
+
+// Besides the secret's names there are those that it locks: by name, or by a prefix where they are
+// set.
+std::vector<std::string> NamesToAnswer(const Selection& selection, const Environment& environment,
+                                       const Node& node) {
+  std::vector<std::string> names(selection.names.begin(), selection.names.end());
+  if (selection.locks.empty()) return names;
+  std::set<std::string> others = node.set_by_next;
+  for (const auto& [name, value] : environment) {
+    if (!IsGuard(name, value)) others.insert(name);
+  }
+  std::erase_if(others, [&](auto& name) { return selection.LockOn(name) == nullptr; });
+  for (const Lock& lock : selection.locks) {
+    if (IsVariableName(lock.pattern) && !IsSettingName(lock.pattern)) others.insert(lock.pattern);
+  }
+  for (const std::string& name : others) {
+    if (!selection.offers.contains(name) && IsVariableName(name)) names.push_back(name);
+  }
+  return names;
 }
 
 std::optional<std::string_view> OwnValue(const Environment& environment, std::string_view name) {
@@ -29,30 +50,49 @@ std::optional<std::string_view> OwnValue(const Environment& environment, std::st
   return own && IsGuard(name, *own) ? std::nullopt : own;
 }
 
+Answer ChooseEntry(const std::string& name, const Selection& selection) {
+  Answer answer{.name = name, .lock = selection.LockOn(name), .reader = ReaderOf(name)};
+  const Offer* best = selection.Best(name, answer.lock);
+  answer.origins = {best == nullptr ? answer.lock : best->layer};
+  if (best != nullptr) {
+    answer.entry = best->entry;
+    answer.served = best->entry->value.view();
+  }
+  if (const auto offers = selection.offers.find(name); offers != selection.offers.end()) {
+    for (const Offer& offer : offers->second) {
+      if (&offer != best) answer.origins.push_back(offer.layer);
+    }
+  }
+  return answer;
+}
+
 // `own` is the environment's value.
-void ChooseValue(Answer& answer, std::optional<std::string_view> own) {
+void ChooseValue(Answer& answer, const Settings& settings, std::optional<std::string_view> own) {
   const bool too_late = answer.reader == Reader::kNcclEarly || answer.reader == Reader::kThisPlugin;
-  const std::string_view stored = answer.entry->value.view();
+  answer.yields = answer.lock == nullptr && (settings.precedence == Precedence::kEnvironment ||
+                                             settings.overrides.Matches(answer.name));
+  answer.lock_overrules = answer.lock != nullptr && own && own != answer.served;
   if (too_late || (own && answer.yields)) {
     answer.value = own;
     answer.origins.insert(answer.origins.begin(), nullptr);
-    if (own != stored) answer.conflict = too_late ? Conflict::kTooLate : Conflict::kEnvironmentWins;
+    if (own != answer.served)
+      answer.conflict = too_late ? Conflict::kTooLate : Conflict::kEnvironmentWins;
   } else {
-    answer.value = stored;
+    answer.value = answer.served;
     if (own) answer.origins.push_back(nullptr);
-    if (own && own != stored) answer.conflict = Conflict::kSecretWins;
+    if (own && own != answer.served) answer.conflict = Conflict::kSecretWins;
   }
 }
 
 Export ChooseExport(const Answer& answer, bool listed, bool in_environment) {
   if (answer.reader == Reader::kThisPlugin) return Export::kSetting;
   if (!listed) return Export::kNotListed;
-  if (!IsVariableName(answer.entry->name)) return Export::kBadName;
+  if (!IsVariableName(answer.name)) return Export::kBadName;
   return in_environment && answer.yields ? Export::kEnvironmentWins : Export::kYes;
 }
 
 void ChooseExports(Answer& answer, const Settings& settings, bool in_environment) {
-  const std::string& name = answer.entry->name;
+  const std::string& name = answer.name;
   const bool named = name != "auto" && settings.exports.Matches(name);
   const bool automatic = settings.ExportsAuto();
   const bool passed = settings.exports.patterns.empty() ? PassedByDefault(name)
@@ -65,48 +105,88 @@ void ChooseExports(Answer& answer, const Settings& settings, bool in_environment
 bool UsesNetPlugin(const std::vector<Answer>& answers, const Environment& environment,
                    const Node& node) {
   constexpr std::string_view kName = "NCCL_NET_PLUGIN";
-  const auto answer = std::ranges::find(
-      answers, kName, [](auto& one) -> std::string_view { return one.entry->name; });
+  const auto answer = std::ranges::find(answers, kName, &Answer::name);
   const std::string_view named =
       (answer == answers.end() ? FindVariable(environment, kName) : answer->value).value_or("");
   return named.empty() ? node.has_default_net_plugin : ToLower(named) != "none";
 }
 
-bool ReachesReader(const Answer& answer, std::optional<std::string_view> own, Library library,
+bool ReachesReader(const Answer& answer, std::optional<std::string_view> own, bool is_rccl,
                    bool uses_net_plugin) {
   if (answer.reader == Reader::kThisPlugin) return false;
   // The environment has the job's value already under `nccl-vault exec`, or if it wins.
-  if (own && (answer.yields || own == answer.entry->value.view())) return true;
+  if (own == answer.served || (own && answer.yields)) return true;
   if (ReadsBeforePlugins(answer.reader)) return false;
   if (answer.by_plugin == Export::kYes) return true;
   if (!AsksThePlugin(answer.reader)) return false;
-  const Parameter& parameter = *FindParameter(answer.entry->name);
-  const bool under_rccl = library == Library::kRccl || parameter.name.starts_with("RCCL_");
+  const Parameter& parameter = *FindParameter(answer.name);
+  const bool under_rccl = is_rccl || parameter.name.starts_with("RCCL_");
   return !(parameter.also_rccl && under_rccl) && !(parameter.also_net_plugins && uses_net_plugin);
 }
 
-}  // namespace
-
-std::vector<Answer> Resolve(const Snapshot& snapshot, const Settings& settings,
-                            const Environment& environment, const Node& node) {
-  std::vector<Answer> answers = MergeLayers(snapshot);
-  for (Answer& answer : answers) {
-    const std::optional<std::string_view> own = OwnValue(environment, answer.entry->name);
-    answer.yields = settings.precedence == Precedence::kEnvironment;
-    ChooseValue(answer, own);
+std::vector<Answer> AnswerAll(const Selection& selection, const Settings& settings,
+                              const Environment& environment, const Node& node, bool is_rccl) {
+  std::vector<Answer> answers;
+  for (const std::string& name : NamesToAnswer(selection, environment, node)) {
+    const std::optional<std::string_view> own = OwnValue(environment, name);
+    Answer& answer = answers.emplace_back(ChooseEntry(name, selection));
+    ChooseValue(answer, settings, own);
     ChooseExports(answer, settings, own.has_value());
   }
   const bool uses_net_plugin = UsesNetPlugin(answers, environment, node);
   for (Answer& answer : answers) {
-    const std::optional<std::string_view> own = OwnValue(environment, answer.entry->name);
-    answer.reaches_reader = ReachesReader(answer, own, node.library, uses_net_plugin);
-    answer.served = answer.entry->value.view();
+    const std::optional<std::string_view> own = OwnValue(environment, answer.name);
+    answer.reaches_reader = ReachesReader(answer, own, is_rccl, uses_net_plugin);
     // What NEXT wrote is not the user's choice, so the live environment no longer counts.
-    if (node.set_by_next.contains(answer.entry->name) && std::exchange(answer.yields, false)) {
-      answer.served = own.value_or(answer.served);
-    }
+    if (node.set_by_next.contains(answer.name) && std::exchange(answer.yields, false) && own)
+      answer.served = own;
   }
   return answers;
+}
+
+}  // namespace
+
+Result<Resolution> Resolve(const Snapshot& snapshot, const Settings& settings,
+                           const Environment& environment, const Node& node) {
+  Facts facts = FactsOf(node, settings);
+  const bool is_rccl = Knows(facts, Fact::kRccl);
+  const Selection selection = Select(snapshot, [&](auto& one) { return Holds(one, facts); });
+  if (!selection.tie.empty()) return Error{ErrorKind::kPayload, selection.tie};
+  Resolution result{AnswerAll(selection, settings, environment, node, is_rccl), selection.locks};
+
+  for (const Fact fact : FactsUsedBy(snapshot)) {
+    result.facts[fact] = facts[fact];
+    if ((fact == Fact::kGpu || fact == Fact::kProduct) && !Knows(facts, fact)) {
+      result.warnings.push_back(
+          Concat("cannot tell this node's ", NameOf(fact),
+                 ", so no entry for one applies; give it in NCCL_ENV_VAULT_FACTS"));
+    }
+  }
+  const bool uses_version =
+      result.facts.contains(Fact::kNccl) || result.facts.contains(Fact::kRccl);
+  if (uses_version && !is_rccl && !Knows(facts, Fact::kNccl)) {
+    // If the choice is the same when every version matches as when none does, no version changes
+    // it.
+    const Selection any =
+        Select(snapshot, [&](auto& one) { return IsVersion(one.fact) || Holds(one, facts); });
+    result.by_version = AnswerAll(any, settings, environment, node, is_rccl);
+    std::erase_if(result.by_version, [&](const Answer& other) {
+      const Answer known = ChooseEntry(other.name, selection);
+      const bool is_own = other.yields && OwnValue(environment, other.name);
+      return is_own || (known.entry == other.entry && known.lock == other.lock);
+    });
+  }
+  return result;
+}
+
+std::string WarnOfLocks(const std::vector<Answer>& answers, bool (*takes_effect)(const Answer&)) {
+  std::vector<std::string_view> names;
+  for (const Answer& answer : answers) {
+    if (answer.lock_overrules && takes_effect(answer)) names.push_back(answer.name);
+  }
+  return names.empty() ? ""
+                       : "ignores the environment for what the secret locks: " +
+                             Printable(Join(names, ", "), 4000);
 }
 
 }  // namespace env_vault

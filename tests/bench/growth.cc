@@ -11,6 +11,39 @@ Env EntriesAtTheLimits() {
   return Entries(kMaxEntries, room / kMaxEntries);
 }
 
+// Forty names have a plain entry and five with conditions, of which one applies.
+Env EntriesWithConditions(const Env& plain) {
+  Env entries;
+  for (const auto& [name, value] : plain) {
+    entries[name + "@arch:?*@nccl:2.28+"] = value;
+    for (const char* suffix :
+         {"", "@host:elsewhere017", "@gpu:*H100*@tag:canary", "@tag:roce", "@nccl:2.27"}) {
+      entries[name + suffix] = "other";
+    }
+  }
+  return entries;
+}
+
+Row MeasureConditions(const Build& build, int runs) {
+  const test_support::RealVault& vault = SharedVault();
+  const Env plain = Entries(240);
+  const Env chosen = Entries(40);
+  vault.PutRaw("secret/plain", ToJson(plain));
+  vault.PutRaw("secret/fleet", ToJson(EntriesWithConditions(chosen)));
+  const std::string baseline = build.name() + ": 240 plain entries";
+  const std::string what = build.name() + ": 240 entries, 200 with conditions";
+  const Medians medians =
+      Race({PluginContender(baseline, build.path, SettingsFor(vault, "plain"), plain),
+            PluginContender(what, build.path, SettingsFor(vault, "fleet"), chosen)},
+           runs);
+  return {.what = what,
+          .baseline_name = "240 plain",
+          .unit = "ms",
+          .measured = medians.at(what).load_ms,
+          .baseline = medians.at(baseline).load_ms,
+          .max_ratio = 1.1};
+}
+
 }  // namespace
 
 Rows MeasureGrowth(const Options& options) {
@@ -29,7 +62,9 @@ Rows MeasureGrowth(const Options& options) {
     }
   }
   Race(contenders, options.fewer_runs());
-  return {};
+  Rows rows;
+  for (const Build& build : options.builds) rows.push_back(MeasureConditions(build, options.runs));
+  return rows;
 }
 
 }  // namespace bench

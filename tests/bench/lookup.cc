@@ -106,8 +106,10 @@ Row MeasureHits(const Build& build, mock_vault::Server& vault, size_t count,
                  plugin.get_env(), scan.get_env(), Shuffled(names), threads);
 }
 
-Row MeasureMisses(const Build& build, mock_vault::Server& vault) {
-  const Env entries = Entries(32);
+Row MeasureMisses(const Build& build, mock_vault::Server& vault, bool with_locks) {
+  Env entries = Entries(32);
+  if (with_locks)
+    entries["NCCL_ENV_LOCKED"] = "NCCL_IB_*,NCCL_SOCKET_*,NCCL_NET_*,NCCL_ALGO,NCCL_PROTO";
   vault.PutRaw("secret/nccl", ToJson(entries));
   const RunningPlugin plugin(build.path);
   std::vector<std::string> names = ParameterNames();
@@ -115,7 +117,9 @@ Row MeasureMisses(const Build& build, mock_vault::Server& vault) {
     return entries.contains(name) || getenv(name.c_str()) != nullptr;
   });
   CheckAnswers(plugin.get_env(), entries, names);
-  return Compare({.what = "getEnv miss, 90 variables", .baseline_name = "getenv", .max_ratio = 1.4},
+  return Compare({.what = with_locks ? "getEnv miss, with 5 locks" : "getEnv miss, 90 variables",
+                  .baseline_name = "getenv",
+                  .max_ratio = 1.4},
                  plugin.get_env(), PlainGetenv(), Shuffled(names));
 }
 
@@ -171,7 +175,8 @@ Rows MeasureLookups(const Options& options) {
     for (Row row :
          {MeasureHits(build, vault, 32, 0.5), MeasureHits(build, vault, 32, std::nullopt, 2),
           MeasureHits(build, vault, 32, std::nullopt, 4), MeasureHits(build, vault, 256, 0.06),
-          MeasureMisses(build, vault), MeasurePyTorchJob(build, vault)}) {
+          MeasureMisses(build, vault, false), MeasureMisses(build, vault, true),
+          MeasurePyTorchJob(build, vault)}) {
       row.what = build.name() + ": " + row.what;
       rows.push_back(row);
     }

@@ -14,7 +14,7 @@ using test_support::Env;
 inline constexpr size_t kUsualEntries = 24;
 inline constexpr size_t kMaxEntries = 256;
 
-// Real NCCL parameter names. Past NCCL's own come the same names with RCCL's prefix.
+// Real parameter names.
 std::vector<std::string> ParameterNames();
 
 // The names that NCCL looks up in one PyTorch job, in order and with repeats.

@@ -7,6 +7,7 @@ add_test_suite(cli
   check_test.cc
   commands_test.cc
   exec_plugin_test.cc
+  fleet_test.cc
   rccl_test.cc
   usage_test.cc
 )

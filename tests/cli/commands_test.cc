@@ -30,7 +30,9 @@ TEST_F(CommandsTest, ShowMasksValuesAndNamesWhatIsShadowed) {
 TEST_F(CommandsTest, ShowsJsonIsStable) {
   const auto expected = [](const std::string& value) {
     return R"({"layers":[{"path":"old/nccl","version":null}],"entries":[{"name":"FI_PROVIDER","value":)" +
-           value + R"(,"source":"old/nccl","shadows":["environment"]}]})";
+           value +
+           R"(,"source":"old/nccl","shadows":["environment"],)"
+           R"("entry":"FI_PROVIDER","locked":false}],"locks":[]})";
   };
   const Env env = {{"NCCL_ENV_VAULT_PATH", "old/nccl"}, {"FI_PROVIDER", "tcp"}};
   EXPECT_THAT(Shell(R"("$0" show --json | tr -d ' \n')", env), Prints(expected("null")));

@@ -10,7 +10,7 @@ using UsageTest = CliTest;
 TEST_F(UsageTest, WrongUsageExitsWithTwo) {
   const std::vector<std::vector<std::string>> cases = {{},
                                                        {"chek"},
-                                                       {"show", "--all"},
+                                                       {"show", "--every"},
                                                        {"env", "--format", "csv"},
                                                        {"import"},
                                                        {"exec"},

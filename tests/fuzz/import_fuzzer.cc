@@ -4,13 +4,14 @@
 #include "fuzz/fuzz.h"
 #include "json/json.h"
 #include "settings/name_filter.h"
+#include "snapshot/condition.h"
 
 namespace env_vault {
 namespace {
 
 std::string AsJson(const Payload& payload) {
   for (const Entry& entry : payload.entries())
-    Require(IsVariableName(entry.name), "each name is a variable's");
+    Require(IsVariableName(SplitEntryName(entry.name).plain), "each name is a variable's");
   return std::string(CompactJson(ToJson(payload)).view());
 }
 

@@ -64,6 +64,8 @@ TEST_F(GuestTest, LooksUpWithoutSystemCallOrAllocation) {
   EXPECT_THAT(Play("quiet-look-up"), Passes());
   EXPECT_THAT(Play("quiet-look-up", {{"NCCL_ENV_VAULT_PRECEDENCE", "env"}}), Passes());
   EXPECT_THAT(Play("quiet-look-up", {{"NCCL_ENV_VAULT_NEXT", kOtherPlugin}}), Passes());
+  vault.Put("secret/nccl", {{"NCCL_ALGO", "Ring"}, {"NCCL_ENV_LOCKED", "NCCL_*,HO*"}});
+  EXPECT_THAT(Play("quiet-look-up"), Passes());
 }
 #endif
 

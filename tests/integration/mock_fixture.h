@@ -11,8 +11,8 @@ using mock_vault::Fault;
 
 inline Env ValuesOf(const Snapshot& snapshot) {
   Env values;
-  for (const Answer& answer : Resolve(snapshot, {}, {}))
-    values[answer.entry->name] = answer.entry->value.view();
+  const Result<Resolution> resolution = Resolve(snapshot, {}, {});
+  for (const Answer& answer : resolution->answers) values[answer.name] = answer.served.value_or("");
   return values;
 }
 

@@ -204,6 +204,16 @@ TEST_P(RealNccl, TheCommandReadsTheHomeThatItReads) {
       uses_home ? "secret/home@1\n" : "secret/nccl@1\n");
 }
 
+TEST_P(RealNccl, GetsTheValueForItsVersionAfterOneRequest) {
+  vault_->Put("secret/nccl", {{"NCCL_COMM_ID", "127.0.0.1:20000"},
+                              {"NCCL_COMM_ID@nccl:2.29", "127.0.0.1:20029"},
+                              {"NCCL_COMM_ID@nccl:2.30+", "127.0.0.1:20030"},
+                              {"NCCL_COMM_ID@nccl:2.32+", "127.0.0.1:20032"}});
+  vault_->MarkAuditLog();
+  EXPECT_THAT(RunNccl(settings_).out, EndsWith(GetParam() == "v1" ? ":20029\n" : ":20032\n"));
+  EXPECT_THAT(vault_->AuditedRequests(), ElementsAre("read secret/data/nccl"));
+}
+
 INSTANTIATE_TEST_SUITE_P(Abi, RealNccl, testing::Values("v1", "v2"),
                          [](const auto& abi) { return abi.param; });
 

@@ -16,11 +16,11 @@ using testing::HasSubstr;
 // Runs a script in which "$0" is nccl-vault, "$1" RCCL and "$2" nccl-host.
 Finished RunBesideRccl(const std::string& script, const Env& env) {
   const std::filesystem::path library = PeerPath(kRcclPeer);
+  const std::string command = BUILD_DIR "/bin/nccl-vault";
   const std::string loader =
       R"(on_rccls_libc() { "$FOLDER"/ld-linux-*.so.? --library-path "$FOLDER" "$@"; }; export -f on_rccls_libc; )";
-  return RunProcess(
-      {"bash", "-c", loader + script, BUILD_DIR "/bin/nccl-vault", library, kNcclHost},
-      With(env, {{"FOLDER", library.parent_path()}, {"NCCL_SOCKET_IFNAME", "lo"}}));
+  return RunProcess({"bash", "-c", loader + script, command, library, kNcclHost},
+                    With(env, {{"FOLDER", library.parent_path()}, {"NCCL_SOCKET_IFNAME", "lo"}}));
 }
 
 TEST(RealRccl, TakesTheSecretFromExecAndIsKnownByName) {

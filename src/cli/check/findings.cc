@@ -36,8 +36,7 @@ Problem MisreadInteger(const WipedText& value) {
                  .message = Concat(how, "; write a plain decimal integer")};
 }
 
-Problem StrayCharacters(const Entry& entry) {
-  const std::string_view value = entry.value.view();
+Problem StrayCharacters(std::string_view name, std::string_view value) {
   const char* what = nullptr;
   // A quote at one end is stray unless it pairs with one inside, as in: key="a b"
   for (const char quote : {'"', '\''}) {
@@ -49,7 +48,7 @@ Problem StrayCharacters(const Entry& entry) {
   // The line end of a PEM key and the like is meant.
   const bool is_document = Contains(Trim(value), "\n");
   if (Trim(value) != value && !is_document) what = "white space or a line end around its value";
-  if (Trim(entry.name) != entry.name) what = "white space around its name";
+  if (Trim(name) != name) what = "white space around its name";
   if (what == nullptr) return std::nullopt;
   return Finding{.code = "stray-characters",
                  .message = Concat("has ", what, ", which counts as part of it; remove that")};
@@ -58,7 +57,7 @@ Problem StrayCharacters(const Entry& entry) {
 // Any list replaces the default of `env` and `exec`, and the auto that `exec --plugin` sets. So a
 // name comes with auto, unless the user has a list without it.
 std::string AddToExport(const Answer& answer, const Settings& settings) {
-  const std::string& name = answer.entry->name;
+  const std::string& name = answer.name;
   std::string words =
       settings.exports.patterns.empty() || settings.ExportsAuto() ? "auto," + name : name;
   if (answer.reader != Reader::kUnknown && AutoPasses(name)) words = "auto";
@@ -67,7 +66,7 @@ std::string AddToExport(const Answer& answer, const Settings& settings) {
 
 Problem UnknownName(const Answer& answer, const Settings& settings,
                     const std::set<std::string>& library_names) {
-  const std::string& name = answer.entry->name;
+  const std::string& name = answer.name;
   // Our table may lack RCCL's newest names, so only an RCCL library can tell.
   const bool knows_rccl = !library_names.empty() && library_names.rbegin()->starts_with("RCCL_");
   // A prefix in EXPORT may match a misspelling by chance. The full name there is meant.
@@ -84,11 +83,11 @@ Problem UnknownName(const Answer& answer, const Settings& settings,
 }
 
 std::string HowToDeliver(const Answer& answer, const Settings& settings) {
-  if (!IsVariableName(answer.entry->name) || answer.entry->name == "auto")
+  if (!IsVariableName(answer.name) || answer.name == "auto")
     return "rename it, since it cannot be exported";
   if (!ReadsBeforePlugins(answer.reader)) return AddToExport(answer, settings);
   const bool is_passed = settings.exports.patterns.empty()
-                             ? AutoPasses(answer.entry->name)
+                             ? AutoPasses(answer.name)
                              : answer.by_command != Export::kNotListed;
   return Concat(is_passed ? "" : AddToExport(answer, settings) + ", and ",
                 "start the job with `nccl-vault exec --plugin`");
@@ -122,7 +121,7 @@ Problem Overrides(const Answer& answer, bool is_asked_for) {
   if (answer.conflict != Conflict::kSecretWins || !takes_effect) return std::nullopt;
   return Finding{"overrides-environment", "",
                  "overrides another value in the environment or nccl.conf; unset it there, or "
-                 "remove the entry"};
+                 "change the secret"};
 }
 
 }  // namespace
@@ -131,22 +130,27 @@ std::vector<Finding> FindProblems(const std::vector<Answer>& answers, const Sett
                                   const std::set<std::string>& library_names) {
   std::vector<Finding> findings;
   for (const Answer& answer : answers) {
-    const auto& [name, value] = *answer.entry;
+    const std::string& name = answer.name;
+    const WipedText value(answer.served.value_or(""));
     const bool is_unknown = answer.reader == Reader::kUnknown;
     const bool only_library_knows = is_unknown && library_names.contains(name);
     const bool is_asked_for = AsksThePlugin(answer.reader) || only_library_knows;
     const bool looks_like_parameter =
         ToLower(Trim(name)).starts_with("nccl_") || name.starts_with("RCCL_");
     Problem unread;
-    if (!only_library_knows) {
+    // A lock on a prefix may cover variables that nothing here reads, such as an image's
+    // NCCL_VERSION.
+    if (!only_library_knows && (answer.served || !is_unknown)) {
       unread = is_unknown && looks_like_parameter ? UnknownName(answer, settings, library_names)
                                                   : MissesReader(answer, settings);
     }
     for (const Problem& problem :
-         {unread, StrayCharacters(*answer.entry),
+         {unread, StrayCharacters(name, value.view()),
           answer.reader == Reader::kNcclInteger ? MisreadInteger(value) : Problem(),
           Overrides(answer, is_asked_for)}) {
-      if (problem) findings.push_back({problem->code, name, problem->message});
+      if (problem)
+        findings.push_back(
+            {problem->code, answer.entry == nullptr ? name : answer.entry->name, problem->message});
     }
   }
   return findings;

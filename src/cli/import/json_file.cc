@@ -5,6 +5,7 @@
 #include "cli/import/scanner.h"
 #include "cli/import/settings_file.h"
 #include "settings/name_filter.h"
+#include "snapshot/condition.h"
 
 namespace env_vault {
 namespace {
@@ -101,7 +102,7 @@ bool IsVaultReply(const Json& root) {
 Result<Payload> PayloadOfObject(const Json& object) {
   Payload payload;
   for (const Json& entry : object.children) {
-    if (!IsVariableName(entry.name)) {
+    if (!IsVariableName(SplitEntryName(entry.name).plain)) {
       return EntryError(entry, "is no variable name; use letters, digits and _, no digit first");
     }
     const Result<WipedText> value = TextOfEntry(entry);

@@ -3,6 +3,7 @@
 
 #include "base/printable.h"
 #include "cli/import/assigned_value.h"
+#include "cli/import/section.h"
 #include "cli/import/settings_file.h"
 
 namespace env_vault {
@@ -74,9 +75,7 @@ class LineFileReader {
   Result<Payload> Read() && {
     while (!scanner_.AtEnd()) {
       SkipIndent(scanner_);
-      if (Status status = shell_ ? ReadShellLine() : ReadPlainLine(); !status.ok()) {
-        return status.error();
-      }
+      if (Status status = ReadLine(); !status.ok()) return status.error();
       if (Status status = FinishLine(); !status.ok()) return status.error();
     }
     for (const auto& [name, line] : bare_exports_) {
@@ -91,12 +90,20 @@ class LineFileReader {
 
  private:
   struct Assignment {
-    std::string_view name;
+    std::string name;
     WipedText value;
     size_t line;
   };
 
   bool AtStatementEnd() const { return scanner_.AtLineEnd() || scanner_.AtOneOf("#"); }
+
+  Status ReadLine() {
+    if (!scanner_.AtOneOf("[")) return shell_ ? ReadShellLine() : ReadPlainLine();
+    Result<std::string> section = TakeSection(scanner_);
+    if (!section.ok()) return section.error();
+    conditions_ = std::move(*section);
+    return Ok();
+  }
 
   Status ReadShellLine() {
     if (SkipShellOptions(scanner_)) return Ok();
@@ -115,7 +122,7 @@ class LineFileReader {
       }
       scanner_.SkipSpace();
       if (name.empty() || !exported || scanner_.AtOneOf("=")) return RejectWord(name, line);
-      bare_exports_.emplace_back(name, line);
+      bare_exports_.emplace_back(Concat(name, conditions_), line);
     }
     return Ok();
   }
@@ -152,7 +159,7 @@ class LineFileReader {
 
   Status Assign(std::string_view name, size_t line, Result<WipedText> value) {
     if (!value.ok()) return value.error();
-    on_this_line_.push_back({name, std::move(*value), line});
+    on_this_line_.push_back({Concat(name, conditions_), std::move(*value), line});
     return Ok();
   }
 
@@ -187,10 +194,11 @@ class LineFileReader {
 
   Scanner scanner_;
   bool shell_;
+  std::string conditions_;  // They come from the section.
   bool ends_lines_with_cr_ = false;
   std::vector<Assignment> on_this_line_;
-  std::vector<std::pair<std::string_view, size_t>> bare_exports_;
-  std::map<std::string_view, size_t> first_lines_;
+  std::vector<std::pair<std::string, size_t>> bare_exports_;
+  std::map<std::string, size_t> first_lines_;
   Payload payload_;
 };
 

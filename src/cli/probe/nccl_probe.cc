@@ -46,10 +46,7 @@ void StartNccl(const std::string& path, bool may_read_vault) {
 }
 
 std::string Describe(const HostLibrary& library) {
-  const int64_t code = library.version;
-  const int64_t major = code < 10000 ? 1000 : 10000;  // The code grew a digit with 2.9.
-  return Concat(library.kind == Library::kRccl ? "RCCL " : "NCCL ", code / major, ".",
-                code % major / 100, ".", code % 100);
+  return (library.kind == Library::kRccl ? "RCCL " : "NCCL ") + library.VersionText();
 }
 
 Error Misbehaved(std::string_view library, const Error& how) {
@@ -80,6 +77,11 @@ Result<std::string> Judge(const HostLibrary& library, std::string_view log, bool
 }
 
 }  // namespace
+
+std::string HostLibrary::VersionText() const {
+  const int64_t major = version < 10000 ? 1000 : 10000;  // The code grew a digit with 2.9.
+  return Concat(version / major, ".", version % major / 100, ".", version % 100);
+}
 
 Result<HostLibrary> IdentifyLibrary(const std::string& name) {
   const Result<std::string> output = RunInChild([&] { ReportLibrary(name); }, kLongestStart);

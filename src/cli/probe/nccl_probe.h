@@ -16,6 +16,8 @@ struct HostLibrary {
   Library kind = Library::kUnknown;
   int64_t version = 0;  // This is ncclGetVersion's code, as 23203.
   std::string path;
+
+  std::string VersionText() const;
 };
 
 // Loads the library that --nccl names, and does not start it.

@@ -30,7 +30,7 @@ class ConfFilesTest : public testing::Test {
     return names;
   }
 
-  const HostLibrary unknown;
+  const HostLibrary unknown{};
   const HostLibrary recent{Library::kNccl, 23003};
   const HostLibrary older{Library::kNccl, 23002};
   test_support::TempDir folder;

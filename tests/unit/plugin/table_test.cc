@@ -8,8 +8,11 @@ namespace {
 Result<Arena> BuildFrom(const std::vector<Entry>& entries) {
   std::vector<Answer> answers(entries.size());
   for (size_t i = 0; i < entries.size(); ++i)
-    answers[i] = {.entry = &entries[i], .served = entries[i].value.view(), .yields = i % 3 == 0};
-  return Table::Build(answers);
+    answers[i] = {.name = entries[i].name,
+                  .entry = &entries[i],
+                  .served = entries[i].value.view(),
+                  .yields = i % 3 == 0};
+  return Table::Build({answers});
 }
 TEST(Table, FindsExactlyTheNamesThatItHolds) {
   Payload payload;

@@ -11,7 +11,7 @@ class ResolveTest : public testing::Test {
   Answer AnswerFor(const std::string& name, const Env& changes = {}) {
     snapshot = SnapshotOf({{{name, "first"}}, {{name, "second"}}});
     environment = changes;
-    return Resolve(snapshot, *SettingsFrom(environment), environment).at(0);
+    return Resolve(snapshot, *SettingsFrom(environment), environment)->answers.at(0);
   }
 
   Snapshot snapshot;

@@ -9,7 +9,7 @@ std::vector<Finding> FindingsFor(const std::string& name, const std::string& val
                                  const Env& env) {
   const Snapshot snapshot = SnapshotOf({{{name, value}}});
   const Settings settings = *SettingsFrom(env);
-  return FindProblems(Resolve(snapshot, settings, env), settings, {});
+  return FindProblems(Resolve(snapshot, settings, env)->answers, settings, {});
 }
 
 // The codes, separated by spaces.
@@ -102,7 +102,7 @@ TEST(Findings, AParameterThatANetPluginReadsToo) {
   const auto names = [&](const Env& env) {
     const Settings settings = *SettingsFrom(env);
     std::string found;
-    for (const Finding& one : FindProblems(Resolve(snapshot, settings, env), settings, {}))
+    for (const Finding& one : FindProblems(Resolve(snapshot, settings, env)->answers, settings, {}))
       found += one.name + " ";
     return found;
   };

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <functional>
+#include <set>
+#include <string>
+#include <string_view>
+#include <unordered_map>
+#include <vector>
+
+#include "snapshot/condition.h"
+#include "snapshot/snapshot.h"
+
+namespace env_vault {
+
+struct Lock {
+  const Layer* layer;
+  std::string pattern;
+};
+
+struct Offer {
+  const Layer* layer;
+  const Entry* entry;
+};
+
+// This is what the layers say on one node, whatever its environment has. It points into the
+// snapshot.
+struct Selection {
+  std::vector<std::string_view> names;  // They are in the order of the layers.
+  std::unordered_map<std::string_view, std::vector<Offer>>
+      offers;  // So is each layer's best entry.
+  std::vector<Lock> locks;
+  std::string tie;  // If it is not empty, it names two entries between which nothing decides.
+
+  // Gives the layer that decides `name` by a lock, or null.
+  const Layer* LockOn(std::string_view name) const;
+
+  // Gives the locking layer's offer, or without a lock the first. There may be none.
+  const Offer* Best(std::string_view name, const Layer* lock) const;
+};
+
+Selection Select(const Snapshot& snapshot, const std::function<bool(const Condition&)>& holds);
+
+std::set<Fact> FactsUsedBy(const Snapshot& snapshot);
+
+}  // namespace env_vault
