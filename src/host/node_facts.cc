@@ -22,7 +22,7 @@ std::string FirstInFolder(const std::string& folder, std::string_view file,
                           std::string_view marker) {
   std::vector<std::string> names = ListFolder(folder);
   std::ranges::sort(names, {}, [](const std::string& name) {
-    return std::make_pair(name.size(), std::string_view(name));
+    return std::pair<size_t, std::string_view>{name.size(), name};
   });
   for (const std::string& name : names) {
     std::string line = LineAfter(marker, Concat(folder, "/", name, "/", file));
