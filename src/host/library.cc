@@ -2,6 +2,8 @@
 
 #include <dlfcn.h>
 
+#include "base/signals.h"
+
 namespace env_vault {
 
 Library LibraryOf(void* handle) {
@@ -12,6 +14,7 @@ Library LibraryOf(void* handle) {
 }
 
 Library LibraryAt(const void* code) {
+  const SignalsHeld while_the_loader_allocates;
   Dl_info place{};
   void* handle =
       dladdr(code, &place) == 0 ? nullptr : dlopen(place.dli_fname, RTLD_LAZY | RTLD_NOLOAD);
