@@ -71,12 +71,15 @@ Reply AnswerWithToken(State& state, const Request& request, const Target& target
   if (IsWrite(request) && target.path == "auth/token/revoke-self") {
     return RevokeSelf(state.tokens, id, *token);
   }
-  if (request.method != "GET") return ErrorReply(405, "the mock does not serve this write");
+  if (request.method != "GET" && !IsWrite(request))
+    return ErrorReply(405, "the mock does not serve this method");
   if (target.path.starts_with(kMountsPrefix)) {
     return LookUpMount(state.kv, *token, target.path.substr(kMountsPrefix.size()));
   }
   ++token->spent_uses;  // Even on a request that is then denied.
-  if (!token->MayRead(target.path)) return ErrorReply(403, kDeniedByPolicy);
+  if (!token->MayRead(target.path) || (IsWrite(request) && !token->options.may_write))
+    return ErrorReply(403, kDeniedByPolicy);
+  if (IsWrite(request)) return state.kv.Write(target.path, request.body, state.Now());
   return state.kv.Read(target, state.Now());
 }
 

@@ -28,6 +28,7 @@ struct Fault {
   size_t sent_bytes = 0;
   int times = 1;
   std::chrono::milliseconds delay{0};  // Before the first byte.
+  bool reaches_vault = false;          // Vault carries the request out, and only its reply is lost.
 };
 
 inline constexpr int kAlways = Fault::kAlways;

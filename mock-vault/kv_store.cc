@@ -4,6 +4,8 @@
 #include <sstream>
 #include <stdexcept>
 
+#include "mock-vault/fields.h"
+
 namespace mock_vault {
 namespace {
 
@@ -97,6 +99,27 @@ Reply KvStore::Read(const Target& target, Time now) const {
   const std::string prefix = *mount + "data/";
   if (!target.path.starts_with(prefix) || target.path.ends_with('/')) return NotAVersionedPath();
   return ReadV2(*mount + target.path.substr(prefix.size()), target, now);
+}
+
+void KvStore::RequireCas(const std::string& mount) { mounts_needing_cas_.insert(mount + "/"); }
+
+Reply KvStore::Write(const std::string& api_path, const std::string& body, Time now) {
+  const std::string mount = MountOf(api_path).value_or("");
+  if (mount.empty() || kv_versions_.at(mount) != 2 || !api_path.starts_with(mount + "data/"))
+    return ErrorReply(405, "the mock does not serve this write");
+  const std::optional<KvWrite> write = ParseKvWrite(body);
+  if (!write) return ErrorReply(400, "no data provided");
+  const std::string path = mount + api_path.substr((mount + "data/").size());
+  if (!write->cas && mounts_needing_cas_.contains(mount))
+    return ErrorReply(400, "check-and-set parameter required for this call");
+  if (write->cas && write->cas != (secrets_.contains(path) ? secrets_.at(path).current : 0))
+    return ErrorReply(400, "check-and-set parameter did not match the current version");
+  const int version = Put(path, JsonObject(write->data), now);
+  return EnvelopeReply(
+      200, {.data = R"({"created_time":")" + Rfc3339(now) +
+                    R"(","custom_metadata":null,"deletion_time":"","destroyed":false,"version":)" +
+                    std::to_string(version) + "}",
+            .mount_type = kKvMountType});
 }
 
 int KvStore::KvVersionOf(const std::string& path) const {

@@ -3,6 +3,7 @@
 #include <chrono>
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 
 #include "mock-vault/messages.h"
@@ -23,12 +24,17 @@ class KvStore {
   void SetMaxVersions(const std::string& path, int count);
   void SetDeleteAfter(const std::string& path, std::chrono::seconds delay);
 
+  void RequireCas(const std::string& mount);
+
   // The mount that holds `path`, with its trailing slash.
   std::optional<std::string> MountOf(const std::string& path) const;
   Reply DescribeMount(const std::string& mount) const;
 
   // `target.path` is an API path: "secret/data/nccl".
   Reply Read(const Target& target, Time now) const;
+
+  // This serves KV v2 only.
+  Reply Write(const std::string& api_path, const std::string& body, Time now);
 
  private:
   struct Version {
@@ -51,6 +57,7 @@ class KvStore {
 
   std::map<std::string, int> kv_versions_;  // By mount.
   std::map<std::string, Secret> secrets_;
+  std::set<std::string> mounts_needing_cas_;
 };
 
 }  // namespace mock_vault

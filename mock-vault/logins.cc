@@ -23,8 +23,8 @@ std::string Trimmed(const std::string& text) {
 
 Reply IssueToken(const Role& role, TokenStore& tokens, Time now) {
   const std::string id = (role.batch ? "hvb." : "hvs.") + RandomHex(24);
-  tokens.Add(id, {.readable = role.readable, .ttl = kLoginTokenTtl}, now,
-             role.batch ? Token::kBatchLogin : Token::kServiceLogin);
+  tokens.Add(id, {.readable = role.readable, .ttl = kLoginTokenTtl, .may_write = role.may_write},
+             now, role.batch ? Token::kBatchLogin : Token::kServiceLogin);
   std::ostringstream auth;
   auth << std::boolalpha << R"({"client_token":")" << id << R"(","accessor":")"
        << (role.batch ? "" : RandomHex(24))

@@ -17,6 +17,7 @@ struct Role {
   std::vector<std::string> readable;  // As in TokenOptions.
   bool batch = false;
   int credential_uses = 0;  // Only for approle. 0 is no limit.
+  bool may_write = false;
 };
 
 // The auth methods. Adding a role mounts its method. Not thread-safe.

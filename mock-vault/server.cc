@@ -57,6 +57,8 @@ struct Server::Impl {
       plan.status = reply.status;
       plan.body = std::move(reply.body);
       plan.headers.emplace("Content-Type", reply.content_type);
+    } else if (plan.reaches_vault) {
+      Answer(state, request);
     }
     return plan;
   }
@@ -78,7 +80,8 @@ struct Server::Impl {
 Server::Server(const Options& options) : impl_(std::make_unique<Impl>(options)) {
   const std::lock_guard lock(impl_->mutex);
   impl_->state.kv.Mount("secret", 2);
-  impl_->state.tokens.Add(kRootToken, {.readable = {"*"}}, impl_->state.Now(), Token::kRoot);
+  impl_->state.tokens.Add(kRootToken, {.readable = {"*"}, .may_write = true}, impl_->state.Now(),
+                          Token::kRoot);
 }
 
 Server::~Server() = default;
@@ -124,6 +127,11 @@ void Server::SetMaxVersions(const std::string& path, int count) {
 void Server::SetDeleteAfter(const std::string& path, std::chrono::seconds delay) {
   const std::lock_guard lock(impl_->mutex);
   impl_->state.kv.SetDeleteAfter(path, delay);
+}
+
+void Server::RequireCas(const std::string& mount) {
+  const std::lock_guard lock(impl_->mutex);
+  impl_->state.kv.RequireCas(mount);
 }
 
 void Server::SetClockOffset(std::chrono::nanoseconds offset) {

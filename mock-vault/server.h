@@ -51,6 +51,9 @@ class Server {
   void SetMaxVersions(const std::string& path, int count);
   void SetDeleteAfter(const std::string& path, std::chrono::seconds delay);
 
+  // The API then refuses a write to this KV v2 mount that names no version.
+  void RequireCas(const std::string& mount);
+
   // Moves the clock behind created_time, deletion, the Date header and token expiry.
   void SetClockOffset(std::chrono::nanoseconds offset);
 

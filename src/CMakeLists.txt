@@ -44,7 +44,8 @@ set_property(SOURCE cli/exec.cc PROPERTY COMPILE_DEFINITIONS ENV_VAULT_BIN_TO_LI
 # Each row of the table becomes a C++ initializer.
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS parameters/parameters.tsv)
 file(STRINGS parameters/parameters.tsv rows REGEX "^[NR]CCL_")
-list(TRANSFORM rows REPLACE "^(.+)\t(.+)\t.+\t(.+)\t(.+)$" "Row(\"\\1\", \"\\2\", \"\\3\", \"\\4\"),")
+list(TRANSFORM rows REPLACE "\t" "\", \"")
+list(TRANSFORM rows REPLACE ".+" "Row({\"\\0\"}),")
 list(JOIN rows "\n" rows)
 file(CONFIGURE OUTPUT parameter_rows.inc CONTENT "${rows}\n")
 target_include_directories(env_vault_parameters PRIVATE ${CMAKE_CURRENT_BINARY_DIR})

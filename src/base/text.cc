@@ -2,23 +2,24 @@
 
 #include <algorithm>
 #include <charconv>
-#include <numeric>
 #include <utility>
 
 namespace env_vault {
 namespace {
 
-size_t EditDistance(std::string_view from, std::string_view to) {
-  std::vector<size_t> row(to.size() + 1);
-  std::iota(row.begin(), row.end(), 0);
-  for (const char letter : from) {
-    size_t diagonal = row[0]++;
-    for (size_t i = 1; i < row.size(); ++i) {
-      const size_t replaced = diagonal + (letter == to[i - 1] ? 0 : 1);
-      diagonal = std::exchange(row[i], std::min({replaced, row[i] + 1, row[i - 1] + 1}));
-    }
-  }
-  return row.back();
+// An edit adds, drops or replaces a letter, or swaps two. Few are allowed, so trying each is fast.
+bool IsWithin(size_t edits, std::string_view from, std::string_view to) {
+  if (from.size() < to.size()) std::swap(from, to);
+  if (from.size() - to.size() > edits) return false;
+  const size_t same = std::mismatch(to.begin(), to.end(), from.begin()).first - to.begin();
+  if (same == to.size()) return true;
+  if (edits-- == 0) return false;
+  const auto skip = [&](size_t in_from, size_t in_to) {
+    return IsWithin(edits, from.substr(same + in_from), to.substr(same + in_to));
+  };
+  const bool swapped =
+      same + 1 < to.size() && from[same] == to[same + 1] && from[same + 1] == to[same];
+  return skip(1, 1) || skip(1, 0) || skip(0, 1) || (swapped && skip(2, 2));
 }
 
 }  // namespace
@@ -74,17 +75,16 @@ std::optional<int64_t> ParseDecimal(std::string_view text) {
 
 std::string_view NearestName(std::string_view name,
                              const std::vector<std::string_view>& candidates) {
-  const std::string lower = ToLower(name);
-  std::string_view nearest;
-  size_t fewest = SIZE_MAX;
-  for (const std::string_view candidate : candidates) {
-    const size_t edits = EditDistance(lower, ToLower(candidate));
-    if (edits < fewest) {
-      fewest = edits;
-      nearest = candidate;
+  std::string upper(name);
+  for (char& letter : upper) {
+    if (letter >= 'a' && letter <= 'z') letter = static_cast<char>(letter - 'a' + 'A');
+  }
+  for (size_t edits = 0; edits <= (name.size() > 10 ? 2U : 1U); ++edits) {
+    for (const std::string_view candidate : candidates) {
+      if (IsWithin(edits, upper, candidate)) return candidate;
     }
   }
-  return nearest;
+  return "";
 }
 
 }  // namespace env_vault

@@ -53,7 +53,8 @@ std::string Join(const Strings& parts, std::string_view separator) {
 // Reads digits, always in base 10. Any other character, or an overflow, gives nothing.
 std::optional<int64_t> ParseDecimal(std::string_view text);
 
-// Gives the candidate that takes the fewest edits to reach from `name`, ignoring case.
+// Gives the candidate, of those in capitals, that `name` most likely misspells; or nothing if none
+// is close. The case of `name` does not matter.
 std::string_view NearestName(std::string_view name,
                              const std::vector<std::string_view>& candidates);
 

@@ -3,6 +3,7 @@
 #include "base/printable.h"
 #include "base/text.h"
 #include "cli/check/findings.h"
+#include "cli/check/on_node.h"
 #include "cli/commands.h"
 #include "cli/console.h"
 #include "cli/probe/plugin_probe.h"
@@ -85,33 +86,46 @@ std::string ExaminePlugins(const Job& job, const Settings& settings, bool librar
   return next.ok() && std::filesystem::equivalent(*next, displaced, not_a_file) ? "" : displaced;
 }
 
+// Its own log would say why, but that may quote values.
+Finding NcclFailed(const HostLibrary& library, int64_t result) {
+  return {"nccl-failed", library.Describe(),
+          Concat("did not start with these settings on this node (error ", result,
+                 "); mend the other findings, or run a job with NCCL_DEBUG=WARN to see why")};
+}
+
 Report Examine(const std::string& library_name) {
-  const Result<HostLibrary> library =
-      library_name.empty() ? HostLibrary() : IdentifyLibrary(library_name);
+  const Result<HostLibrary> library = IdentifyLibrary(library_name);
   Job job = DescribeJob(library.ok() ? *library : HostLibrary());
-  job.has_default_net_plugin = HasDefaultNetPlugin(job.library.kind);
+  job.has_default_net_plugin = HasPlugin("net", "", job.library.kind);
   const LoadResult load = Load(job.environment, SayProgress);
   const Result<Resolution> resolution = ResolveJob(job, load);
   const std::vector<Answer> answers = resolution.ok() ? resolution->answers : std::vector<Answer>();
   if (resolution.ok() && !resolution->by_version.empty())
     SayProgress(NeedsLibrary(resolution->by_version), true);
 
+  Report report{StepsOfLoad(load, resolution)};
+  const auto add = [&](std::vector<Finding> findings) {
+    std::ranges::move(findings, std::back_inserter(report.findings));
+  };
+  if (load.snapshot.ok())
+    add(FindProblems(*load.snapshot, answers, load.settings, Audience::Of(job.library)));
+  add(FindMissingOnNode(answers, Devices::OfThisNode(), job.library.kind));
+
   std::optional<Step> nccl;
   if (!library_name.empty()) {
     const auto timeout = load.snapshot.ok() ? std::optional(load.settings.timeout) : std::nullopt;
-    nccl = StepOf("nccl", library.ok() ? ProbeNccl(*library, timeout) : library.error());
+    const Result<NcclRun> run = library.ok() ? ProbeNccl(*library, timeout) : library.error();
+    nccl = run.ok() ? Step{"nccl", Step::kOk, run->summary} : StepOf("nccl", run.error());
+    if (run.ok() && run->result != 0 && resolution.ok()) add({NcclFailed(*library, run->result)});
   }
-  Report report{StepsOfLoad(load, resolution),
-                FindProblems(answers, load.settings, ParameterNamesIn(job.library))};
   const std::string displaced =
       ExaminePlugins(job, load.settings, nccl && nccl->status == Step::kOk, report.steps);
   if (nccl) report.steps.push_back(*nccl);
-  std::ranges::move(FindSetupProblems(load.settings, displaced),
-                    std::back_inserter(report.findings));
+  add(FindSetupProblems(load.settings, displaced));
   return report;
 }
 
-std::string AsJson(const Report& report, bool passed) {
+Json AsJson(const Report& report, bool passed) {
   Json steps = Json::Array();
   for (const Step& step : report.steps) {
     steps.Add(Json::Object({{"name", Json::String(step.name)},
@@ -124,9 +138,7 @@ std::string AsJson(const Report& report, bool passed) {
                                {"name", Json::String(finding.name)},
                                {"message", Json::String(finding.message)}}));
   }
-  const Json all =
-      Json::Object({{"ok", Json::Boolean(passed)}, {"steps", steps}, {"findings", findings}});
-  return std::string(IndentedJson(all).view());
+  return Json::Object({{"ok", Json::Boolean(passed)}, {"steps", steps}, {"findings", findings}});
 }
 
 std::string Padded(std::string_view text, size_t width) {
@@ -140,8 +152,7 @@ std::string AsText(const Report& report) {
                    Trim(Padded(step.name, 12) + step.message), "\n");
   }
   for (const Finding& finding : report.findings) {
-    text += Concat(Paint("finding  ", Colour::kYellow), Printable(finding.name), " ",
-                   finding.message, " [", finding.code, "]\n");
+    text += Concat(Paint("finding  ", Colour::kYellow), Describe(finding), "\n");
   }
   return text;
 }
@@ -149,13 +160,14 @@ std::string AsText(const Report& report) {
 }  // namespace
 
 Status RunCheck(const std::string& library_name, const CheckOptions& options) {
-  const Report report = Examine(library_name);
+  Report report = Examine(library_name);
+  DropIgnored(options.ignored, report.findings);
   std::vector<std::string_view> failed;
   for (const Step& step : report.steps) {
     if (step.status == Step::kFailed) failed.push_back(step.name);
   }
   if (options.strict && !report.findings.empty()) failed.emplace_back("findings (--strict)");
-  Status printed = Print(options.json ? AsJson(report, failed.empty()) : AsText(report));
+  Status printed = options.json ? Print(AsJson(report, failed.empty())) : Print(AsText(report));
   if (!printed.ok() || failed.empty()) return printed;
   return BadSetting("check failed at: " + Join(failed, ", "));
 }

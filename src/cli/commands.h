@@ -13,6 +13,26 @@ namespace env_vault {
 struct CheckOptions {
   bool strict = false;
   bool json = false;
+  std::vector<std::string> ignored;
+};
+
+struct LintOptions {
+  std::vector<std::string> files;
+  bool json = false;
+  std::vector<std::string> ignored;
+};
+
+// `diff`, `apply` and `history` each take some of these.
+struct ChangeOptions {
+  std::string file;
+  std::string path;
+  bool prune = false;
+  bool reveal = false;
+  bool json = false;
+  bool yes = false;
+  std::optional<int64_t> cas;
+  int64_t count = 10;
+  std::vector<std::string> ignored;
 };
 
 struct ShowOptions {
@@ -33,6 +53,11 @@ Status RunExec(const Job& job, char* const* command);
 Status RunExecWithPlugin(Job job, char* const* command);
 
 Status RunImport(const std::string& file);
+Status RunImportEnvironment();
+Status RunLint(const std::string& library_name, const LintOptions& options);
+Status RunDiff(const Job& job, const ChangeOptions& options, bool& differs);
+Status RunApply(const Job& job, const ChangeOptions& options);
+Status RunHistory(const Job& job, const ChangeOptions& options);
 
 // Gives the answers that `env` prints, which are those that `exec` sets or unsets. It names the
 // others on stderr.

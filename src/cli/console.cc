@@ -6,6 +6,7 @@
 #include "base/file.h"
 #include "base/printable.h"
 #include "base/text.h"
+#include "base/unicode.h"
 
 namespace env_vault {
 namespace {
@@ -29,6 +30,24 @@ Status Print(std::string_view text) {
   const Status written = WriteWithoutSignal(STDOUT_FILENO, text);
   if (written.ok()) return Ok();
   return Error{ErrorKind::kSystem, "cannot write to stdout: " + written.error().message};
+}
+
+// JSON need not escape DEL and the C1 controls, but a terminal obeys them.
+Status Print(const Json& json) {
+  const WipedText plain = IndentedJson(json);
+  WipedText escaped;
+  for (std::string_view rest = plain.view(); !rest.empty();) {
+    const bool is_c1 = rest.substr(0, 2) >= "\xc2\x80" && rest.substr(0, 2) <= "\xc2\x9f";
+    rest.remove_prefix(is_c1 ? 1 : 0);
+    is_c1 || rest[0] == '\x7f' ? escaped.Append("\\u00").Append(Hex(rest.substr(0, 1)))
+                               : escaped.Append(rest[0]);
+    rest.remove_prefix(1);
+  }
+  return Print(escaped.view());
+}
+
+Json AsJsonString(std::string_view text) {
+  return IsValidUtf8(text) ? Json::String(text) : Json::String(Printable(text, SIZE_MAX));
 }
 
 void Say(std::string_view line) {

@@ -5,11 +5,16 @@
 #include <vector>
 
 #include "base/result.h"
+#include "json/json.h"
 
 namespace env_vault {
 
 // Results go to stdout. A failure to write them is the command's failure.
 Status Print(std::string_view text);
+Status Print(const Json& json);
+
+// A path, or a value from the environment, may hold any bytes. JSON may not.
+Json AsJsonString(std::string_view text);
 
 // Diagnostics go to stderr, a line each.
 void Say(std::string_view line);
@@ -21,7 +26,7 @@ void SayProgress(const std::string& line, bool is_warning);
 void SayLeftOut(const std::vector<std::string_view>& names, std::string_view reason);
 inline constexpr std::string_view kSettingsStayOut = "a secret never changes the plugin's settings";
 
-enum class Colour { kRed = 31, kGreen = 32, kYellow = 33 };
+enum class Colour { kRed = 31, kGreen = 32, kYellow = 33, kBold = 1 };
 
 // Colours `text` if stdout is a terminal, but never under NO_COLOR.
 std::string Paint(std::string_view text, Colour colour);

@@ -1,72 +1,97 @@
-#include "base/file.h"
+#include <algorithm>
+
 #include "base/printable.h"
 #include "base/text.h"
 #include "cli/commands.h"
 #include "cli/console.h"
-#include "cli/import/settings_file.h"
-#include "settings/settings.h"
+#include "cli/import/input.h"
+#include "host/guard.h"
 #include "snapshot/condition.h"
 
 namespace env_vault {
 namespace {
 
-// Unlike ReadFile this takes a pipe, as in `import <(command)`.
-Result<WipedText> ReadInput(const std::string& file) {
-  if (file == "-") return ReadToEnd(STDIN_FILENO, kMaxImportBytes);
-  const FileDescriptor input(open(file.c_str(), O_RDONLY | O_CLOEXEC | O_NOCTTY));
-  return input.valid() ? ReadToEnd(input.get(), kMaxImportBytes) : LastSystemError();
+// A job script or a launcher sets these anew for each run.
+constexpr std::string_view kPerRunNames[] = {"NCCL_VAULT_*",
+                                             "NCCL_HOSTID",
+                                             "NCCL_COMM_ID",
+                                             "OMPI_COMM_WORLD_*",
+                                             "OMPI_UNIVERSE_SIZE",
+                                             "OMPI_WORLD_*",
+                                             "OMPI_APP_CTX_NUM_PROCS",
+                                             "OMPI_NUM_APP_CTX",
+                                             "OMPI_FIRST_RANKS",
+                                             "OMPI_ARGV",
+                                             "OMPI_COMMAND",
+                                             "OMPI_FILE_LOCATION",
+                                             "OMPI_MCA_orte_*",
+                                             "OMPI_MCA_ess*",
+                                             "OMPI_MCA_pmix",
+                                             "OMPI_MCA_initial_wdir",
+                                             "OMPI_MCA_num_procs",
+                                             "OMPI_MCA_shmem_RUNTIME_QUERY_hint",
+                                             "OMPI_MCA_mpi_oversubscribe",
+                                             "OMPI_MCA_plm_slurm_args",
+                                             "PMIX_*",
+                                             "I_MPI_HYDRA_*",
+                                             "I_MPI_INFO_*",
+                                             "I_MPI_PIN_INFO",
+                                             "I_MPI_PIN_MAPPING",
+                                             "MPICH_INTERFACE_HOSTNAME"};
+
+bool BelongsToOneRun(std::string_view name, std::string_view value) {
+  if (name.starts_with("PMIX_MCA_")) return false;
+  return IsGuard(name, value) || name.ends_with("_VERSION") || name.ends_with("_VISIBLE_DEVICES") ||
+         std::ranges::any_of(kPerRunNames, [name](auto one) { return MatchesPattern(one, name); });
 }
 
-// Vault sends < > & and the Unicode line separators as six bytes each, and the limit is on that.
-size_t SizeAsVaultSendsIt(std::string_view compact_json) {
-  size_t size = compact_json.size();
-  for (const std::string_view escaped : {"<", ">", "&", "\u2028", "\u2029"}) {
-    for (size_t at = 0; (at = compact_json.find(escaped, at)) != std::string_view::npos; ++at) {
-      size += 6 - escaped.size();
-    }
-  }
-  return size;
-}
-
-// An nccl.conf may hold VAULT_TOKEN, which every reader of the secret would then get.
-Result<Payload> WithoutSettings(const Payload& all) {
-  Payload kept;
-  std::vector<std::string_view> left_out;
-  for (const Entry& entry : all.entries()) {
-    const std::string_view name = SplitEntryName(entry.name).plain;
-    if (IsSettingName(name) && name != kLockListName) {
-      left_out.push_back(entry.name);
-    } else if (const Status added = kept.Add(entry.name, entry.value.view()); !added.ok()) {
+Result<Payload> ReadEnvironment() {
+  const Environment environment = CopyProcessEnvironment();
+  Payload payload;
+  std::vector<std::string_view> per_run;
+  size_t others = 0;
+  for (const auto& [name, value] : environment) {
+    if (!AutoPasses(name) || !IsVariableName(name) ||
+        (IsSettingName(name) && !PassedByDefault(name))) {
+      ++others;
+    } else if (!IsSettingName(name) && BelongsToOneRun(name, value)) {
+      per_run.push_back(name);
+    } else if (const Status added = payload.Add(name, value); !added.ok()) {
       return added.error();
     }
   }
-  if (kept.entries().empty()) {
-    return Error{ErrorKind::kPayload,
-                 "it holds only the plugin's own settings, which a secret never changes"};
-  }
-  SayLeftOut(left_out, kSettingsStayOut);
-  return kept;
+  SayLeftOut(per_run, "they belong to one run");
+  Say(Concat("passed over ", others,
+             " other variables, which nothing in a GPU job is known to read"));
+  if (!payload.entries().empty()) return payload;
+  return Error{ErrorKind::kPayload, "it holds no settings, and storing it would empty the secret"};
 }
 
-Result<WipedText> Convert(const std::string& file) {
-  const Result<WipedText> bytes = ReadInput(file);
-  if (!bytes.ok()) return bytes.error();
-  const Result<Payload> all = ImportSettings(bytes->view(), file == "-" ? "" : file);
+Result<Payload> ReadEntries(const std::string& file) {
+  const Result<Input> input = Input::Read(file);
+  if (!input.ok()) return input.error();
+  for (const Entry& entry : input->all.entries()) {
+    if (IsVariableName(SplitEntryName(entry.name).plain)) continue;
+    return Error{ErrorKind::kPayload,
+                 Concat("entry ", Quoted(entry.name),
+                        " has no condition after its @; write NAME@fact:pattern")};
+  }
+  return input->all;
+}
+
+Status PrintAsSecret(const Result<Payload>& all, const std::string& origin) {
   const Result<Payload> payload = all.ok() ? WithoutSettings(*all) : all.error();
-  if (!payload.ok()) return payload.error();
-  const Json json = ToJson(*payload);
-  const Status size = CheckPayloadSize(SizeAsVaultSendsIt(CompactJson(json).view()));
-  if (!size.ok()) return size.error();
-  return IndentedJson(json);
+  const Status fits = payload.ok() ? CheckSizeOnceStored(ToJson(*payload)) : payload.error();
+  if (fits.ok()) return Print(ToJson(*payload));
+  return Error{fits.error().kind, Concat("cannot import ", origin, ": ", fits.error().message)};
 }
 
 }  // namespace
 
 Status RunImport(const std::string& file) {
-  const Result<WipedText> json = Convert(file);
-  if (json.ok()) return Print(json->view());
-  return Error{json.error().kind, Concat("cannot import ", file == "-" ? "stdin" : Quoted(file),
-                                         ": ", json.error().message)};
+  return PrintAsSecret(ReadEntries(file), file == "-" ? "stdin" : Quoted(file));
 }
+
+Status RunImportEnvironment() { return PrintAsSecret(ReadEnvironment(), "the environment"); }
 
 }  // namespace env_vault

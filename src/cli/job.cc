@@ -26,8 +26,7 @@ Job DescribeJob(const HostLibrary& library) {
 }
 
 Result<Job> DescribeJob(const std::string& library_name) {
-  const Result<HostLibrary> library =
-      library_name.empty() ? HostLibrary() : IdentifyLibrary(library_name);
+  const Result<HostLibrary> library = IdentifyLibrary(library_name);
   if (!library.ok()) return library.error();
   return DescribeJob(*library);
 }

@@ -4,14 +4,44 @@
 #include <sstream>
 
 #include "base/printable.h"
+#include "base/text.h"
 #include "cli/commands.h"
 #include "cli/console.h"
+#include "cli/lint/finding.h"
 
 namespace env_vault {
 namespace {
 
 constexpr int kFailure = 1;
 constexpr int kWrongUsage = 2;
+constexpr int kWouldChange = 3;
+
+constexpr char kFileHelp[] = "nccl.conf, a shell profile, .env or JSON; - for stdin";
+
+std::string NotEmpty(const std::string& text) { return text.empty() ? "it is empty" : ""; }
+
+void AddIgnoreOption(CLI::App& command, std::vector<std::string>& ignored) {
+  command
+      .add_option_function<std::string>(
+          "--ignore", [&ignored](const std::string& text) { ignored.push_back(text); },
+          "Leave out these findings; may be repeated")
+      ->type_name("CODE[:NAME]")
+      ->trigger_on_parse()
+      ->check([](const std::string& text) {
+        const bool is_code = std::ranges::count(kFindingCodes, text.substr(0, text.find(':'))) > 0;
+        return is_code ? "" : "no finding has this code";
+      });
+}
+
+// CLI11 would read 010 as eight.
+CLI::Validator AtLeast(int64_t least) {
+  const auto to_decimal = [least](std::string& text) {
+    const int64_t number = ParseDecimal(text).value_or(-1);
+    text = Concat(number);
+    return number < least ? Concat("it is not a whole number of ", least, " or more") : "";
+  };
+  return {to_decimal, ""};
+}
 
 // Parses the command line, and runs the command that it chooses.
 class CommandLine {
@@ -20,14 +50,84 @@ class CommandLine {
     app_.set_version_flag("--version", "nccl-vault " ENV_VAULT_VERSION);
     app_.require_subcommand(0, 1);
     app_.footer(R"(Examples:
-  nccl-vault import /etc/nccl.conf | vault kv put secret/nccl -
+  nccl-vault lint site.conf
+  nccl-vault apply site.conf
   nccl-vault check --nccl libnccl.so.2
   nccl-vault exec --plugin -- torchrun train.py
 
 It takes the plugin's settings from the environment and nccl.conf: VAULT_ADDR, VAULT_TOKEN,
 NCCL_ENV_VAULT_PATH and the others in nccl-vault(1). It exits with 0 on success, 1 on any failure
 and 2 on wrong usage.)");
+    AddChangeCommands();
+    AddJobCommands();
+  }
 
+  int Run(int argc, char** argv) {
+    try {
+      Parse(argc, argv);
+    } catch (const CLI::Success& help) {
+      std::ostringstream text;
+      app_.exit(help, text, text);
+      chosen_ = [text = text.str()] { return Print(text); };
+    } catch (const CLI::ParseError& error) {
+      Say(Printable(error.what()) + "; see nccl-vault --help");
+      return kWrongUsage;
+    }
+    const Status status = chosen_();
+    if (status.ok()) return exit_code_ && differs_ ? kWouldChange : 0;
+    Say(status.error().message);
+    return kFailure;
+  }
+
+ private:
+  void AddChangeCommands() {
+    CLI::App* lint =
+        Add("lint", "Look over the names, values and conditions in files; needs no Vault",
+            "nccl-vault lint site.conf --nccl libnccl.so.2",
+            [this] { return RunLint(library_, lint_); });
+    lint->add_option("FILE", lint_.files, kFileHelp)->required();
+    AddLibraryOption(*lint, "Hold the names to this NCCL or RCCL library");
+    lint->add_flag("--json", lint_.json, "Print JSON");
+    AddIgnoreOption(*lint, lint_.ignored);
+
+    CLI::App* diff = AddForJob("diff", "Show what apply would change", "nccl-vault diff site.conf",
+                               [this](const Job& job) { return RunDiff(job, change_, differs_); });
+    CLI::App* apply = AddForJob("apply", "Lint, show the difference, ask, and write one version",
+                                "nccl-vault apply site.conf secret/nccl",
+                                [this](const Job& job) { return RunApply(job, change_); });
+    CLI::App* history = AddForJob("history", "List the newest versions, and what each changed",
+                                  "nccl-vault history -n 3",
+                                  [this](const Job& job) { return RunHistory(job, change_); });
+    for (CLI::App* command : {diff, apply}) {
+      command->add_option("FILE", change_.file, kFileHelp)->required();
+      command->add_flag("--prune", change_.prune, "Remove the entries that the file lacks");
+    }
+    for (CLI::App* command : {diff, apply, history}) {
+      command->add_option("PATH", change_.path, "The secret; the default is NCCL_ENV_VAULT_PATH")
+          ->check(NotEmpty);
+      command->add_flag("--reveal", change_.reveal, "Show secret values too");
+      if (command != apply) command->add_flag("--json", change_.json, "Print JSON");
+    }
+    diff->add_flag("--exit-code", exit_code_, "Exit with 3 if anything would change");
+    apply->add_option("--cas", change_.cas, "Write only if this is the newest version")
+        ->type_name("N")
+        ->transform(AtLeast(0));
+    apply->add_flag("--yes", change_.yes, "Do not ask");
+    AddIgnoreOption(*apply, change_.ignored);
+    history->add_option("-n", change_.count, "The most versions to list; the default is 10")
+        ->type_name("COUNT")
+        ->transform(AtLeast(1));
+
+    CLI::App* import =
+        Add("import", "Turn a settings file or this environment into JSON; needs no Vault",
+            ". ./profile.sh && nccl-vault import --environment >site.json",
+            [this] { return from_environment_ ? RunImportEnvironment() : RunImport(file_); });
+    import->add_option("FILE", file_, kFileHelp);
+    import->add_flag("--environment", from_environment_, "Take the settings of this environment");
+    import->require_option(1);
+  }
+
+  void AddJobCommands() {
     CLI::App* check =
         Add("check", "Test each step that a job would take, and look over the entries",
             "nccl-vault check --nccl libnccl.so.2 --strict",
@@ -35,6 +135,7 @@ and 2 on wrong usage.)");
     AddLibraryOption(*check, "Also run this NCCL or RCCL library; needs no GPU");
     check->add_flag("--strict", check_.strict, "Fail on findings too");
     check->add_flag("--json", check_.json, "Print JSON");
+    AddIgnoreOption(*check, check_.ignored);
 
     CLI::App* show = AddForJob("show", "List each name, its source and what it shadows",
                                "nccl-vault show --reveal",
@@ -63,31 +164,8 @@ and 2 on wrong usage.)");
                    "Put the plugin in charge, and stop a rank that loses it");
     // Parse takes what follows `--` itself; this catches a command given without it.
     exec->add_option("COMMAND", misplaced_, "The command and its arguments, after --");
-
-    Add("import", "Turn a settings file into JSON for `vault kv put`; needs no Vault",
-        "nccl-vault import /etc/nccl.conf | vault kv put secret/nccl -",
-        [this] { return RunImport(file_); })
-        ->add_option("FILE", file_, "nccl.conf, a shell profile, .env or JSON; - for stdin")
-        ->required();
   }
 
-  int Run(int argc, char** argv) {
-    try {
-      Parse(argc, argv);
-    } catch (const CLI::Success& help) {
-      std::ostringstream text;
-      app_.exit(help, text, text);
-      chosen_ = [text = text.str()] { return Print(text); };
-    } catch (const CLI::ParseError& error) {
-      Say(Printable(error.what()) + "; see nccl-vault --help");
-      return kWrongUsage;
-    }
-    const Status status = chosen_();
-    if (!status.ok()) Say(status.error().message);
-    return status.ok() ? 0 : kFailure;
-  }
-
- private:
   CLI::App* Add(const char* name, const char* summary, const std::string& example,
                 const std::function<Status()>& run) {
     return app_.add_subcommand(name, summary)
@@ -106,9 +184,7 @@ and 2 on wrong usage.)");
   }
 
   void AddLibraryOption(CLI::App& command, const char* summary) {
-    command.add_option("--nccl", library_, summary)
-        ->type_name("LIB")
-        ->check([](const std::string& text) { return text.empty() ? "it is empty" : ""; });
+    command.add_option("--nccl", library_, summary)->type_name("LIB")->check(NotEmpty);
   }
 
   void Parse(int argc, char** argv) {
@@ -136,6 +212,11 @@ and 2 on wrong usage.)");
   char** command_ = nullptr;
   std::vector<std::string> misplaced_;
   std::string file_;
+  bool from_environment_ = false;
+  LintOptions lint_;
+  ChangeOptions change_;
+  bool exit_code_ = false;
+  bool differs_ = false;
 };
 
 }  // namespace

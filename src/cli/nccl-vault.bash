@@ -3,14 +3,21 @@
 
 _nccl_vault() {
   local word=${COMP_WORDS[COMP_CWORD]} previous=${COMP_WORDS[COMP_CWORD - 1]} choices=
+  local options=
   COMPREPLY=()
   if ((COMP_CWORD == 1)); then
-    choices='check show pin env exec import --help --version'
+    choices='lint diff apply history check show pin env exec import --help --version'
   else
     # With no choices, bash completes file names.
     case ${COMP_WORDS[1]}:$previous in
       *:--nccl) ;;
-      check:*) choices='--nccl --strict --json --help' ;;
+      *:--ignore | *:--cas | *:-n) ;;
+      lint:*) options='--nccl --ignore --json --help' ;;
+      diff:*) options='--nccl --prune --reveal --exit-code --json --help' ;;
+      apply:*) options='--nccl --prune --reveal --cas --yes --ignore --help' ;;
+      history:*) choices='--nccl -n --reveal --json --help' ;;
+      import:*) options='--environment --help' ;;
+      check:*) choices='--nccl --strict --ignore --json --help' ;;
       show:*) choices='--nccl --all --reveal --json --help' ;;
       pin:*) choices='--nccl --help' ;;
       env:--format) choices='sh conf' ;;
@@ -19,6 +26,7 @@ _nccl_vault() {
       exec:*) [[ " ${COMP_WORDS[*]:0:COMP_CWORD} " == *' -- '* ]] || choices='-- --plugin --nccl --help' ;;
     esac
   fi
+  [[ $word != -* ]] || choices+=$options
   mapfile -t COMPREPLY < <(compgen -W "$choices" -- "$word")
 }
 

@@ -2,7 +2,6 @@
 
 #include "base/printable.h"
 #include "base/text.h"
-#include "base/unicode.h"
 #include "cli/commands.h"
 #include "cli/console.h"
 #include "host/guard.h"
@@ -19,11 +18,6 @@ std::vector<std::string> Shadowed(const Answer& answer) {
   std::vector<std::string> origins(answer.origins.size() - 1);
   std::transform(answer.origins.begin() + 1, answer.origins.end(), origins.begin(), DescribeOrigin);
   return origins;
-}
-
-// A path, or a value from the environment, may hold any bytes. JSON may not.
-Json AsJsonString(std::string_view text) {
-  return IsValidUtf8(text) ? Json::String(text) : Json::String(Printable(text, SIZE_MAX));
 }
 
 Status PrintJson(const Snapshot& snapshot, const Resolution& resolution, bool reveal) {
@@ -49,9 +43,7 @@ Status PrintJson(const Snapshot& snapshot, const Resolution& resolution, bool re
     locks.Add(Json::Object(
         {{"pattern", Json::String(pattern)}, {"source", AsJsonString(DescribeOrigin(layer))}}));
   }
-  return Print(
-      IndentedJson(Json::Object({{"layers", layers}, {"entries", entries}, {"locks", locks}}))
-          .view());
+  return Print(Json::Object({{"layers", layers}, {"entries", entries}, {"locks", locks}}));
 }
 
 // Gives the winning entry's conditions, and the lock.

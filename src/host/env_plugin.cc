@@ -27,15 +27,16 @@ bool IsFifo(const std::string& file) {
 
 }  // namespace
 
-std::vector<std::string> PluginFileNames(std::string_view setting, Library library) {
+std::vector<std::string> PluginFileNames(std::string_view setting, Library library,
+                                         std::string_view kind) {
   std::vector<std::string> names;
   if (!setting.empty()) names.emplace_back(setting);
   if (Contains(setting, "/") || (setting.starts_with("lib") && setting.ends_with(".so"))) {
     return names;
   }
   const std::string ending = setting.empty() ? ".so" : Concat("-", setting, ".so");
-  if (library != Library::kNccl) names.push_back("librccl-env" + ending);
-  if (library != Library::kRccl) names.push_back("libnccl-env" + ending);
+  if (library != Library::kNccl) names.push_back(Concat("librccl-", kind, ending));
+  if (library != Library::kRccl) names.push_back(Concat("libnccl-", kind, ending));
   // NCCL is the likelier of the two.
   if (library == Library::kUnknown) std::swap(names.back(), names[names.size() - 2]);
   return names;

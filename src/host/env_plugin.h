@@ -12,8 +12,10 @@ namespace env_vault {
 
 inline constexpr char kOurPluginName[] = "ncclEnvVault";
 
-// Gives the names that `library` tries, in order, for this value of NCCL_ENV_PLUGIN.
-std::vector<std::string> PluginFileNames(std::string_view setting, Library library);
+// Gives the names that `library` tries, in order, for this value of NCCL_ENV_PLUGIN, or of the
+// variable for another `kind` of plugin.
+std::vector<std::string> PluginFileNames(std::string_view setting, Library library,
+                                         std::string_view kind = "env");
 
 // This is what came of opening an env plugin. It stays loaded for good.
 struct EnvPlugin {

@@ -63,6 +63,7 @@ class TreeBuilder : public rapidjson::BaseReaderHandler<Utf8, TreeBuilder> {
     }
     Json& value = open_.empty() ? root_ : open_.back().value->children.emplace_back();
     value.type = type;
+    value.source_offset = stream_.Tell();
     value.name.swap(name_);
     value.text.Append(text);
     return &value;

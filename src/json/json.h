@@ -22,6 +22,7 @@ struct Json {
   std::string name;            // It has one if it is a member of an object.
   WipedText text;              // A string is decoded; a number or boolean is as written.
   std::vector<Json> children;  // They keep their order, and repeated names stay.
+  size_t source_offset = 0;    // The parser had read this far when it came to the value.
   size_t source_bytes = 0;     // An object or array took this many, brackets included.
 
   static Json String(std::string_view text);

@@ -7,17 +7,24 @@
 namespace env_vault {
 namespace {
 
-constexpr Parameter Row(std::string_view name, std::string_view kind, std::string_view rccl,
-                        std::string_view net) {
+constexpr Parameter Row(const std::array<std::string_view, 7>& columns) {
+  const auto& [name, kind, releases, rccl, net, value, ranks] = columns;
   Reader reader = Reader::kLateGetenv;
   if (kind == "integer") reader = Reader::kNcclInteger;
   if (kind == "text") reader = Reader::kNcclText;
   if (kind == "early") reader = Reader::kNcclEarly;
-  return {name, reader, rccl == "getenv", net == "getenv"};
+  return {name,
+          reader,
+          rccl == "getenv",
+          net == "getenv",
+          ranks == "equal",
+          value == "-" ? std::string_view() : value};
 }
 
 // The build makes parameter_rows.inc from parameters.tsv.
 constexpr Parameter kParameters[] = {
+#include <array>
+
 #include "parameter_rows.inc"
 };
 static_assert(std::ranges::is_sorted(kParameters, {}, &Parameter::name));
@@ -93,6 +100,10 @@ Reader ReaderOf(std::string_view name) {
   if (const Parameter* parameter = FindParameter(name)) return parameter->reader;
   if (AnyMatches(kLateGetenvNames, name)) return Reader::kLateGetenv;
   return AnyMatches(kProcessNames, name) ? Reader::kProcess : Reader::kUnknown;
+}
+
+bool IsPublic(std::string_view name) {
+  return FindParameter(name) != nullptr && name != "NCCL_SOCKET_MAGIC";
 }
 
 bool AutoExports(std::string_view name) {

@@ -30,6 +30,8 @@ struct Parameter {
   Reader reader;
   bool also_rccl;
   bool also_net_plugins;
+  bool ranks_must_agree;
+  std::string_view value_rule;  // It is a grammar's name or a range, or is empty.
 };
 
 // Gives the rows of parameters.tsv, in the order of their names.
@@ -39,6 +41,9 @@ std::span<const Parameter> Parameters();
 const Parameter* FindParameter(std::string_view name);
 
 Reader ReaderOf(std::string_view name);
+
+// Says whether the value of `name` is one that NCCL prints itself. Every other value is secret.
+bool IsPublic(std::string_view name);
 
 // These say what the word `auto` of NCCL_ENV_VAULT_EXPORT covers: in init, and in `env` and `exec`.
 bool AutoExports(std::string_view name);

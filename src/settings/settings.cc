@@ -142,8 +142,9 @@ void WarnOfUnknownNames(const Environment& environment, Reporter& reporter) {
     }
     // NCCL_ENV_VAULT_TOKEN is more likely meant as VAULT_TOKEN than as a longer name of ours.
     const auto vaults = std::find(known.begin(), known.end(), name.substr(name.find("VAULT_")));
-    reporter.Warn(Concat("ignores ", Printable(name), ", which is not a setting; did you mean ",
-                         vaults != known.end() ? *vaults : NearestName(name, known), "?"));
+    const std::string_view meant = vaults != known.end() ? *vaults : NearestName(name, known);
+    reporter.Warn(Concat("ignores ", Printable(name), ", which is not a setting",
+                         meant.empty() ? "" : Concat("; did you mean ", meant, "?")));
   }
 }
 

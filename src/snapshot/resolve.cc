@@ -154,7 +154,7 @@ Result<Resolution> Resolve(const Snapshot& snapshot, const Settings& settings,
   if (!selection.tie.empty()) return Error{ErrorKind::kPayload, selection.tie};
   Resolution result{AnswerAll(selection, settings, environment, node, is_rccl), selection.locks};
 
-  for (const Fact fact : FactsUsedBy(snapshot)) {
+  for (const Fact fact : selection.facts) {
     result.facts[fact] = facts[fact];
     if ((fact == Fact::kGpu || fact == Fact::kProduct) && !Knows(facts, fact)) {
       result.warnings.push_back(

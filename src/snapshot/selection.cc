@@ -21,6 +21,7 @@ void AddLayer(const Layer& layer, const std::function<bool(const Condition&)>& h
   std::unordered_map<std::string_view, Contest> contests;
   for (const Entry& entry : layer.payload.entries()) {
     const auto [name, conditions] = SplitEntryName(entry.name);
+    for (const Condition& condition : conditions) selection.facts.insert(condition.fact);
     if (!std::ranges::all_of(conditions, holds) || IsGuard(name, entry.value.view())) continue;
     if (name == kLockListName) {
       Result<NameFilter> list =

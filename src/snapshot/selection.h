@@ -29,7 +29,8 @@ struct Selection {
   std::unordered_map<std::string_view, std::vector<Offer>>
       offers;  // So is each layer's best entry.
   std::vector<Lock> locks;
-  std::string tie;  // If it is not empty, it names two entries between which nothing decides.
+  std::set<Fact> facts;  // The conditions use these.
+  std::string tie;       // If it is not empty, it names two entries between which nothing decides.
 
   // Gives the layer that decides `name` by a lock, or null.
   const Layer* LockOn(std::string_view name) const;

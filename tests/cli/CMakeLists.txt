@@ -4,10 +4,15 @@ target_link_libraries(old-nccl PRIVATE nccl_abi)
 add_test_suite(cli
   advice_test.cc
   agreement_test.cc
+  apply_test.cc
   check_test.cc
   commands_test.cc
   exec_plugin_test.cc
   fleet_test.cc
+  history_test.cc
+  import_environment_test.cc
+  lint_test.cc
+  prompt_test.cc
   rccl_test.cc
   usage_test.cc
 )

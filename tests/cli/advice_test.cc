@@ -56,11 +56,11 @@ class AdviceTest : public CliTest {
     vault.Put("secret/nccl", secret_);
   }
 
-  // Gives each message by its code and name.
+  // Gives each message by its code and name. This machine need have no adapter.
   Env Findings() const {
     return ParseAssignments(Shell(
         launcher_ +
-            R"sh("$0" check --json | jq -r '.findings[] | "\(.code) \(.name)=\(.message)"')sh",
+            R"sh("$0" check --json --ignore not-on-node | jq -r '.findings[] | "\(.code) \(.name)=\(.message)"')sh",
         env_));
   }
 
@@ -105,6 +105,8 @@ class AdviceTest : public CliTest {
     if (says("unset it there")) env_.erase(name);
     if (says("move it to the environment")) env_[name] = secret_.extract(name).mapped();
     if (says("write a plain decimal integer") || says("remove that")) secret_[name] = "7";
+    if (says("write a number from 0 to 2")) secret_[name] = "2";
+    if (says("write some of INIT")) secret_[name] = "INIT";
     vault.Put("secret/nccl", secret_);
     if (name != "NCCL_ENV_VAULT_PINNED" && env_["NCCL_ENV_VAULT_PINNED"].starts_with("secret/nccl"))
       env_["NCCL_ENV_VAULT_PINNED"] = "";
@@ -142,10 +144,10 @@ TEST_F(AdviceTest, FollowingItRemovesTheFindingAndLosesNoEntry) {
       EXPECT_EQ(delivered.contains(name), !yields) << name << testing::PrintToString(env_);
     }
   }
-  EXPECT_THAT(codes,
-              testing::ElementsAre("displaced-plugin", "misread-integer", "never-asked",
-                                   "overrides-environment", "own-setting", "stray-characters",
-                                   "too-early", "unknown-name", "unused-pin"));
+  EXPECT_THAT(
+      codes, testing::ElementsAre("bad-value", "displaced-plugin", "misread-integer", "never-asked",
+                                  "out-of-range", "overrides-environment", "own-setting",
+                                  "stray-characters", "too-early", "unknown-name", "unused-pin"));
 }
 
 }  // namespace

@@ -114,9 +114,20 @@ TEST_F(CheckTest, FindsAPinOnlyOfOtherPaths) {
 TEST_F(CheckTest, KnowsOfANetPluginThatNoVariableNames) {
   vault.Put("secret/nccl", {{"NCCL_IB_HCA", "mlx5"}});
   folder.Write("libnccl-net.so", ReadWholeFile(kOldNccl));
-  EXPECT_EQ(Command({"check", "--strict"}).status, 0);
+  EXPECT_EQ(Command({"check", "--strict", "--ignore", "not-on-node"}).status, 0);
   EXPECT_THAT(Command({"check"}, {{"LD_LIBRARY_PATH", folder.path()}}),
               Prints(HasSubstr("[never-asked]")));
+}
+
+TEST_F(CheckTest, IgnoresFindingsByCodeAndName) {
+  vault.Put("secret/nccl",
+            {{"MY_KEY", "1"}, {"NCCL_PROTO", "Simpel"}, {"NCCL_SOCKET_IFNAME", "absent"}});
+  EXPECT_THAT(Command({"check"}).out, AllOf(HasSubstr("[never-asked]"), HasSubstr("[bad-value]"),
+                                            HasSubstr("[not-on-node]")));
+  const std::string command =
+      R"("$0" check --strict --ignore bad-value --ignore not-on-node --ignore never-asked:)";
+  EXPECT_THAT(Shell(command + "MY_KEY"), Prints(Not(HasSubstr("finding"))));
+  EXPECT_EQ(Shell(command + "MY_KE").status, 1);
 }
 
 TEST_F(CheckTest, FindingsFailItOnlyWhenStrict) {

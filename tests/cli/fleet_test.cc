@@ -93,7 +93,9 @@ TEST_F(FleetTest, TheShippedFileServesItsThreeKindsOfNodeFromOneRead) {
     const Env job = {{"NCCL_ENV_VAULT_FACTS", facts},
                      {"NCCL_ENV_VAULT_CACHE_DIR", folder.Path("cache")}};
     EXPECT_THAT(FiveAnswers("NCCL_IB_HCA", job), testing::Each(value)) << facts;
-    EXPECT_THAT(Command({"exec", "--plugin", "--", kCommand, "check", "--strict"}, job),
+    EXPECT_THAT(Command({"exec", "--plugin", "--", kCommand, "check", "--strict", "--ignore",
+                         "not-on-node"},
+                        job),
                 Prints(HasSubstr("by the facts host:")));
   }
   // One read is of the newest version, and one of the pin that `exec` made.

@@ -1,17 +1,24 @@
 // A settings file of any dialect.
 
+#include "base/text.h"
 #include "cli/import/settings_file.h"
+#include "cli/lint/linter.h"
 #include "fuzz/fuzz.h"
 #include "json/json.h"
 #include "settings/name_filter.h"
-#include "snapshot/condition.h"
 
 namespace env_vault {
 namespace {
 
 std::string AsJson(const Payload& payload) {
-  for (const Entry& entry : payload.entries())
-    Require(IsVariableName(SplitEntryName(entry.name).plain), "each name is a variable's");
+  const Audience anyone;
+  const Linter linter(payload, anyone);
+  for (const Entry& entry : payload.entries()) {
+    Require(IsVariableName(entry.name.substr(0, entry.name.find('@'))),
+            "each name is a variable's");
+    for (const Finding& finding : linter.Examine(entry))
+      Require(!HasControlCharacter(Describe(finding)), "a finding is one line");
+  }
   return std::string(CompactJson(ToJson(payload)).view());
 }
 

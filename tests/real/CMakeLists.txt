@@ -2,6 +2,7 @@ add_subdirectory(support)
 
 add_test_suite(real
   agent_test.cc
+  apply_test.cc
   availability_test.cc
   compatibility_certificates_test.cc
   compatibility_test.cc

@@ -143,6 +143,46 @@ TYPED_TEST(VaultContract, PathsAndBodies) {
   EXPECT_EQ(FlattenJson(large.body)["data.data.A"], std::string(2048, 'v'));
 }
 
+TYPED_TEST(VaultContract, Writes) {
+  auto& vault = this->vault();
+  std::string token = vault.CreateToken({.readable = {"secret/data/x"}, .may_write = true});
+  const auto post = [&](const std::string& body) {
+    return Transcript(SendHttp({.method = "POST",
+                                .url = vault.address() + "/v1/secret/data/x",
+                                .headers = {"X-Vault-Token: " + token},
+                                .body = body,
+                                .ca_file = vault.ca_file()}));
+  };
+  const auto write = [&](int cas) {
+    return post(R"({"options":{"cas":)" + std::to_string(cas) +
+                R"(},"data":{"Z":"&","A@gpu:*":"b"}})");
+  };
+  const auto wrote = [](int version) {
+    return Answer(
+        200,
+        R"({"created_time":"TIME","custom_metadata":null,"deletion_time":"","destroyed":false,"version":)" +
+            std::to_string(version) + "}");
+  };
+  const std::string stale =
+      Refusal(400, "check-and-set parameter did not match the current version");
+  EXPECT_EQ(write(1), stale);
+  EXPECT_EQ(write(0), wrote(1));
+  EXPECT_GET(Answer(200, Versioned(R"({"A@gpu:*":"b","Z":"\u0026"})", 1)), "secret/data/x");
+  EXPECT_EQ(write(0), stale);
+  vault.Delete("secret/x", 1);
+  EXPECT_EQ(write(0), stale);
+  EXPECT_EQ(write(1), wrote(2));
+  EXPECT_EQ(post(R"({"data":{"A":"b"}})"), wrote(3));
+  EXPECT_EQ(post("{}"), Refusal(400, "no data provided"));
+
+  vault.RequireCas("secret");
+  EXPECT_EQ(post(R"({"data":{"A":"b"}})"),
+            Refusal(400, "check-and-set parameter required for this call"));
+  EXPECT_EQ(write(3), wrote(4));
+  token = vault.CreateToken({.readable = {"secret/data/x"}});
+  EXPECT_EQ(write(4), kDenied);
+}
+
 TYPED_TEST(VaultContract, TokensMountsAndSeal) {
   auto& vault = this->vault();
   const std::string found = Answer(200, Versioned("{}", 1));

@@ -57,6 +57,17 @@ class RealNccl : public testing::TestWithParam<std::string> {
   Env settings_;
 };
 
+TEST_P(RealNccl, CheckReportsSettingsWithWhichItDoesNotStart) {
+  const auto check = [&](const char* interface) {
+    vault_->Put("secret/nccl", {{"NCCL_SOCKET_IFNAME", interface}});
+    const std::string command = BUILD_DIR "/bin/nccl-vault";
+    return RunProcess({command, "check", "--strict", "--nccl", PeerPath(Library())},
+                      With(settings_, {{"NCCL_ENV_PLUGIN", kPlugin}}));
+  };
+  EXPECT_EQ(check("lo").status, 0);
+  EXPECT_THAT(check("absent").out, AllOf(HasSubstr("[not-on-node]"), HasSubstr("[nccl-failed]")));
+}
+
 TEST_P(RealNccl, UsesAValueHeldOnlyInVaultAfterOneRequest) {
   vault_->MarkAuditLog();
   const Finished run =

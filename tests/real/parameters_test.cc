@@ -48,6 +48,23 @@ TEST(RealParameters, TheTableHasExactlyTheNamesOfEachNccl) {
   }
 }
 
+TEST(RealParameters, LintGoesByEachLibrarysOwnNames) {
+  // The newer one has NCCL_P2P in its debug information.
+  const Env unknown = {{"nccl-v1", "NCCL_P2P NCCL_CFT_ENABLE "},
+                       {"nccl-v2", "NCCL_P2P NCCL_GIN_NCONTEXTS "}};
+  for (const auto& [peer, names] : unknown) {
+    const std::string library = peer + "/lib/libnccl.so.2";
+    REQUIRE_PEER(library);
+    const std::string command = BUILD_DIR "/bin/nccl-vault";
+    EXPECT_EQ(RunProcess(
+                  {"sh", "-c", R"("$0" lint - --nccl "$1" --json | jq -j '.findings[].name + " "')",
+                   command, PeerPath(library)},
+                  {}, "NCCL_P2P=0\nNCCL_CFT_ENABLE=1\nNCCL_GIN_NCONTEXTS=1\nNCCL_CROSS_NIC=1")
+                  .out,
+              names);
+  }
+}
+
 TEST(RealParameters, TheTableHasEveryNameOfRccl) {
   REQUIRE_PEER(kRcclPeer);
   EXPECT_THAT(RowsWhere(R"($4 != "-")"), testing::IsSupersetOf(NamesIn(kRcclPeer)));

@@ -1,58 +1,13 @@
 #include "cli/check/findings.h"
 
 #include <algorithm>
-#include <cerrno>
-#include <cstdlib>
-#include <optional>
 
 #include "base/printable.h"
 #include "base/text.h"
+#include "cli/lint/conditions.h"
 
 namespace env_vault {
 namespace {
-
-using Problem = std::optional<Finding>;
-
-// NCCL calls strtoll with base 0, and does not look at what is left over.
-Problem MisreadInteger(const WipedText& value) {
-  if (value.empty()) return std::nullopt;  // NCCL takes its default.
-  char* end = nullptr;
-  errno = 0;
-  const long long read = strtoll(value.c_str(), &end, 0);
-  const bool overflows = errno != 0;
-  const char* how = nullptr;
-  if (end == value.c_str()) {
-    how = "is not a number, so NCCL reads it as 0";
-  } else if (overflows) {
-    how = "is too large for 64 bits, so NCCL ignores it";
-  } else if (!Trim(end).empty()) {
-    how = "has more than digits, and NCCL drops all from the first other character on";
-  } else if (!Contains(ToLower(value.view()), "x") && read != strtoll(value.c_str(), nullptr, 10)) {
-    how = "starts with a zero, so NCCL reads it as octal";
-  } else {
-    return std::nullopt;
-  }
-  return Finding{.code = "misread-integer",
-                 .message = Concat(how, "; write a plain decimal integer")};
-}
-
-Problem StrayCharacters(std::string_view name, std::string_view value) {
-  const char* what = nullptr;
-  // A quote at one end is stray unless it pairs with one inside, as in: key="a b"
-  for (const char quote : {'"', '\''}) {
-    const bool unpaired = std::count(value.begin(), value.end(), quote) % 2 == 1;
-    const int at_ends = (value.starts_with(quote) ? 1 : 0) + (value.ends_with(quote) ? 1 : 0);
-    if (at_ends == 2 || (at_ends == 1 && unpaired)) what = "quotes around its value";
-  }
-  if (value.starts_with("\u201c") || value.starts_with("\u2018")) what = "quotes around its value";
-  // The line end of a PEM key and the like is meant.
-  const bool is_document = Contains(Trim(value), "\n");
-  if (Trim(value) != value && !is_document) what = "white space or a line end around its value";
-  if (Trim(name) != name) what = "white space around its name";
-  if (what == nullptr) return std::nullopt;
-  return Finding{.code = "stray-characters",
-                 .message = Concat("has ", what, ", which counts as part of it; remove that")};
-}
 
 // Any list replaces the default of `env` and `exec`, and the auto that `exec --plugin` sets. So a
 // name comes with auto, unless the user has a list without it.
@@ -62,24 +17,6 @@ std::string AddToExport(const Answer& answer, const Settings& settings) {
       settings.exports.patterns.empty() || settings.ExportsAuto() ? "auto," + name : name;
   if (answer.reader != Reader::kUnknown && AutoPasses(name)) words = "auto";
   return Concat("add ", words, " to NCCL_ENV_VAULT_EXPORT");
-}
-
-Problem UnknownName(const Answer& answer, const Settings& settings,
-                    const std::set<std::string>& library_names) {
-  const std::string& name = answer.name;
-  // Our table may lack RCCL's newest names, so only an RCCL library can tell.
-  const bool knows_rccl = !library_names.empty() && library_names.rbegin()->starts_with("RCCL_");
-  // A prefix in EXPORT may match a misspelling by chance. The full name there is meant.
-  const bool is_meant = std::ranges::count(settings.exports.patterns, name) > 0;
-  if (is_meant || (name.starts_with("RCCL_") && !knows_rccl)) return std::nullopt;
-  std::vector<std::string_view> known(library_names.begin(), library_names.end());
-  for (const Parameter& parameter : Parameters()) known.push_back(parameter.name);
-  return Finding{
-      .code = "unknown-name",
-      .message = Concat("is not a known parameter; the nearest is ", NearestName(name, known),
-                        IsVariableName(name)
-                            ? "; if another plugin reads it, " + AddToExport(answer, settings)
-                            : "")};
 }
 
 std::string HowToDeliver(const Answer& answer, const Settings& settings) {
@@ -124,33 +61,54 @@ Problem Overrides(const Answer& answer, bool is_asked_for) {
                  "change the secret"};
 }
 
+// A lock on a prefix may cover variables that nothing here reads, such as an image's NCCL_VERSION.
+// RCCL may have a name that our table lacks, and a broken condition has a finding of its own.
+bool HasNoReaderToMiss(const Answer& answer) {
+  return !answer.served || answer.name.starts_with("RCCL_") || BadCondition(answer.name);
+}
+
+// Adds what depends on delivery to the `found` of the linter.
+void AddDeliveryProblems(const Answer& answer, const Settings& settings, const Audience& audience,
+                         std::vector<Finding>& found) {
+  const std::string& name = answer.entry == nullptr ? answer.name : answer.entry->name;
+  const bool is_unknown = answer.reader == Reader::kUnknown;
+  const bool only_library_knows = is_unknown && audience.names.contains(answer.name);
+  if (is_unknown && !found.empty() && found.front().code == "unknown-name") {
+    if (IsVariableName(answer.name))
+      found.front().message += "; if another plugin reads it, " + AddToExport(answer, settings);
+    // A prefix in EXPORT may match a misspelling by chance. The full name there is meant.
+    if (std::ranges::count(settings.exports.patterns, answer.name) > 0) found.erase(found.begin());
+  } else if (!only_library_knows && !(is_unknown && HasNoReaderToMiss(answer))) {
+    if (const Problem unread = MissesReader(answer, settings))
+      found.insert(found.begin(), {unread->code, name, unread->message});
+  }
+  if (const Problem overrides =
+          Overrides(answer, AsksThePlugin(answer.reader) || only_library_knows))
+    found.push_back({overrides->code, name, overrides->message});
+}
+
 }  // namespace
 
-std::vector<Finding> FindProblems(const std::vector<Answer>& answers, const Settings& settings,
-                                  const std::set<std::string>& library_names) {
+std::vector<Finding> FindProblems(const Snapshot& snapshot, const std::vector<Answer>& answers,
+                                  const Settings& settings, const Audience& audience) {
+  std::map<const Entry*, std::vector<Finding>> linted;
+  for (const Layer& layer : snapshot.layers) {
+    const Linter linter(layer.payload, audience);
+    for (const Entry& entry : layer.payload.entries()) linted[&entry] = linter.Examine(entry);
+  }
   std::vector<Finding> findings;
+  std::set<std::string_view> seen;
   for (const Answer& answer : answers) {
-    const std::string& name = answer.name;
-    const WipedText value(answer.served.value_or(""));
-    const bool is_unknown = answer.reader == Reader::kUnknown;
-    const bool only_library_knows = is_unknown && library_names.contains(name);
-    const bool is_asked_for = AsksThePlugin(answer.reader) || only_library_knows;
-    const bool looks_like_parameter =
-        ToLower(Trim(name)).starts_with("nccl_") || name.starts_with("RCCL_");
-    Problem unread;
-    // A lock on a prefix may cover variables that nothing here reads, such as an image's
-    // NCCL_VERSION.
-    if (!only_library_knows && (answer.served || !is_unknown)) {
-      unread = is_unknown && looks_like_parameter ? UnknownName(answer, settings, library_names)
-                                                  : MissesReader(answer, settings);
-    }
-    for (const Problem& problem :
-         {unread, StrayCharacters(name, value.view()),
-          answer.reader == Reader::kNcclInteger ? MisreadInteger(value) : Problem(),
-          Overrides(answer, is_asked_for)}) {
-      if (problem)
-        findings.push_back(
-            {problem->code, answer.entry == nullptr ? name : answer.entry->name, problem->message});
+    std::vector<Finding>& found = linted[answer.entry];
+    AddDeliveryProblems(answer, settings, audience, found);
+    std::ranges::move(std::exchange(found, {}), std::back_inserter(findings));
+    if (answer.entry != nullptr) seen.insert(answer.entry->name);
+  }
+  // Other nodes get these. One that an earlier layer has under the same name reaches none.
+  for (const Layer& layer : snapshot.layers) {
+    for (const Entry& entry : layer.payload.entries()) {
+      if (seen.insert(entry.name).second)
+        std::ranges::move(linted[&entry], std::back_inserter(findings));
     }
   }
   return findings;

@@ -5,7 +5,6 @@
 #include "cli/import/scanner.h"
 #include "cli/import/settings_file.h"
 #include "settings/name_filter.h"
-#include "snapshot/condition.h"
 
 namespace env_vault {
 namespace {
@@ -99,10 +98,13 @@ bool IsVaultReply(const Json& root) {
          root["lease_duration"].type == Json::Type::kNumber || IsKv2Version(root["data"]);
 }
 
-Result<Payload> PayloadOfObject(const Json& object) {
+Result<Payload> PayloadOfObject(const Json& object, std::string_view text, EntryLines& lines) {
   Payload payload;
+  Scanner scanner(text);
   for (const Json& entry : object.children) {
-    if (!IsVariableName(SplitEntryName(entry.name).plain)) {
+    while (text.size() - scanner.rest().size() < entry.source_offset) scanner.Take();
+    lines.emplace(entry.name, scanner.line());
+    if (!IsVariableName(entry.name.substr(0, entry.name.find('@')))) {
       return EntryError(entry, "is no variable name; use letters, digits and _, no digit first");
     }
     const Result<WipedText> value = TextOfEntry(entry);
@@ -120,7 +122,7 @@ Result<Payload> PayloadOfObject(const Json& object) {
 
 }  // namespace
 
-Result<Payload> ReadJsonFile(std::string_view text) {
+Result<Payload> ReadJsonFile(std::string_view text, EntryLines& lines) {
   const Result<Json> root = ParseJson(text);
   if (!root.ok()) return SyntaxError(text, root.error().message);
   if (!IsJsonObject(*root)) {
@@ -128,8 +130,8 @@ Result<Payload> ReadJsonFile(std::string_view text) {
                  "the file is a JSON array; settings are one flat object of strings"};
   }
   const Json& secret = IsVaultReply(*root) ? (*root)["data"] : *root;
-  if (!IsKv2Version(secret)) return PayloadOfObject(secret);
-  if (IsJsonObject(secret["data"])) return PayloadOfObject(secret["data"]);
+  if (!IsKv2Version(secret)) return PayloadOfObject(secret, text, lines);
+  if (IsJsonObject(secret["data"])) return PayloadOfObject(secret["data"], text, lines);
   return Error{ErrorKind::kPayload,
                "this version of the secret is deleted; read another with `vault kv get -version`"};
 }

@@ -1,10 +1,10 @@
-#include <map>
 #include <vector>
 
 #include "base/printable.h"
 #include "cli/import/assigned_value.h"
 #include "cli/import/section.h"
 #include "cli/import/settings_file.h"
+#include "settings/name_filter.h"
 
 namespace env_vault {
 namespace {
@@ -70,7 +70,8 @@ WipedText WithLineFeeds(std::string_view text) {
 
 class LineFileReader {
  public:
-  LineFileReader(std::string_view text, bool shell) : scanner_(text), shell_(shell) {}
+  LineFileReader(std::string_view text, bool shell, EntryLines& lines)
+      : scanner_(text), shell_(shell), first_lines_(lines) {}
 
   Result<Payload> Read() && {
     while (!scanner_.AtEnd()) {
@@ -113,6 +114,10 @@ class LineFileReader {
   Status ReadShellWords(bool exported) {
     for (scanner_.SkipSpace(); !AtStatementEnd(); scanner_.SkipSpace()) {
       const size_t line = scanner_.line();
+      if (exported && scanner_.AtOneOf("'\"")) {
+        if (Status status = ReadQuotedPair(line); !status.ok()) return status;
+        continue;
+      }
       const std::string_view name = scanner_.TakeName();
       if (!name.empty() && scanner_.Skip("=")) {
         if (Status status = Assign(name, line, TakeShellWord(scanner_)); !status.ok()) {
@@ -125,6 +130,15 @@ class LineFileReader {
       bare_exports_.emplace_back(Concat(name, conditions_), line);
     }
     return Ok();
+  }
+
+  // `export` takes "NAME=value" as one word too.
+  Status ReadQuotedPair(size_t line) {
+    const Result<WipedText> word = TakeShellWord(scanner_);
+    if (!word.ok()) return word.error();
+    const std::string_view name = word->view().substr(0, word->view().find('='));
+    if (!IsVariableName(name) || name.size() == word->size()) return RejectWord("", line);
+    return Assign(name, line, WipedText(word->view().substr(name.size() + 1)));
   }
 
   Error RejectWord(std::string_view name, size_t line) const {
@@ -198,14 +212,14 @@ class LineFileReader {
   bool ends_lines_with_cr_ = false;
   std::vector<Assignment> on_this_line_;
   std::vector<std::pair<std::string, size_t>> bare_exports_;
-  std::map<std::string, size_t> first_lines_;
+  EntryLines& first_lines_;
   Payload payload_;
 };
 
 }  // namespace
 
-Result<Payload> ReadLineFile(std::string_view text, std::string_view file_name) {
-  return LineFileReader(text, IsShellProfile(text, file_name)).Read();
+Result<Payload> ReadLineFile(std::string_view text, std::string_view file_name, EntryLines& lines) {
+  return LineFileReader(text, IsShellProfile(text, file_name), lines).Read();
 }
 
 }  // namespace env_vault

@@ -2,10 +2,12 @@
 
 #include "base/text.h"
 #include "base/unicode.h"
+#include "cli/import/other_formats.h"
 
 namespace env_vault {
 
-Result<Payload> ImportSettings(std::string_view bytes, std::string_view file_name) {
+Result<Payload> ImportSettings(std::string_view bytes, std::string_view file_name,
+                               EntryLines* lines) {
   if (bytes.size() > kMaxImportBytes) {
     return Error{ErrorKind::kPayload, Concat("the file is larger than ", kMaxImportBytes,
                                              " bytes; check that it is the settings file")};
@@ -20,7 +22,11 @@ Result<Payload> ImportSettings(std::string_view bytes, std::string_view file_nam
   // A bracket may also start a [section].
   const bool is_json =
       Trim(text).starts_with('{') || (Trim(text).starts_with('[') && ParseJson(text).ok());
-  Result<Payload> payload = is_json ? ReadJsonFile(text) : ReadLineFile(text, file_name);
+  EntryLines found;
+  Result<Payload> payload =
+      is_json ? ReadJsonFile(text, found) : ReadLineFile(text, file_name, found);
+  if (lines != nullptr) *lines = std::move(found);
+  if (!payload.ok() && !is_json) return WithWayToEvaluate(payload.error(), text);
   if (payload.ok() && payload->entries().empty()) {
     return Error{ErrorKind::kPayload,
                  "the file holds no settings, and storing it would empty the secret"};

@@ -1,11 +1,9 @@
 #include "cli/probe/nccl_probe.h"
 
 #include <dlfcn.h>
-#include <sys/mman.h>
 
 #include <cstdlib>
 
-#include "base/file.h"
 #include "base/printable.h"
 #include "base/text.h"
 #include "cli/probe/child.h"
@@ -40,13 +38,10 @@ void StartNccl(const std::string& path, bool may_read_vault) {
       setenv(address, "", 1);
   }
   void* get_id = dlsym(dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL), "ncclGetUniqueId");
-  // Its result does not matter: it also fails where this node lacks the job's network.
   alignas(8) char id[128];
-  if (get_id != nullptr) reinterpret_cast<ncclResult_t (*)(char*)>(get_id)(id);
-}
-
-std::string Describe(const HostLibrary& library) {
-  return (library.kind == Library::kRccl ? "RCCL " : "NCCL ") + library.VersionText();
+  if (get_id == nullptr) return;
+  const ncclResult_t result = reinterpret_cast<ncclResult_t (*)(char*)>(get_id)(id);
+  ReportFromChild("result", Concat(static_cast<int>(result)));
 }
 
 Error Misbehaved(std::string_view library, const Error& how) {
@@ -56,7 +51,7 @@ Error Misbehaved(std::string_view library, const Error& how) {
 
 // NCCL logs values too, but only after these lines; so only a first match may be quoted.
 Result<std::string> Judge(const HostLibrary& library, std::string_view log, bool may_read_vault) {
-  const std::string nccl = Describe(library);
+  const std::string nccl = library.Describe();
   const std::string ours = Concat(kOurPluginName, " ");
   // The line goes on "NAME (v2)".
   const std::string_view used = RestOfLineAfter("ENV/Plugin: Using ", log);
@@ -83,7 +78,12 @@ std::string HostLibrary::VersionText() const {
   return Concat(version / major, ".", version % major / 100, ".", version % 100);
 }
 
+std::string HostLibrary::Describe() const {
+  return (kind == Library::kRccl ? "RCCL " : "NCCL ") + VersionText();
+}
+
 Result<HostLibrary> IdentifyLibrary(const std::string& name) {
+  if (name.empty()) return HostLibrary();
   const Result<std::string> output = RunInChild([&] { ReportLibrary(name); }, kLongestStart);
   if (!output.ok()) return Misbehaved(name, output.error());
   if (const std::string error = ReportedAs("error", *output); !error.empty()) {
@@ -95,35 +95,19 @@ Result<HostLibrary> IdentifyLibrary(const std::string& name) {
                      ReportedAs("path", *output)};
 }
 
-std::set<std::string> ParameterNamesIn(const HostLibrary& library) {
-  const FileDescriptor file(open(library.path.c_str(), O_RDONLY | O_CLOEXEC));
-  const off_t size = file.valid() ? lseek(file.get(), 0, SEEK_END) : 0;
-  void* mapped = size > 0 ? mmap(nullptr, size, PROT_READ, MAP_PRIVATE, file.get(), 0) : MAP_FAILED;
-  if (mapped == MAP_FAILED) return {};
-
-  std::set<std::string> names;
-  const std::string_view bytes(static_cast<const char*>(mapped), size);
-  for (size_t at = 0; (at = bytes.find("CCL_", at + 1)) != std::string_view::npos;) {
-    const size_t end = bytes.find_first_not_of("ABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_", at);
-    const bool is_whole_string = end != std::string_view::npos && bytes[end] == '\0';
-    if (is_whole_string && (bytes[at - 1] == 'N' || bytes[at - 1] == 'R')) {
-      names.emplace(bytes.substr(at - 1, end - at + 1));
-    }
-  }
-  munmap(mapped, size);
-  return names;
-}
-
-Result<std::string> ProbeNccl(const HostLibrary& library, std::optional<Duration> load_timeout) {
+Result<NcclRun> ProbeNccl(const HostLibrary& library, std::optional<Duration> load_timeout) {
   if (library.version < kFirstWithEnvPlugins) {
-    return BadSetting(Describe(library) +
+    return BadSetting(library.Describe() +
                       " is too old for env plugins, which came with NCCL 2.28.7; upgrade it, or "
                       "start the job through `nccl-vault exec`");
   }
   const bool may_read_vault = load_timeout.has_value();
   const Result<std::string> log = RunInChild([&] { StartNccl(library.path, may_read_vault); },
                                              kLongestStart + load_timeout.value_or(Duration()));
-  return log.ok() ? Judge(library, *log, may_read_vault) : Misbehaved(library.path, log.error());
+  if (!log.ok()) return Misbehaved(library.path, log.error());
+  const Result<std::string> summary = Judge(library, *log, may_read_vault);
+  if (!summary.ok()) return summary.error();
+  return NcclRun{*summary, ParseDecimal(ReportedAs("result", *log)).value_or(0)};
 }
 
 }  // namespace env_vault

@@ -2,7 +2,6 @@
 
 #include <cstdint>
 #include <optional>
-#include <set>
 #include <string>
 
 #include "base/clock.h"
@@ -18,19 +17,21 @@ struct HostLibrary {
   std::string path;
 
   std::string VersionText() const;
+  std::string Describe() const;  // Gives "NCCL 2.32.3".
 };
 
-// Loads the library that --nccl names, and does not start it.
+// Loads the library that --nccl names, and does not start it. With no name it is unknown.
 Result<HostLibrary> IdentifyLibrary(const std::string& name);
 
-// Gives the parameter names that the library's strings hold.
-std::set<std::string> ParameterNamesIn(const HostLibrary& library);
+struct NcclRun {
+  std::string summary;  // It gives the library's version, and the ABI that was used.
+  int64_t result = 0;   // This is what ncclGetUniqueId returned.
+};
 
-// Runs the library as far as its env plugin, which needs no GPU. Gives its version, and the ABI
-// that was used.
+// Runs the library as far as its env plugin, which needs no GPU.
 //
 // `load_timeout` is the plugin's deadline. With none the plugin is kept from Vault: after a load
 // that failed, another would only wait again, or repeat a refused login.
-Result<std::string> ProbeNccl(const HostLibrary& library, std::optional<Duration> load_timeout);
+Result<NcclRun> ProbeNccl(const HostLibrary& library, std::optional<Duration> load_timeout);
 
 }  // namespace env_vault

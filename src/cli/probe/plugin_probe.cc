@@ -73,14 +73,12 @@ std::string FindDisplacedPlugin(std::vector<std::string> settings, Library libra
   return "";
 }
 
-bool HasDefaultNetPlugin(Library library) {
-  const auto opens = [](const char* file) {
-    return dlopen(file, RTLD_LAZY | RTLD_LOCAL) != nullptr;
-  };
+bool HasPlugin(std::string_view kind, std::string_view setting, Library library) {
   const auto look = [&] {
-    const bool found = (library != Library::kRccl && opens("libnccl-net.so")) ||
-                       (library != Library::kNccl && opens("librccl-net.so"));
-    if (!found) ReportFromChild("missing", "yes");
+    for (const std::string& file : PluginFileNames(setting, library, kind)) {
+      if (dlopen(file.c_str(), RTLD_LAZY | RTLD_LOCAL) != nullptr) return;
+    }
+    ReportFromChild("missing", "yes");
   };
   const Result<std::string> output = RunInChild(look, kLongestOpen);
   return !output.ok() || ReportedAs("missing", *output).empty();

@@ -21,7 +21,8 @@ Result<std::string> ProbeNext(std::string_view setting, Library library);
 // `settings` are the values of NCCL_ENV_PLUGIN, each overruling those after it.
 std::string FindDisplacedPlugin(std::vector<std::string> settings, Library library);
 
-// Says whether the host finds a net plugin when NCCL_NET_PLUGIN names none.
-bool HasDefaultNetPlugin(Library library);
+// Says whether the host can load the plugin of this `kind`, such as net, that `setting` names. An
+// empty one stands for the default plugin.
+bool HasPlugin(std::string_view kind, std::string_view setting, Library library);
 
 }  // namespace env_vault

@@ -1,7 +1,6 @@
 #include "source/vault/client.h"
 
 #include "base/text.h"
-#include "snapshot/payload.h"
 #include "source/vault/explain.h"
 #include "source/vault/retry.h"
 #include "source/vault/route.h"
@@ -26,7 +25,7 @@ bool IsRedirect(int status) {
 
 HttpRequest NewRequest(const Client& client, const Call& call) {
   HttpRequest request{.url = client.address,
-                      .max_body_bytes = kMaxPayloadBytes + kMaxEnvelopeBytes};
+                      .max_body_bytes = client.max_secret_bytes + kMaxEnvelopeBytes};
   request.url.target += Concat("/v1/", EncodePath(call.path), call.query);
   const auto add_header = [&](std::string_view name, std::string_view value) {
     if (!value.empty()) request.headers.emplace_back(name).Append(": ").Append(value);
@@ -141,8 +140,8 @@ Result<Reply> Client::Get(std::string_view path, std::string_view query) const {
   return SendWithRetries(*this, {path, query});
 }
 
-Result<Reply> Client::Post(std::string_view path) const {
-  return SendWithRetries(*this, {path, "", [] { return Json::Object(); }});
+Result<Reply> Client::Post(std::string_view path, const Json& body) const {
+  return SendWithRetries(*this, {path, "", [&] { return body; }});
 }
 
 Result<Reply> Client::LogIn(std::string_view path, const std::function<Json()>& body,

@@ -6,6 +6,7 @@
 #include "base/progress.h"
 #include "http/transport.h"
 #include "settings/settings.h"
+#include "snapshot/payload.h"
 #include "source/vault/credential.h"
 #include "source/vault/reply.h"
 
@@ -17,7 +18,8 @@ struct Client {
   // `path` follows /v1/, and is not yet encoded. A response that another attempt would not change
   // is a Reply, whatever its status. Until there is one, the load is in Stage::kConnection.
   Result<Reply> Get(std::string_view path, std::string_view query = "") const;
-  Result<Reply> Post(std::string_view path) const;
+  // A POST may arrive more than once.
+  Result<Reply> Post(std::string_view path, const Json& body = Json::Object()) const;
 
   // A login that may have arrived gets all the time that is left. If it `spends` its credential, it
   // is then repeated only after a reply from Vault itself. `body` is asked anew for each attempt.
@@ -33,6 +35,7 @@ struct Client {
   Credential token;
   std::vector<WipedText> secrets;  // A server may echo these, as it may the token and the headers.
   std::function<void()> before_retry = [] {};
+  size_t max_secret_bytes = kMaxPayloadBytes;
 };
 
 }  // namespace env_vault

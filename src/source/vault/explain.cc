@@ -82,7 +82,7 @@ Error ExplainNotFound(const Reply& reply, int64_t version) {
                            "secret's max_versions"));
   }
   return Answered(ErrorKind::kNotFound, reply,
-                  "there is no such secret; create it with `vault kv put`, or check "
+                  "there is no such secret; create it with `nccl-vault apply`, or check "
                   "NCCL_ENV_VAULT_PATH and NCCL_ENV_VAULT_KV_VERSION");
 }
 

@@ -135,6 +135,10 @@ struct KvReader {
 
 }  // namespace
 
+Result<Reply> FindSecret(const Client& client, const KvSettings& settings, KvLocation& location) {
+  return KvReader{client, settings, client.reporter}.Find(settings.paths.front(), location);
+}
+
 Result<Snapshot> ReadLayers(const Client& client, const KvSettings& settings, Reporter& reporter) {
   KvReader reader{client, settings, reporter};
   Snapshot snapshot;

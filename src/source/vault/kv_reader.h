@@ -3,11 +3,15 @@
 #include "settings/settings.h"
 #include "snapshot/snapshot.h"
 #include "source/vault/client.h"
+#include "source/vault/kv_layout.h"
 
 namespace env_vault {
 
 // Reads every layer, or none. It guesses the mount, and asks Vault for it only when the guess
 // fails, so the usual read is one request.
 Result<Snapshot> ReadLayers(const Client& client, const KvSettings& settings, Reporter& reporter);
+
+// Gives the reply for the first layer, whatever it says, and sets `location` to where it came from.
+Result<Reply> FindSecret(const Client& client, const KvSettings& settings, KvLocation& location);
 
 }  // namespace env_vault

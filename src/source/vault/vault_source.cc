@@ -66,6 +66,20 @@ class VaultSource final : public Source {
   }
 
   Result<Snapshot> Fetch() override {
+    Result<Snapshot> snapshot = Snapshot();
+    const Status entered = WithClient([&](Client& client, bool will_revoke) {
+      const Duration left = deadline_.Remaining();
+      if (will_revoke)
+        client.deadline = deadline_.Within(left - std::min(left / 10, kRevocationReserve));
+      snapshot = ReadLayers(client, settings_.kv, reporter_);
+      client.deadline = deadline_.Within(kLongestRevocation);
+    });
+    if (!entered.ok()) return entered.error();
+    return snapshot;
+  }
+
+  // Logs in for `task`. Any revocation has the deadline that the task leaves in the client.
+  Status WithClient(const std::function<void(Client&, bool will_revoke)>& task) {
     reporter_.Enter(Stage::kConnection);
     const std::unique_ptr<Transport> transport = MakeCurlTransport(tls_);
     if (!transport) {
@@ -83,14 +97,9 @@ class VaultSource final : public Source {
     if (!settings_.cache.folder.empty()) ReadCredentialAgain();
     const Result<bool> is_ours = LogIn(client);
     if (!is_ours.ok()) return is_ours.error();
-    if (!*is_ours) return ReadLayers(client, settings_.kv, reporter_);
-
-    const Duration left = deadline_.Remaining();
-    client.deadline = deadline_.Within(left - std::min(left / 10, kRevocationReserve));
-    Result<Snapshot> snapshot = ReadLayers(client, settings_.kv, reporter_);
-    client.deadline = deadline_.Within(kLongestRevocation);
-    Revoke(client);
-    return snapshot;
+    task(client, *is_ours);
+    if (*is_ours) Revoke(client);
+    return Ok();
   }
 
  private:
@@ -210,6 +219,19 @@ Result<std::unique_ptr<Source>> OpenVault(const Settings& settings, const Deadli
   auto source = std::make_unique<VaultSource>(settings, deadline, reporter);
   if (const Status opened = source->Open(); !opened.ok()) return opened.error();
   return std::unique_ptr<Source>(std::move(source));
+}
+
+Status WithVault(const Settings& settings, Reporter& reporter,
+                 const std::function<Status(Client&)>& task) {
+  const Deadline deadline(system_clock, settings.timeout);
+  VaultSource source(settings, deadline, reporter);
+  Status status = source.Open();
+  if (!status.ok()) return status;
+  const Status entered = source.WithClient([&](Client& client, bool /*will_revoke*/) {
+    status = task(client);
+    client.deadline = Deadline(system_clock, kLongestRevocation);
+  });
+  return entered.ok() ? status : entered;
 }
 
 }  // namespace env_vault

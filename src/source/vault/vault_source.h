@@ -6,6 +6,7 @@
 #include "base/progress.h"
 #include "settings/settings.h"
 #include "source/source.h"
+#include "source/vault/client.h"
 
 namespace env_vault {
 
@@ -13,5 +14,9 @@ namespace env_vault {
 // arguments must outlive the source.
 Result<std::unique_ptr<Source>> OpenVault(const Settings& settings, const Deadline& deadline,
                                           Reporter& reporter);
+
+// Lends a client that has logged in to a command, which may set its deadline anew.
+Status WithVault(const Settings& settings, Reporter& reporter,
+                 const std::function<Status(Client&)>& task);
 
 }  // namespace env_vault

@@ -151,10 +151,12 @@ std::string RealVault::CreateTokenWithPolicy(const std::string& policy, int uses
   return Api("POST", "auth/token/create", json.str()).at("auth.client_token");
 }
 
-std::string RealVault::WriteReadPolicy(const std::vector<std::string>& readable) const {
+std::string RealVault::WriteReadPolicy(const std::vector<std::string>& readable,
+                                       bool may_write) const {
   std::string hcl = "# Vault refuses a policy with no text.\n";
   for (const std::string& path : readable) {
-    hcl.append("path ").append(JsonString(path)).append(" { capabilities = [\"read\"] }\n");
+    hcl.append("path ").append(JsonString(path)).append(R"( { capabilities = ["read")");
+    hcl.append(may_write ? R"(, "create", "update")" : "").append("] }\n");
   }
   std::string policy = "read-" + mock_vault::RandomHex(8);
   WritePolicy(policy, hcl);
@@ -162,7 +164,12 @@ std::string RealVault::WriteReadPolicy(const std::vector<std::string>& readable)
 }
 
 std::string RealVault::CreateToken(const mock_vault::TokenOptions& options) const {
-  return CreateTokenWithPolicy(WriteReadPolicy(options.readable), options.uses, options.ttl);
+  return CreateTokenWithPolicy(WriteReadPolicy(options.readable, options.may_write), options.uses,
+                               options.ttl);
+}
+
+void RealVault::RequireCas(const std::string& mount) const {
+  Api("POST", mount + "/config", R"({"cas_required":true})");
 }
 
 void RealVault::Revoke(const std::string& token) const {

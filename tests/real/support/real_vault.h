@@ -44,9 +44,12 @@ class RealVault {
   void SetMaxVersions(const std::string& path, int count) const;
   void SetDeleteAfter(const std::string& path, std::chrono::seconds delay) const;
 
+  void RequireCas(const std::string& mount) const;
+
   void WritePolicy(const std::string& name, const std::string& hcl) const;
   // Returns the new policy's name.
-  std::string WriteReadPolicy(const std::vector<std::string>& readable) const;
+  std::string WriteReadPolicy(const std::vector<std::string>& readable,
+                              bool may_write = false) const;
 
   // Tokens have no policy but those given: not even "default".
   std::string CreateTokenWithPolicy(const std::string& policy, int uses = 0,

@@ -15,6 +15,10 @@ TEST(Text, ParsesOnlyPlainDecimals) {
 
 TEST(Text, FindsTheNearestNameInAnyCase) {
   EXPECT_EQ(NearestName("nccl_algoo", {"NCCL_PROTO", "NCCL_ALGO", "NCCL_NET"}), "NCCL_ALGO");
+  EXPECT_EQ(NearestName("NCCL_AGLO", {"NCCL_ALGO"}), "NCCL_ALGO");
+  EXPECT_EQ(NearestName("NCCL_NIC", {"NCCL_NET"}), "");
+  EXPECT_EQ(NearestName("NCCL_BUFSIZ", {"NCCL_BUFFSIZE"}), "NCCL_BUFFSIZE");
+  EXPECT_EQ(NearestName("NCCL_BUFFER", {"NCCL_BUFFSIZE"}), "");
 }
 
 TEST(Printable, EscapesWhatCouldForgeALineOrSteerATerminal) {

@@ -9,7 +9,7 @@ std::vector<Finding> FindingsFor(const std::string& name, const std::string& val
                                  const Env& env) {
   const Snapshot snapshot = SnapshotOf({{{name, value}}});
   const Settings settings = *SettingsFrom(env);
-  return FindProblems(Resolve(snapshot, settings, env)->answers, settings, {});
+  return FindProblems(snapshot, Resolve(snapshot, settings, env)->answers, settings, {});
 }
 
 // The codes, separated by spaces.
@@ -31,6 +31,13 @@ TEST(Findings, AnUnknownName) {
             "unknown-name");
   EXPECT_EQ(Codes("NCCL_IB_TIMEOUT", "22"), "");
   EXPECT_EQ(Codes("NCCL_OURS", "1", {{"NCCL_ENV_VAULT_EXPORT", "NCCL_OURS"}}), "");
+}
+
+TEST(Findings, CoverTheEntriesOfOtherNodesButNotShadowedOnes) {
+  EXPECT_EQ(Codes("NCCL_PROTO@tag:other", "Simpel"), "bad-value");
+  EXPECT_EQ(Codes("NCCL_PROTO@tags:other", "LL"), "bad-condition");
+  const Snapshot snapshot = SnapshotOf({{{"NCCL_PROTO", "LL"}}, {{"NCCL_PROTO", "Simpel"}}});
+  EXPECT_THAT(FindProblems(snapshot, Resolve(snapshot, {}, {})->answers, {}, {}), IsEmpty());
 }
 
 TEST(Findings, AMisreadInteger) {
@@ -102,7 +109,8 @@ TEST(Findings, AParameterThatANetPluginReadsToo) {
   const auto names = [&](const Env& env) {
     const Settings settings = *SettingsFrom(env);
     std::string found;
-    for (const Finding& one : FindProblems(Resolve(snapshot, settings, env)->answers, settings, {}))
+    for (const Finding& one :
+         FindProblems(snapshot, Resolve(snapshot, settings, env)->answers, settings, {}))
       found += one.name + " ";
     return found;
   };

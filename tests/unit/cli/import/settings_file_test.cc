@@ -53,7 +53,8 @@ std::string AsciiAsUtf16(std::string_view text, bool big_endian) {
 }
 
 TEST(Import, SamplesReadAlikeHoweverTheyAreSaved) {
-  for (const std::string name : {"site.conf", "profile.sh", "windows.env", "typed.json"}) {
+  for (const std::string name :
+       {"site.conf", "profile.sh", "windows.env", "typed.json", "quoted-pair.sh"}) {
     const Result<Json> json = ParseJson(Sample(name + ".expected.json"));
     Env expected;
     for (const Json& entry : json->children) expected[entry.name] = entry.AsString();
@@ -73,6 +74,25 @@ TEST(Import, SamplesReadAlikeHoweverTheyAreSaved) {
 TEST(Import, SamplesThatAreRejected) {
   ExpectRejections({{Sample("conflict.conf"), "lines 1 and 3 give NCCL_IB_TC different values"},
                     {Sample("expansion.sh"), "line 2: needs a shell"}});
+}
+
+TEST(Import, ExportTakesAQuotedPair) {
+  ExpectImports({{"export \"A=b c\" 'B=$x=y' \"C\"=d E=",
+                  {{"A", "b c"}, {"B", "$x=y"}, {"C", "d"}, {"E", ""}}}});
+  ExpectRejections({{"export \"A=$B\"", "needs a shell"},
+                    {"export \"A B=c\"", "line 1"},
+                    {"export \"A\"", "line 1"},
+                    {"\"A=b\"", "line 1"}});
+}
+
+TEST(Import, SaysHowToEvaluateWhatItCannotRead) {
+  ExpectRejections({{"FROM base\nENV A=1", "a Dockerfile"},
+                    {"#%Module1.0\nsetenv A 1", "a module file"},
+                    {"setenv(\"A\", \"1\")", "a module file"},
+                    {"env:\n  - name: A\n    value: b", "YAML"},
+                    {"module load nccl\nexport A=1", "a script"},
+                    {"A=$B", "run `nccl-vault import --environment`"}});
+  EXPECT_THAT(ImportSettings("A=1\nB", "").error().message, Not(HasSubstr("--environment")));
 }
 
 TEST(Import, PlainLines) {

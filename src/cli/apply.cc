@@ -1,0 +1,94 @@
+#include <algorithm>
+
+#include "base/printable.h"
+#include "base/text.h"
+#include "cli/change/difference.h"
+#include "cli/change/plan.h"
+#include "cli/change/prompt.h"
+#include "cli/commands.h"
+#include "cli/console.h"
+#include "cli/lint/linter.h"
+#include "snapshot/condition.h"
+
+namespace env_vault {
+namespace {
+
+// The file's own settings are not stored, but one of them may be a misspelt lock list.
+Status Lint(const Payload& future, const Proposal& proposal, const std::string& stored_title,
+            const Job& job, const ChangeOptions& options) {
+  const Audience audience = Audience::Of(job.library);
+  const Linter linter(future, audience);
+  std::vector<Finding> findings;
+  for (const Entry& entry : future.entries())
+    std::ranges::move(linter.Examine(entry), std::back_inserter(findings));
+  for (const Entry& entry : proposal.input.all.entries()) {
+    if (proposal.entries.Find(entry.name) == nullptr)
+      std::ranges::move(linter.Examine(entry), std::back_inserter(findings));
+  }
+  DropIgnored(options.ignored, findings);
+  for (const Finding& finding : findings) {
+    const auto line = proposal.input.lines.find(finding.name);
+    const bool is_kept = line == proposal.input.lines.end();
+    Say(Concat(is_kept ? stored_title : Concat(proposal.title, ":", line->second), ": ",
+               Describe(finding)));
+  }
+  return findings.empty()
+             ? Ok()
+             : BadSetting("the secret would have findings; mend them, or give --ignore CODE:NAME");
+}
+
+bool NeedsNewReaders(const Json& entries) {
+  return std::ranges::any_of(entries.children, [](const Json& entry) {
+    return entry.name == kLockListName || !SplitEntryName(entry.name).conditions.empty();
+  });
+}
+
+// Shows the changes, and succeeds if they are to be written.
+Status Approve(const StoredSecret& secret, const Plan& plan, const Proposal& proposal,
+               const ChangeOptions& options) {
+  const Version& stored = secret.newest();
+  if (options.cas.value_or(stored.number) != stored.number)
+    return BadSetting(Concat("--cas expects version ", options.cas.value_or(0),
+                             "; look at `nccl-vault history`"));
+  Status printed = Print(ChangesAsText(Compare(stored.entries, plan.entries),
+                                       secret.Describe(stored), proposal.title, options.reveal));
+  if (NeedsNewReaders(plan.entries) && !NeedsNewReaders(stored.entries))
+    SayProgress(
+        "this gives the secret conditions or locks, which version 0.1.0 ignores; every reader "
+        "needs 0.2.0 or later",
+        true);
+  PutOffSignals();
+  if (!printed.ok() || options.yes) return printed;
+  return Confirm(Concat("Write version ", stored.number + 1, " of ", Printable(secret.path()), "?"),
+                 options.file == "-");
+}
+
+}  // namespace
+
+Status RunApply(const Job& job, const ChangeOptions& options) {
+  const Result<Proposal> proposal = Proposal::Read(options.file);
+  if (!proposal.ok()) return BadSetting(proposal.error().message + "; nothing was written");
+  bool is_open = false;
+  Status status = StoredSecret::Open(job, options.path, [&](StoredSecret& secret) -> Status {
+    is_open = true;
+    const Version& stored = secret.newest();
+    const Plan plan = Plan::For(stored, *proposal, options.prune);
+    const Result<Payload> future = plan.AsPayload();
+    Status ready = future.ok() ? Lint(*future, *proposal, secret.Describe(stored), job, options)
+                               : future.error();
+    if (ready.ok() && Compare(stored.entries, plan.entries).empty())
+      return Print(secret.Describe(stored) + " has all this already; nothing was written\n");
+    if (ready.ok()) ready = Approve(secret, plan, *proposal, options);
+    if (!ready.ok())
+      return BadSetting(
+          Concat(ready.error().message, "; nothing was written over ", secret.Describe(stored)));
+    if (Status written = secret.Write(plan.entries); !written.ok()) return written;
+    const std::string done = "wrote " + secret.Describe({stored.number + 1, Version::kLive});
+    if (!Print(done + "\n").ok()) Say(done);
+    return Ok();
+  });
+  return status.ok() || is_open ? status
+                                : BadSetting(status.error().message + "; nothing was written");
+}
+
+}  // namespace env_vault

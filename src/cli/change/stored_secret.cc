@@ -1,0 +1,162 @@
+#include "cli/change/stored_secret.h"
+
+#include <csignal>
+
+#include "base/exit_guard.h"
+#include "base/printable.h"
+#include "base/text.h"
+#include "cli/change/difference.h"
+#include "cli/console.h"
+#include "source/vault/explain.h"
+#include "source/vault/kv_reader.h"
+#include "source/vault/vault_source.h"
+
+namespace env_vault {
+namespace {
+
+// Vault takes no larger request by default. A secret must be read before it can be repaired.
+constexpr size_t kMaxStoredBytes = 32 << 20;
+
+Status ParseForOneSecret(Environment environment, const std::string& path, Reporter& reporter,
+                         Settings& settings) {
+  for (const char* name : {"PINNED", "AS_OF", "CACHE_DIR", "CACHE_KEY"})
+    environment.erase(Concat("NCCL_ENV_VAULT_", name));
+  // If it were wrong, a write would land on a KV v1 mount, as a secret of another name.
+  environment.erase("NCCL_ENV_VAULT_KV_VERSION");
+  if (!path.empty()) environment["NCCL_ENV_VAULT_PATH"] = path;
+  if (Status parsed = ParseSettings(environment, reporter, settings); !parsed.ok()) return parsed;
+  const bool is_blank = !path.empty() && Trim(path).empty();
+  if (settings.kv.paths.size() == 1 && settings.kv.paths.front().version == 0 && !is_blank)
+    return Ok();
+  return BadSetting(
+      Concat(path.empty() ? "NCCL_ENV_VAULT_PATH" : "PATH",
+             " is not one secret without a version; give one as PATH, such as secret/nccl"));
+}
+
+std::string WhyNotWritten(const Result<Reply>& reply) {
+  if (!reply.ok()) return reply.error().message;
+  std::string_view meaning = "check Vault's log";
+  if (reply->Says("check-and-set"))
+    meaning = "the secret has changed since it was read; run apply again";
+  if (reply->status == 403)
+    meaning =
+        "the token may not write this secret; it needs create and update, as in nccl-write.hcl";
+  if (reply->DisownsToken()) meaning = "the token has expired or is used up; get a new one";
+  return Concat("Vault answered ", reply->Summary(), ": ", meaning);
+}
+
+}  // namespace
+
+std::string_view Version::StateName() const {
+  constexpr std::string_view kNames[] = {"live", "deleted", "destroyed", "missing"};
+  return kNames[state];
+}
+
+Status StoredSecret::Open(Job job, const std::string& path,
+                          const std::function<Status(StoredSecret&)>& task) {
+  Reporter reporter(SayProgress);
+  Settings settings;
+  Status status = ParseForOneSecret(std::move(job.environment), path, reporter, settings);
+  if (status.ok()) status = JoinOpenSsl();
+  if (!status.ok()) return status;
+  signal(SIGPIPE, SIG_IGN);  // libcurl may raise it.
+  bool is_found = false;
+  status = WithVault(settings, reporter, [&](Client& client) {
+    StoredSecret secret(client, settings);
+    const Status found = secret.Find();
+    is_found = found.ok();
+    return is_found ? task(secret) : found;
+  });
+  if (status.ok() || is_found) return status;
+  return Error{status.error().kind, Concat("could not read ", settings.printable_paths, ": ",
+                                           WithNamesAsSet(status.error().message, settings))};
+}
+
+std::string StoredSecret::Describe(const Version& version) const {
+  const std::string name = Printable(FormatSecretPath({path_, version.number}));
+  return version.state == Version::kLive ? name : Concat(name, " (", version.StateName(), ")");
+}
+
+Status StoredSecret::Find() {
+  client_.max_secret_bytes = kMaxStoredBytes;
+  KvLocation location;
+  const Result<Reply> reply = FindSecret(client_, settings_.kv, location);
+  if (reply.ok() && location.version != 2) {
+    return BadSetting(
+        "the mount is KV v1, which has no versions and no check-and-set; run `vault kv "
+        "enable-versioning` on it");
+  }
+  Result<Version> version = VersionIn(reply, 0);
+  if (!version.ok()) return version.error();
+  api_path_ = location.api_path;
+  newest_ = std::move(*version);
+  return Ok();
+}
+
+Result<Version> StoredSecret::VersionIn(const Result<Reply>& reply, int64_t number) const {
+  if (!reply.ok()) return reply.error();
+  const std::optional<int64_t> found = VersionOf(*reply);
+  const bool is_missing =
+      reply->status == 404 && !reply->IsForeignError() && reply->complaint.empty();
+  if (!found && is_missing) return Version{number};
+  if (!found) return ExplainFailedRead(*reply, number, client_.token);
+  if (number != 0 && found != number)
+    return Error{ErrorKind::kBadReply,
+                 Concat("the reply holds another version than ", number,
+                        "; check that no proxy before Vault drops the URL's query")};
+  const Json& metadata = reply->body["data"]["metadata"];
+  Version version{
+      *found, metadata["destroyed"].text.view() == "true" ? Version::kDestroyed : Version::kDeleted,
+      std::string(metadata["created_time"].AsString())};
+  if (const Json* entries = SecretIn(*reply, 2)) {
+    version.state = Version::kLive;
+    version.entries = *entries;
+  }
+  return version;
+}
+
+Result<Version> StoredSecret::Read(int64_t number) {
+  client_.deadline = Deadline(system_clock, settings_.timeout);
+  return VersionIn(client_.Get(api_path_, number == 0 ? "" : Concat("?version=", number)), number);
+}
+
+Status StoredSecret::Write(const Json& entries) {
+  for (const Json& entry : entries.children) {
+    if (entry.text.size() >= 8) client_.secrets.push_back(entry.text);  // An error may echo it.
+  }
+  client_.deadline = Deadline(system_clock, settings_.timeout);
+  bool was_repeated = false;
+  client_.before_retry = [&was_repeated, renew = client_.before_retry] {
+    was_repeated = true;
+    renew();
+  };
+  // Check-and-set makes it safe to repeat the request: at most one copy can succeed.
+  const Json options = Json::Object({{"cas", Json::Number(newest_.number)}});
+  const Result<Reply> reply =
+      client_.Post(api_path_, Json::Object({{"options", options}, {"data", entries}}));
+  client_.before_retry = [] {};
+  const int64_t next = newest_.number + 1;
+  if (reply.ok() && reply->status == 200 && reply->body["data"]["version"].AsCount() == next)
+    return Ok();
+
+  // The first copy may have succeeded with its reply lost, so only Vault can say what it holds.
+  const Result<Version> after = Read(next);
+  if (after.ok() && after->state == Version::kLive && Compare(after->entries, entries).empty())
+    return Ok();
+  const bool is_taken = after.ok() && after->state != Version::kMissing;
+  const bool is_refused = reply.ok() && reply->status / 100 == 4 &&
+                          (after.ok() || (!was_repeated && !reply->Says("check-and-set")));
+  const std::string was = newest_.number == 0 ? "no version" : Concat("version ", newest_.number);
+  std::string outcome =
+      Concat("Vault holds ", was,
+             " or, if the write arrived, exactly one more; run `nccl-vault diff` to see which");
+  if (after.ok())
+    outcome = Concat("Vault still holds ", was,
+                     ", though a write that is on its way may yet become version ", next);
+  if (is_refused) outcome = "nothing was written, and Vault still holds " + was;
+  if (is_taken) outcome = Concat("nothing was written, and version ", next, " is someone else's");
+  return Error{ErrorKind::kRefused, Concat("could not write ", Printable(path_), ": ",
+                                           WhyNotWritten(reply), "; ", outcome)};
+}
+
+}  // namespace env_vault

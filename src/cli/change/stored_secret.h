@@ -1,0 +1,58 @@
+#pragma once
+
+#include <functional>
+#include <string>
+
+#include "cli/job.h"
+#include "json/json.h"
+#include "source/vault/client.h"
+
+namespace env_vault {
+
+// This is one version of a secret, as Vault has it. It may break the payload rules.
+struct Version {
+  enum State { kLive, kDeleted, kDestroyed, kMissing };
+
+  std::string_view StateName() const;
+
+  int64_t number = 0;  // It is 0 if the secret has never been written.
+  State state = kMissing;
+  std::string time;
+  Json entries = Json::Object();  // Only a live version has any.
+};
+
+// This is the KV v2 secret that `diff`, `apply` and `history` work on. Each call has a deadline of
+// its own, since a person may take any time to answer.
+class StoredSecret {
+ public:
+  // Logs in, finds the secret and runs `task`. With an empty `path` it is the job's one layer.
+  static Status Open(Job job, const std::string& path,
+                     const std::function<Status(StoredSecret&)>& task);
+
+  const std::string& path() const { return path_; }
+  const Version& newest() const { return newest_; }
+
+  // Gives "secret/nccl@7", and says so if that is not live.
+  std::string Describe(const Version& version) const;
+
+  // A version that was never written, or has been pruned, is kMissing. 0 is the newest.
+  Result<Version> Read(int64_t number);
+
+  // Writes the version after newest(), or none. An error says which versions Vault may then hold.
+  Status Write(const Json& entries);
+
+ private:
+  StoredSecret(Client& client, const Settings& settings)
+      : client_(client), settings_(settings), path_(settings.kv.paths.front().path) {}
+
+  Status Find();
+  Result<Version> VersionIn(const Result<Reply>& reply, int64_t number) const;
+
+  Client& client_;
+  const Settings& settings_;
+  std::string path_;
+  std::string api_path_;
+  Version newest_;
+};
+
+}  // namespace env_vault

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "cli/lint/finding.h"
+#include "host/library.h"
+#include "snapshot/resolve.h"
+
+namespace env_vault {
+
+// These are the devices that NCCL could use on a node.
+struct Devices {
+  static Devices OfThisNode();
+
+  std::vector<std::string> interfaces;  // They are running, and have an address.
+  std::vector<std::string> adapters;
+};
+
+// Finds the values that name an interface, an adapter, a file or a plugin which this node lacks.
+std::vector<Finding> FindMissingOnNode(const std::vector<Answer>& answers, const Devices& devices,
+                                       Library library);
+
+}  // namespace env_vault

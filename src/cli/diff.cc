@@ -1,0 +1,32 @@
+#include "base/text.h"
+#include "cli/change/difference.h"
+#include "cli/change/plan.h"
+#include "cli/commands.h"
+#include "cli/console.h"
+
+namespace env_vault {
+
+Status RunDiff(const Job& job, const ChangeOptions& options, bool& differs) {
+  const Result<Proposal> proposal = Proposal::Read(options.file);
+  if (!proposal.ok()) return proposal.error();
+  return StoredSecret::Open(job, options.path, [&](StoredSecret& secret) {
+    const Version& stored = secret.newest();
+    const Plan plan = Plan::For(stored, *proposal, options.prune);
+    if (const Result<Payload> payload = plan.AsPayload(); !payload.ok())
+      SayProgress(payload.error().message, true);
+    const std::vector<Change> changes = Compare(stored.entries, plan.entries);
+    differs = !changes.empty();
+    if (!differs) Say(secret.Describe(stored) + " would not change");
+    if (!options.json)
+      return Print(
+          ChangesAsText(changes, secret.Describe(stored), proposal->title, options.reveal));
+    Json kept = Json::Array();
+    for (const std::string& name : plan.kept) kept.Add(AsJsonString(name));
+    return Print(Json::Object({{"path", AsJsonString(secret.path())},
+                               {"version", Json::Number(stored.number)},
+                               {"changes", ChangesAsJson(changes, options.reveal)},
+                               {"kept", kept}}));
+  });
+}
+
+}  // namespace env_vault

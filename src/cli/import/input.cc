@@ -1,0 +1,60 @@
+#include "cli/import/input.h"
+
+#include "base/file.h"
+#include "cli/console.h"
+#include "settings/settings.h"
+
+namespace env_vault {
+namespace {
+
+// Unlike ReadFile this takes a pipe, as in `import <(command)`.
+Result<WipedText> ReadBytes(const std::string& file) {
+  if (file == "-") return ReadToEnd(STDIN_FILENO, kMaxImportBytes);
+  const FileDescriptor input(open(file.c_str(), O_RDONLY | O_CLOEXEC | O_NOCTTY));
+  return input.valid() ? ReadToEnd(input.get(), kMaxImportBytes) : LastSystemError();
+}
+
+}  // namespace
+
+Result<Input> Input::Read(const std::string& file) {
+  const Result<WipedText> bytes = ReadBytes(file);
+  if (!bytes.ok()) return bytes.error();
+  EntryLines lines;
+  Result<Payload> all = ImportSettings(bytes->view(), file == "-" ? "" : file, &lines);
+  if (!all.ok()) return all.error();
+  return Input{std::move(*all), std::move(lines)};
+}
+
+// An nccl.conf may hold VAULT_TOKEN, which every reader of the secret would then get.
+Result<Payload> WithoutSettings(const Payload& all) {
+  Payload kept;
+  std::vector<std::string_view> left_out;
+  for (const Entry& entry : all.entries()) {
+    const std::string_view name = std::string_view{entry.name}.substr(0, entry.name.find('@'));
+    if (IsSettingName(name) && name != kLockListName) {
+      left_out.push_back(entry.name);
+    } else if (const Status added = kept.Add(entry.name, entry.value.view()); !added.ok()) {
+      return added.error();
+    }
+  }
+  if (kept.entries().empty()) {
+    return Error{ErrorKind::kPayload,
+                 "it holds only the plugin's own settings, which a secret never changes"};
+  }
+  SayLeftOut(left_out, kSettingsStayOut);
+  return kept;
+}
+
+// Vault sends < > & and the Unicode line separators as six bytes each, and the limit is on that.
+Status CheckSizeOnceStored(const Json& object) {
+  const WipedText json = CompactJson(object);
+  size_t size = json.size();
+  for (const std::string_view escaped : {"<", ">", "&", "\u2028", "\u2029"}) {
+    for (size_t at = 0; (at = json.view().find(escaped, at)) != std::string_view::npos; ++at) {
+      size += 6 - escaped.size();
+    }
+  }
+  return CheckPayloadSize(size);
+}
+
+}  // namespace env_vault

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <string>
+
+#include "base/result.h"
+#include "cli/import/settings_file.h"
+
+namespace env_vault {
+
+// This is the FILE of a command, as it was read.
+struct Input {
+  // `file` may be a pipe, or - for stdin. An error does not name it.
+  static Result<Input> Read(const std::string& file);
+
+  static std::string NameOf(const std::string& file) { return file == "-" ? "stdin" : file; }
+
+  Payload all;
+  EntryLines lines;
+};
+
+// Gives the entries that may go into a secret, and names the plugin's own settings, which may not.
+Result<Payload> WithoutSettings(const Payload& all);
+
+// Holds a secret's object to the limit on its size, as Vault would send it.
+Status CheckSizeOnceStored(const Json& object);
+
+}  // namespace env_vault

@@ -1,0 +1,71 @@
+#include "base/printable.h"
+#include "base/text.h"
+#include "cli/commands.h"
+#include "cli/console.h"
+#include "cli/import/input.h"
+#include "cli/lint/linter.h"
+
+namespace env_vault {
+namespace {
+
+struct Located {
+  std::string file;
+  size_t line;  // It is 0 for the file as a whole.
+  Finding finding;
+};
+
+// The reader's errors start with "line N: " or "lines N and", where they can.
+Located Unreadable(const std::string& file, std::string_view error) {
+  const std::vector<std::string_view> words = Split(error.substr(0, error.find(':')), ' ');
+  const bool has_line = words.size() > 1 && words[0].starts_with("line");
+  const int64_t line = has_line ? ParseDecimal(words[1]).value_or(0) : 0;
+  if (line != 0 && words.size() == 2) error = Trim(error.substr(error.find(':') + 1));
+  return {Input::NameOf(file), static_cast<size_t>(line), {"bad-file", "", std::string(error)}};
+}
+
+void LintFile(const std::string& file, const Audience& audience, const LintOptions& options,
+              std::vector<Located>& all) {
+  const Result<Input> input = Input::Read(file);
+  const Result<Payload> stored = input.ok() ? WithoutSettings(input->all) : input.error();
+  const Status fits = stored.ok() ? CheckSizeOnceStored(ToJson(*stored)) : stored.error();
+  if (!fits.ok()) all.push_back(Unreadable(file, fits.error().message));
+  if (!input.ok()) return;
+  const Linter linter(input->all, audience);
+  for (const Entry& entry : input->all.entries()) {
+    std::vector<Finding> findings = linter.Examine(entry);
+    DropIgnored(options.ignored, findings);
+    for (const Finding& finding : findings)
+      all.push_back({Input::NameOf(file), input->lines.at(entry.name), finding});
+  }
+}
+
+Status PrintFindings(const std::vector<Located>& all, bool as_json) {
+  Json list = Json::Array();
+  std::string text;
+  for (const auto& [file, line, finding] : all) {
+    text += Concat(Printable(file, SIZE_MAX), line == 0 ? "" : Concat(":", line), ": ",
+                   Trim(Describe(finding)), "\n");
+    list.Add(Json::Object({{"file", AsJsonString(file)},
+                           {"line", line == 0 ? Json() : Json::Number(static_cast<int64_t>(line))},
+                           {"code", Json::String(finding.code)},
+                           {"name", Json::String(finding.name)},
+                           {"message", Json::String(finding.message)}}));
+  }
+  return as_json ? Print(Json::Object({{"ok", Json::Boolean(all.empty())}, {"findings", list}}))
+                 : Print(text);
+}
+
+}  // namespace
+
+Status RunLint(const std::string& library_name, const LintOptions& options) {
+  const Result<HostLibrary> library = IdentifyLibrary(library_name);
+  if (!library.ok()) return library.error();
+  const Audience audience = Audience::Of(*library);
+  std::vector<Located> all;
+  for (const std::string& file : options.files) LintFile(file, audience, options, all);
+  Status printed = PrintFindings(all, options.json);
+  if (!printed.ok() || all.empty()) return printed;
+  return BadSetting(Concat("lint has ", all.size(), all.size() == 1 ? " finding" : " findings"));
+}
+
+}  // namespace env_vault

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace env_vault {
+
+// A finding is a reason to think that an entry or a setting will not do what its author meant.
+struct Finding {
+  std::string_view code;  // It never changes, since scripts match on it.
+  std::string name;
+  std::string message;  // It continues a sentence that starts with the name, and quotes no value.
+};
+
+// A rule gives this without the name, which its caller fills in.
+using Problem = std::optional<Finding>;
+
+inline constexpr std::string_view kFindingCodes[] = {
+    "bad-condition", "bad-value",        "displaced-plugin", "misread-integer",       "nccl-failed",
+    "never-asked",   "not-on-node",      "out-of-range",     "overrides-environment", "own-setting",
+    "splits-ranks",  "stray-characters", "too-early",        "unknown-name",          "unused-pin"};
+
+// Gives "NAME message [code]".
+std::string Describe(const Finding& finding);
+
+// Each of `ignored` is CODE, or CODE:NAME. A plain name covers its entries with conditions too.
+void DropIgnored(const std::vector<std::string>& ignored, std::vector<Finding>& findings);
+
+}  // namespace env_vault

@@ -1,0 +1,13 @@
+#pragma once
+
+#include <string_view>
+
+#include "base/wiping.h"
+#include "cli/lint/finding.h"
+
+namespace env_vault {
+
+// Holds a text parameter's value to the grammar that parameters.tsv names for it.
+Problem BreaksGrammar(std::string_view grammar, const WipedText& value, bool is_rccl);
+
+}  // namespace env_vault

@@ -1,0 +1,14 @@
+#pragma once
+
+#include "cli/lint/finding.h"
+#include "parameters/parameters.h"
+#include "snapshot/payload.h"
+
+namespace env_vault {
+
+// Looks at how NCCL reads an integer parameter's value, and at its range. Some ranges depend on
+// another entry of the `payload`.
+Problem BadInteger(const Parameter& parameter, const Entry& entry, const Payload& payload,
+                   bool is_rccl);
+
+}  // namespace env_vault
