@@ -15,7 +15,7 @@ int MeasureAndReport(int argc, char** argv) {
   const std::vector<std::pair<std::string, bench::Rows (*)(const bench::Options&)>> suites = {
       {"lookup", bench::MeasureLookups}, {"startup", bench::MeasureStartup},
       {"trust", bench::MeasureTrust},    {"growth", bench::MeasureGrowth},
-      {"memory", bench::MeasureMemory},
+      {"memory", bench::MeasureMemory},  {"command", bench::MeasureCommand},
   };
 
   bench::Options options;

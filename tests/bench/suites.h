@@ -34,5 +34,6 @@ Rows MeasureStartup(const Options& options);
 Rows MeasureTrust(const Options& options);
 Rows MeasureGrowth(const Options& options);
 Rows MeasureMemory(const Options& options);
+Rows MeasureCommand(const Options& options);
 
 }  // namespace bench
