@@ -1,11 +1,9 @@
 # All that a job needs: to read secret/nccl on a KV v2 mount.
 #
-#   vault kv put secret/nccl @nccl.json
 #   vault policy write nccl-read nccl-read.hcl
 #   vault token create -policy=nccl-read -no-default-policy -type=batch -ttl=24h
 #
-# On a KV v1 mount, leave out "data/". Grant writing with care: whoever can write the secret can
-# name a library for NCCL to load.
+# On a KV v1 mount, leave out "data/".
 path "secret/data/nccl" {
   capabilities = ["read"]
 }
