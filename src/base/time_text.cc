@@ -1,6 +1,7 @@
 #include "base/time_text.h"
 
 #include <algorithm>
+#include <cstdio>
 
 #include "base/text.h"
 
@@ -62,6 +63,17 @@ std::optional<WallTime> ParseRfc3339(std::string_view text) {
   const chrono::sys_days day = date;
   if (day < chrono::sys_days() || day >= kEndOfTime) return std::nullopt;
   return day + chrono::seconds(3600 * hour + 60 * minute + second) + fraction - *offset;
+}
+
+std::string FormatRfc3339(WallTime time) {
+  const chrono::sys_days day = chrono::floor<chrono::days>(time);
+  const chrono::year_month_day date = day;
+  const chrono::hh_mm_ss clock(time - day);
+  char text[96];
+  snprintf(text, sizeof(text), "%04d-%02u-%02uT%02ld:%02ld:%02ld.%09ldZ", int{date.year()},
+           unsigned{date.month()}, unsigned{date.day()}, clock.hours().count(),
+           clock.minutes().count(), clock.seconds().count(), clock.subseconds().count());
+  return text;
 }
 
 std::optional<WallTime> ParseUnixTime(std::string_view text) {

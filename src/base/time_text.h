@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <string>
 #include <string_view>
 
 #include "base/clock.h"
@@ -12,6 +13,9 @@ namespace env_vault {
 // Reads 2026-01-31T08:00:00.5Z, or with an offset, or as `date -Ins` and `date --rfc-3339` print
 // it.
 std::optional<WallTime> ParseRfc3339(std::string_view text);
+
+// Gives 2026-01-31T08:00:00.500000000Z.
+std::string FormatRfc3339(WallTime time);
 
 // Reads 1798185600.5.
 std::optional<WallTime> ParseUnixTime(std::string_view text);

@@ -35,6 +35,13 @@ struct ChangeOptions {
   std::vector<std::string> ignored;
 };
 
+struct ExplainOptions {
+  std::vector<std::string> sources;
+  std::optional<std::string> job;
+  std::optional<SecretPath> using_layer;
+  bool json = false;
+};
+
 struct ShowOptions {
   bool all = false;
   bool reveal = false;
@@ -45,6 +52,7 @@ enum class EnvFormat { kShell, kConf };
 
 Status RunCheck(const std::string& library_name, const CheckOptions& options);
 Status RunShow(const Job& job, const ShowOptions& options);
+Status RunExplain(const Job& job, const ExplainOptions& options);
 Status RunPin(Job job);
 Status RunEnv(Job job, EnvFormat format);
 

@@ -6,7 +6,6 @@
 #include "base/file.h"
 #include "base/printable.h"
 #include "base/text.h"
-#include "base/unicode.h"
 
 namespace env_vault {
 namespace {
@@ -46,10 +45,6 @@ Status Print(const Json& json) {
   return Print(escaped.view());
 }
 
-Json AsJsonString(std::string_view text) {
-  return IsValidUtf8(text) ? Json::String(text) : Json::String(Printable(text, SIZE_MAX));
-}
-
 void Say(std::string_view line) {
   static_cast<void>(WriteWithoutSignal(STDERR_FILENO, Concat("nccl-vault: ", line, "\n")));
 }
@@ -61,6 +56,17 @@ void SayProgress(const std::string& line, bool is_warning) {
 void SayLeftOut(const std::vector<std::string_view>& names, std::string_view reason) {
   if (!names.empty())
     Say(Concat("left out ", Printable(Join(names, ", "), SIZE_MAX), ": ", reason));
+}
+
+std::string AlignColumns(std::vector<std::vector<std::string>> rows) {
+  for (size_t column = 0; column + 1 < rows.front().size(); ++column) {
+    size_t width = 0;
+    for (const auto& row : rows) width = std::max(width, row[column].size());
+    for (auto& row : rows) row[column].resize(width, ' ');
+  }
+  std::string text;
+  for (const auto& row : rows) text += Join(row, "  ") + "\n";
+  return text;
 }
 
 std::string Paint(std::string_view text, Colour colour) {

@@ -13,9 +13,6 @@ namespace env_vault {
 Status Print(std::string_view text);
 Status Print(const Json& json);
 
-// A path, or a value from the environment, may hold any bytes. JSON may not.
-Json AsJsonString(std::string_view text);
-
 // Diagnostics go to stderr, a line each.
 void Say(std::string_view line);
 
@@ -25,6 +22,9 @@ void SayProgress(const std::string& line, bool is_warning);
 // Names the entries that a command does not pass on, if there are any.
 void SayLeftOut(const std::vector<std::string_view>& names, std::string_view reason);
 inline constexpr std::string_view kSettingsStayOut = "a secret never changes the plugin's settings";
+
+// Pads each cell but the last of its row.
+std::string AlignColumns(std::vector<std::vector<std::string>> rows);
 
 enum class Colour { kRed = 31, kGreen = 32, kYellow = 33, kBold = 1 };
 

@@ -54,12 +54,14 @@ class CommandLine {
   nccl-vault apply site.conf
   nccl-vault check --nccl libnccl.so.2
   nccl-vault exec --plugin -- torchrun train.py
+  nccl-vault explain records/
 
 It takes the plugin's settings from the environment and nccl.conf: VAULT_ADDR, VAULT_TOKEN,
 NCCL_ENV_VAULT_PATH and the others in nccl-vault(1). It exits with 0 on success, 1 on any failure
 and 2 on wrong usage.)");
     AddChangeCommands();
     AddJobCommands();
+    AddExplainCommand();
   }
 
   int Run(int argc, char** argv) {
@@ -166,6 +168,27 @@ and 2 on wrong usage.)");
     exec->add_option("COMMAND", misplaced_, "The command and its arguments, after --");
   }
 
+  void AddExplainCommand() {
+    CLI::App* explain =
+        AddForJob("explain", "Say what a job ran with, and how its ranks differed; needs no Vault",
+                  "nccl-vault explain records/ --job 4711",
+                  [this](const Job& job) { return RunExplain(job, explain_); });
+    explain->add_option(
+        "SOURCE", explain_.sources,
+        "A folder, a file or a log; - for stdin; the default is NCCL_ENV_VAULT_REPORT");
+    explain->add_option("--job", explain_.job, "Only this job")->type_name("JOB")->check(NotEmpty);
+    const auto take_layer = [this](const std::string& text) {
+      const Result<SecretPath> layer = ParseSecretPath(text);
+      if (!layer.ok()) throw CLI::ValidationError("--using", layer.error().message);
+      explain_.using_layer = *layer;
+    };
+    explain
+        ->add_option_function<std::string>("--using", take_layer,
+                                           "Only the jobs that used this version")
+        ->type_name("PATH@N");
+    explain->add_flag("--json", explain_.json, "Print JSON");
+  }
+
   CLI::App* Add(const char* name, const char* summary, const std::string& example,
                 const std::function<Status()>& run) {
     return app_.add_subcommand(name, summary)
@@ -214,6 +237,7 @@ and 2 on wrong usage.)");
   std::string file_;
   bool from_environment_ = false;
   LintOptions lint_;
+  ExplainOptions explain_;
   ChangeOptions change_;
   bool exit_code_ = false;
   bool differs_ = false;

@@ -6,16 +6,17 @@ _nccl_vault() {
   local options=
   COMPREPLY=()
   if ((COMP_CWORD == 1)); then
-    choices='lint diff apply history check show pin env exec import --help --version'
+    choices='lint diff apply history check show pin env exec explain import --help --version'
   else
     # With no choices, bash completes file names.
     case ${COMP_WORDS[1]}:$previous in
       *:--nccl) ;;
-      *:--ignore | *:--cas | *:-n) ;;
+      *:--ignore | *:--cas | *:-n | *:--job | *:--using) ;;
       lint:*) options='--nccl --ignore --json --help' ;;
       diff:*) options='--nccl --prune --reveal --exit-code --json --help' ;;
       apply:*) options='--nccl --prune --reveal --cas --yes --ignore --help' ;;
       history:*) choices='--nccl -n --reveal --json --help' ;;
+      explain:*) options='--nccl --job --using --json --help' ;;
       import:*) options='--environment --help' ;;
       check:*) choices='--nccl --strict --ignore --json --help' ;;
       show:*) choices='--nccl --all --reveal --json --help' ;;

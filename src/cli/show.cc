@@ -10,10 +10,6 @@
 namespace env_vault {
 namespace {
 
-std::string DescribeOrigin(const Layer* layer) {
-  return layer == nullptr ? "environment" : FormatSecretPath(layer->path);
-}
-
 std::vector<std::string> Shadowed(const Answer& answer) {
   std::vector<std::string> origins(answer.origins.size() - 1);
   std::transform(answer.origins.begin() + 1, answer.origins.end(), origins.begin(), DescribeOrigin);
@@ -73,23 +69,7 @@ Status PrintTable(const Resolution& resolution, bool reveal) {
   if (resolution.facts.empty() && resolution.locks.empty()) {
     for (auto& line : lines) line.erase(line.end() - 2);
   }
-  for (size_t column = 0; column + 1 < lines.front().size(); ++column) {
-    size_t width = 0;
-    for (const auto& line : lines) width = std::max(width, line[column].size());
-    for (auto& line : lines) line[column].resize(width, ' ');
-  }
-  std::string text;
-  for (const auto& line : lines) text += Join(line, "  ") + "\n";
-  return Print(text);
-}
-
-void AddOwnParameters(const Environment& environment, std::vector<Answer>& answers) {
-  for (const auto& [name, value] : environment) {
-    const bool is_new =
-        FindParameter(name) != nullptr && std::ranges::count(answers, name, &Answer::name) == 0;
-    if (is_new && !IsGuard(name, value))
-      answers.push_back({.name = name, .value = value, .origins = {nullptr}});
-  }
+  return Print(AlignColumns(std::move(lines)));
 }
 
 }  // namespace
@@ -100,7 +80,11 @@ Status RunShow(const Job& job, const ShowOptions& options) {
   if (!resolution.ok()) return load.Failure(resolution.error());
   if (!resolution->facts.empty()) Say("goes by the facts: " + DescribeFacts(resolution->facts));
   if (!resolution->by_version.empty()) SayProgress(NeedsLibrary(resolution->by_version), true);
-  if (options.all) AddOwnParameters(job.environment, resolution->answers);
+  if (options.all) {
+    for (const OutsideAnswer& other : AnswerOtherParameters(*resolution, job.environment))
+      resolution->answers.push_back(
+          {.name = std::string(other.name), .value = other.value, .origins = {nullptr}});
+  }
   return options.json ? PrintJson(*load.snapshot, *resolution, options.reveal)
                       : PrintTable(*resolution, options.reveal);
 }

@@ -5,7 +5,9 @@
 #include <rapidjson/prettywriter.h>
 #include <rapidjson/reader.h>
 
+#include "base/printable.h"
 #include "base/text.h"
+#include "base/unicode.h"
 
 namespace env_vault {
 namespace {
@@ -147,6 +149,13 @@ const Json& Json::operator[](std::string_view member) const {
 std::optional<int64_t> Json::AsCount() const {
   return type == Type::kNumber ? ParseDecimal(text.view()) : std::nullopt;
 }
+
+Json AsJsonString(std::string_view text) {
+  return IsValidUtf8(text) ? Json::String(text) : Json::String(Printable(text, SIZE_MAX));
+}
+
+Json NumberOrNull(std::optional<int64_t> number) { return number ? Json::Number(*number) : Json(); }
+Json StringOrNull(std::string_view text) { return text.empty() ? Json() : AsJsonString(text); }
 
 Result<Json> ParseJson(std::string_view text) {
   rapidjson::MemoryStream stream(text.data(), text.size());

@@ -42,6 +42,13 @@ struct Json {
   std::optional<int64_t> AsCount() const;
 };
 
+// A path, or a value from the environment, may hold any bytes. JSON may not, so these are escaped.
+Json AsJsonString(std::string_view text);
+
+// These give null for nothing.
+Json NumberOrNull(std::optional<int64_t> number);
+Json StringOrNull(std::string_view text);
+
 // Reads exactly one value. Strings may come out with NUL or broken UTF-8 in them, written raw or
 // as escapes: whoever uses a string checks it, and can then say which one is at fault.
 // An error continues a sentence about the input, and quotes none of it.

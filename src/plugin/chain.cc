@@ -7,6 +7,7 @@
 #include "base/signals.h"
 #include "base/text.h"
 #include "host/env_plugin.h"
+#include "parameters/parameters.h"
 
 namespace env_vault {
 namespace {
@@ -41,6 +42,16 @@ Status StartNext(const std::string& setting, const Caller& caller, NextPlugin& n
   if (!heard_echo) return Ok();
   next.get_env = nullptr;
   return BadSetting(subject + " asks this plugin in turn; name another, or unset it");
+}
+
+Environment AskForParameters(const NextPlugin& next) {
+  Environment answers;
+  for (const Parameter& parameter : Parameters()) {
+    if (next.get_env == nullptr || !AsksThePlugin(parameter.reader)) continue;
+    const std::string name(parameter.name);
+    if (const char* value = next.get_env(name.c_str())) answers[name] = value;
+  }
+  return answers;
 }
 
 void NoteLookUp(const char* name) {

@@ -6,6 +6,7 @@
 #include "base/result.h"
 #include "host/library.h"
 #include "nccl/types.h"
+#include "settings/environment.h"
 
 // NCCL loads one env plugin. This lets ours stand in front of another, such as a cloud vendor's.
 namespace env_vault {
@@ -28,6 +29,9 @@ struct NextPlugin {
 // it needs a finalize. The plugin is never unloaded. This needs the LifeCycleLock.
 Status StartNext(const std::string& setting, const Caller& caller, NextPlugin& next,
                  ncclResult_t& result);
+
+// Gives its answers for the parameters that the host may ask for.
+Environment AskForParameters(const NextPlugin& next);
 
 // Our getEnv calls this while nothing is published. That is how StartNext learns of a plugin that
 // asks us in turn, and so would recurse without end.

@@ -8,12 +8,17 @@
 #include "base/text.h"
 #include "load/load.h"
 #include "plugin/environ_export.h"
+#include "plugin/record.h"
 #include "plugin/table.h"
 
 namespace env_vault {
 namespace {
 
 constexpr size_t kLongestEnding = 64;
+
+std::string VersionOf(const Caller& caller) {
+  return Concat(caller.major, ".", caller.minor, ".", caller.patch);
+}
 
 std::string DescribeSnapshot(const Snapshot& snapshot, size_t names) {
   const std::string paths = Printable(FormatSecretPaths(snapshot.Paths()), 700);
@@ -73,19 +78,43 @@ Status Apply(const Snapshot& snapshot, const Resolution& resolution, Delivery& d
 }
 
 // The next plugin starts whether or not the secret was read.
-Status ChainAndApply(const LoadResult& load, const Caller& caller, Delivery& delivery) {
-  // The host's other threads may have changed the environment during the load.
-  const Environment environment = CopyProcessEnvironment();
-  Node node{load.facts, caller.library, Concat(caller.major, ".", caller.minor, ".", caller.patch)};
+Result<Resolution> ChainAndApply(const LoadResult& load, const Environment& environment,
+                                 const Caller& caller, Delivery& delivery) {
+  Node node{load.facts, caller.library, VersionOf(caller)};
   if (load.settings.Chains()) {
     Status started = StartNext(load.settings.next_plugin, caller, delivery.next, delivery.result);
-    if (!started.ok() && load.snapshot.ok()) return started;
+    if (!started.ok() && load.snapshot.ok()) return started.error();
     if (!started.ok()) delivery.log.Warn(("also found that " + started.error().message).c_str());
     node.set_by_next = NamesSetSince(environment);
   }
   if (!load.snapshot.ok()) return load.snapshot.error();
-  const Result<Resolution> resolution = Resolve(*load.snapshot, load.settings, environment, node);
-  return resolution.ok() ? Apply(*load.snapshot, *resolution, delivery) : resolution.error();
+  Result<Resolution> resolution = Resolve(*load.snapshot, load.settings, environment, node);
+  const Status applied = resolution.ok() ? Apply(*load.snapshot, *resolution, delivery) : Ok();
+  if (!applied.ok()) return applied.error();
+  return resolution;
+}
+
+// Nothing that goes wrong here changes what the job gets.
+void Record(const LoadResult& load, const Result<Resolution>& applied,
+            const Environment& environment, const Caller& caller, Duration took,
+            Delivery& delivery) noexcept try {
+  const Resolution nothing;
+  const Environment next = AskForParameters(delivery.next);
+  const std::string error = applied.ok() ? "" : load.Failure(applied.error()).message;
+  RecordSink sink(load.settings);
+  const InitReport report{
+      .took = took,
+      .library = (caller.library == Library::kRccl ? "rccl " : "nccl ") + VersionOf(caller),
+      .snapshot = applied.ok() ? &*load.snapshot : nullptr,
+      .failed = delivery.result != ncclSuccess,
+      .error = error,
+      .resolution = applied.ok() ? *applied : nothing,
+      .environment = environment,
+      .next = delivery.next.get_env == nullptr ? nullptr : &next};
+  if (sink.Append(InitRecord(sink.launch(), report), delivery.log))
+    delivery.records = std::move(sink);
+} catch (const std::exception&) {
+  delivery.log.Warn("cannot write its record (out of memory)");
 }
 
 // Fails init if it must, and gives the end of the warning.
@@ -100,6 +129,7 @@ const char* Fail(bool required, ncclResult_t code, Delivery& delivery) {
 
 Delivery Deliver(Caller caller) noexcept {
   const SignalsHeld while_allocating;
+  const Duration began = system_clock.Monotonic();
   Delivery delivery{Log(caller.logger, caller.library)};
   bool required = true;  // It stays so until the settings are known to say otherwise.
   try {
@@ -112,13 +142,18 @@ Delivery Deliver(Caller caller) noexcept {
     // Only the host's thread may call its logger, so these lines have waited.
     for (const std::string& line : load.progress.details) log.Inform(line.c_str());
     for (const std::string& line : load.progress.warnings) log.Warn(line.c_str());
-    const Status applied = ChainAndApply(load, caller, delivery);
-    if (applied.ok()) return delivery;
-    std::string line = load.Failure(applied.error()).message;
-    line.reserve(line.size() + kLongestEnding);  // Once Fail has decided, nothing may throw.
-    line += Fail(required, IsOutage(applied.error().kind) ? ncclSystemError : ncclInvalidUsage,
-                 delivery);
-    log.Warn(line.c_str());
+    // The host's other threads may have changed the environment during the load.
+    const Environment environment = CopyProcessEnvironment();
+    const Result<Resolution> applied = ChainAndApply(load, environment, caller, delivery);
+    if (!applied.ok()) {
+      std::string line = load.Failure(applied.error()).message;
+      line.reserve(line.size() + kLongestEnding);  // Once Fail has decided, nothing may throw.
+      line += Fail(required, IsOutage(applied.error().kind) ? ncclSystemError : ncclInvalidUsage,
+                   delivery);
+      log.Warn(line.c_str());
+    }
+    if (!load.settings.report.empty())
+      Record(load, applied, environment, caller, system_clock.Monotonic() - began, delivery);
   } catch (const std::exception& exception) {
     char line[256];
     snprintf(line, sizeof(line), "could not read the secret: %s%s", DescribeException(exception),

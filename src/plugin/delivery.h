@@ -8,6 +8,7 @@
 #include "plugin/arena.h"
 #include "plugin/chain.h"
 #include "plugin/log.h"
+#include "plugin/record_sink.h"
 
 namespace env_vault {
 
@@ -19,10 +20,11 @@ struct Delivery {
   NextPlugin next;
   // These are the table's names but for the exported ones, whose readers we cannot see.
   std::vector<std::string> watched_names;
+  std::optional<RecordSink> records;  // There is one if the record of init was written.
 };
 
 // Loads what the process environment asks for, starts the next plugin, builds the table, exports,
-// and tells the user.
+// tells the user, and writes the record.
 Delivery Deliver(Caller caller) noexcept;
 
 }  // namespace env_vault

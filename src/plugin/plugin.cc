@@ -6,12 +6,14 @@
 #include <atomic>
 #include <cstdlib>
 
+#include "base/signals.h"
 #include "host/env_plugin.h"
 #include "host/guard.h"
 #include "nccl/env_v1.h"
 #include "nccl/env_v2.h"
 #include "plugin/delivery.h"
 #include "plugin/life_cycle_lock.h"
+#include "plugin/record.h"
 #include "plugin/table.h"
 
 namespace env_vault {
@@ -41,12 +43,15 @@ union Immortal {
 };
 constinit Immortal state;
 
-void ReportUnasked(const Table& table, const Delivery& delivery) noexcept try {
+void ReportUnasked(const Table* table, const Delivery& delivery) noexcept try {
+  const SignalsHeld while_allocating;
   std::vector<std::string_view> names;
   for (const std::string& name : delivery.watched_names) {
-    if (!asked_for[table.Find(name).position]) names.emplace_back(name);
+    if (table != nullptr && !asked_for[table->Find(name).position]) names.emplace_back(name);
   }
   delivery.log.InformOfNames("was never asked for", names);
+  if (const std::optional<RecordSink>& sink = delivery.records)
+    sink->Append(FinalizeRecord(sink->launch(), names), delivery.log);
 } catch (const std::bad_alloc&) {  // The report is a courtesy.
 }
 
@@ -85,7 +90,7 @@ ncclResult_t Finalize() {
     const Table* table = published.exchange(nullptr);
     ask_next = nullptr;
     if (delivery->next.finalize != nullptr) delivery->next.finalize();
-    if (table != nullptr && loader == getpid()) ReportUnasked(*table, *delivery);
+    if (loader == getpid()) ReportUnasked(table, *delivery);
     delivery.reset();
   }
   return ncclSuccess;

@@ -47,6 +47,8 @@ Result<Precedence> ParsePrecedence(std::string_view text) {
   return BadSetting("is neither vault nor env");
 }
 
+Result<std::string> ParseJob(std::string_view text) { return BoundedJobName(text); }
+
 // The logins themselves know which names there are.
 Result<std::string> ParseAuthMethod(std::string_view text) { return ToLower(text); }
 
@@ -113,6 +115,8 @@ void ForEachSetting(Settings& settings, std::vector<SecretPath>& pins, Visitor v
   visit("NCCL_ENV_VAULT_FACTS", ParseFacts, settings.facts);
   visit("NCCL_ENV_VAULT_EXPORT", ParseNameFilter, settings.exports);
   visit("NCCL_ENV_VAULT_NEXT", ParseLine, settings.next_plugin);
+  visit("NCCL_ENV_VAULT_REPORT", ParseLine, settings.report);
+  visit("NCCL_ENV_VAULT_JOB", ParseJob, settings.launch.job);
   visit(kRequiredName, ParseBoolean, settings.required);
 }
 
@@ -172,6 +176,7 @@ Status ParseSettings(const Environment& environment, Reporter& reporter, Setting
   std::set<std::string_view> broken;
   Status status = Ok();
   const bool uses_bao = UsesOpenBao(environment);
+  settings.launch = Launch::From(environment);
   ForEachSetting(settings, pins, [&](std::string_view name, auto parse, auto& field) {
     // As in the bao command, a twin wins even if it is empty.
     const bool from_bao =
@@ -192,6 +197,13 @@ Status ParseSettings(const Environment& environment, Reporter& reporter, Setting
     broken.insert(name);
     if (status.ok()) status = BadSetting(problem);
   });
+
+  ConnectionSettings& connection = settings.connection;
+  const auto is_correlation_id = [](const Header& one) {
+    return ToLower(one.name) == "x-correlation-id";
+  };
+  if (std::ranges::none_of(connection.headers, is_correlation_id))
+    connection.correlation_id = AsLabel(settings.launch.job);
 
   KvSettings& kv = settings.kv;
   const std::string_view written = TextOf(environment, kPathName);

@@ -14,6 +14,7 @@
 #include "settings/environment.h"
 #include "settings/facts.h"
 #include "settings/headers.h"
+#include "settings/launch.h"
 #include "settings/name_filter.h"
 #include "settings/secret_path.h"
 
@@ -27,6 +28,7 @@ struct ConnectionSettings {
   bool disable_redirects = false;
   std::string vault_namespace;
   std::vector<Header> headers;
+  std::string correlation_id;  // It names the job in Vault's audit log.
   std::string proxy_address;
   std::string vault_http_proxy;
   std::string https_proxy;
@@ -72,6 +74,8 @@ struct CacheSettings {
   Duration stale_if_error{};
 };
 
+inline constexpr std::string_view kReportToStderr = "stderr";
+
 enum class Precedence { kVault, kEnvironment };
 
 // This is what docs/settings.md describes, parsed. An empty string is an unset variable.
@@ -86,6 +90,8 @@ struct Settings {
   Facts facts;
   NameFilter exports;
   std::string next_plugin;
+  std::string report;  // It is a folder, or kReportToStderr.
+  Launch launch;
   Duration timeout = std::chrono::seconds(30);
 
   bool ExportsAuto() const { return std::ranges::count(exports.patterns, "auto") > 0; }

@@ -146,6 +146,10 @@ std::vector<Answer> AnswerAll(const Selection& selection, const Settings& settin
 
 }  // namespace
 
+std::string DescribeOrigin(const Layer* origin) {
+  return origin == nullptr ? "environment" : FormatSecretPath(origin->path);
+}
+
 Result<Resolution> Resolve(const Snapshot& snapshot, const Settings& settings,
                            const Environment& environment, const Node& node) {
   Facts facts = FactsOf(node, settings);
@@ -177,6 +181,23 @@ Result<Resolution> Resolve(const Snapshot& snapshot, const Settings& settings,
     });
   }
   return result;
+}
+
+std::vector<OutsideAnswer> AnswerOtherParameters(const Resolution& resolution,
+                                                 const Environment& environment,
+                                                 const Environment* next) {
+  const Selection locks{.locks = resolution.locks};
+  std::vector<OutsideAnswer> others;
+  for (const Parameter& parameter : Parameters()) {
+    const std::string_view name = parameter.name;
+    const std::optional<std::string_view> own = OwnValue(environment, name);
+    const std::optional<std::string_view> value =
+        next != nullptr && AsksThePlugin(parameter.reader) ? OwnValue(*next, name) : own;
+    if (value && locks.LockOn(name) == nullptr &&
+        std::ranges::count(resolution.answers, name, &Answer::name) == 0)
+      others.push_back({name, *value, value != own});
+  }
+  return others;
 }
 
 std::string WarnOfLocks(const std::vector<Answer>& answers, bool (*takes_effect)(const Answer&)) {

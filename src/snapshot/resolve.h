@@ -60,6 +60,9 @@ struct Answer {
   bool reaches_reader;  // With the plugin alone, whoever reads the name sees the secret's choice.
 };
 
+// Gives "secret/nccl@7", or for null "environment".
+std::string DescribeOrigin(const Layer* origin);
+
 struct Resolution {
   std::vector<Answer> answers;  // They are in the order of the layers.
   std::vector<Lock> locks;      // Any name that these cover, and that has no entry, is unset.
@@ -75,6 +78,19 @@ struct Resolution {
 // started. Only a tie fails.
 Result<Resolution> Resolve(const Snapshot& snapshot, const Settings& settings,
                            const Environment& environment, const Node& node = {});
+
+// This is a parameter that the secret neither gives nor locks, and that is set all the same.
+struct OutsideAnswer {
+  std::string_view name;
+  std::string_view value;
+  bool from_next;
+};
+
+// Gives those parameters; after a failure, with an empty `resolution`, all that are set. If a NEXT
+// plugin stands in for getenv, `next` has what it answers. The result points into the arguments.
+std::vector<OutsideAnswer> AnswerOtherParameters(const Resolution& resolution,
+                                                 const Environment& environment,
+                                                 const Environment* next = nullptr);
 
 // Gives the one warning about locks, for the answers that `takes_effect`; or nothing.
 std::string WarnOfLocks(const std::vector<Answer>& answers, bool (*takes_effect)(const Answer&));

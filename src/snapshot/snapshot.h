@@ -13,12 +13,15 @@ namespace env_vault {
 struct Layer {
   SecretPath path;  // It has the version that was read.
   Payload payload;
+  // It tells apart two versions of one number, as after a secret was deleted and made again.
+  std::optional<WallTime> created;
 };
 
 // A snapshot is all the layers of one load, the most specific first.
 struct Snapshot {
   std::vector<Layer> layers;
   std::optional<Duration> cache_age;  // It has none if this process did the read itself.
+  std::string outage;                 // If it is not empty, the read is stale, and this is why.
 
   std::vector<SecretPath> Paths() const {
     std::vector<SecretPath> paths;

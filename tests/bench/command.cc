@@ -1,4 +1,4 @@
-// Measures nccl-vault itself.
+// Measures `nccl-vault check` and `lint`.
 
 #include "bench/race.h"
 #include "bench/suites.h"
@@ -7,18 +7,8 @@
 namespace bench {
 namespace {
 
-constexpr char kNcclVault[] = BUILD_DIR "/bin/nccl-vault";
 constexpr int kLayers = 8;
 constexpr int kCommandRuns = 9;
-
-Contender CommandContender(const std::string& name, const std::vector<std::string>& command,
-                           const Env& env, const std::string& expected) {
-  return {name, [=] {
-            const TimedRun run = RunTimed(command, env);
-            RequireRightValues(run.out.find(expected) != std::string::npos, name);
-            return run.sample;
-          }};
-}
 
 // Every name is unknown, and as long as `name_bytes`.
 Row MeasureCheck(size_t name_bytes) {

@@ -13,9 +13,10 @@ namespace {
 
 int MeasureAndReport(int argc, char** argv) {
   const std::vector<std::pair<std::string, bench::Rows (*)(const bench::Options&)>> suites = {
-      {"lookup", bench::MeasureLookups}, {"startup", bench::MeasureStartup},
-      {"trust", bench::MeasureTrust},    {"growth", bench::MeasureGrowth},
-      {"memory", bench::MeasureMemory},  {"command", bench::MeasureCommand},
+      {"lookup", bench::MeasureLookups},  {"startup", bench::MeasureStartup},
+      {"trust", bench::MeasureTrust},     {"growth", bench::MeasureGrowth},
+      {"memory", bench::MeasureMemory},   {"command", bench::MeasureCommand},
+      {"explain", bench::MeasureExplain},
   };
 
   bench::Options options;

@@ -97,6 +97,15 @@ Contender PluginContender(const std::string& name, const std::string& plugin, co
           }};
 }
 
+Contender CommandContender(const std::string& name, const std::vector<std::string>& command,
+                           const Env& env, const std::string& expected) {
+  return {name, [=] {
+            const TimedRun run = RunTimed(command, env);
+            RequireRightValues(run.out.find(expected) != std::string::npos, name);
+            return run.sample;
+          }};
+}
+
 void RequireRightValues(bool right, const std::string& contender) {
   if (!right) throw std::runtime_error("a wrong value from " + contender);
 }

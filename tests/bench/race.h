@@ -48,6 +48,10 @@ TimedRun RunTimed(std::vector<std::string> command, const Env& env);
 Contender PluginContender(const std::string& name, const std::string& plugin, const Env& settings,
                           const Env& entries);
 
+// A fresh process that must print `expected`, among anything else.
+Contender CommandContender(const std::string& name, const std::vector<std::string>& command,
+                           const Env& env, const std::string& expected);
+
 void RequireRightValues(bool right, const std::string& contender);
 
 }  // namespace bench

@@ -10,6 +10,7 @@ constexpr char kBareCurl[] = "bare libcurl plugin";
 
 std::string ColdName(const Build& build) { return build.name() + " plugin"; }
 std::string CachedName(const Build& build) { return ColdName(build) + ", warm cache"; }
+std::string RecordingName(const Build& build) { return ColdName(build) + ", with REPORT"; }
 
 Row BesideBareCurl(const Build& build, const Medians& medians) {
   return {.what = build.name() + ": dlopen and init",
@@ -27,6 +28,15 @@ Row BesideUncached(const Build& build, const Medians& medians) {
           .measured = medians.at(CachedName(build)).init_ms,
           .baseline = medians.at(ColdName(build)).init_ms,
           .max_ratio = build.packaged ? std::nullopt : std::optional(0.5)};
+}
+
+Row BesideUnrecorded(const Build& build, const Medians& medians) {
+  return {.what = build.name() + ": dlopen and init with a record",
+          .baseline_name = "without",
+          .unit = "ms",
+          .measured = medians.at(RecordingName(build)).load_ms,
+          .baseline = medians.at(ColdName(build)).load_ms,
+          .max_ratio = 1.1};
 }
 
 Row BesideAlternative(const Build& build, const Medians& medians, const std::string& alternative,
@@ -69,7 +79,10 @@ Rows MeasureStartup(const Options& options) {
   const test_support::TempDir cache;
   const Env cached = test_support::With(
       settings, {{"NCCL_ENV_VAULT_CACHE_DIR", cache.path()}, {"NCCL_ENV_VAULT_CACHE_TTL", "24h"}});
+  const Env recording =
+      test_support::With(settings, {{"NCCL_ENV_VAULT_REPORT", folder.Path("records")}});
   for (const Build& build : options.builds) {
+    contenders.push_back(PluginContender(RecordingName(build), build.path, recording, entries));
     contenders.push_back(PluginContender(ColdName(build), build.path, settings, entries));
     contenders.push_back(PluginContender(CachedName(build), build.path, cached, entries));
     bars.push_back({.label = ColdName(build), .highlighted = true});
@@ -85,6 +98,7 @@ Rows MeasureStartup(const Options& options) {
   for (const Build& build : options.builds) {
     rows.push_back(BesideBareCurl(build, medians));
     rows.push_back(BesideUncached(build, medians));
+    rows.push_back(BesideUnrecorded(build, medians));
     if (!build.packaged) continue;
     for (const auto& [contender, min_speedup] : alternatives) {
       rows.push_back(BesideAlternative(build, medians, contender.name, min_speedup));

@@ -8,6 +8,7 @@
 namespace bench {
 
 inline constexpr char kBenchHost[] = BUILD_DIR "/bin/bench-host";
+inline constexpr char kNcclVault[] = BUILD_DIR "/bin/nccl-vault";
 inline constexpr char kCurlPlugin[] = BUILD_DIR "/lib/libbaseline-curl.so";
 
 // A plugin to measure. The packaged one has libcurl and OpenSSL linked in, and targets of its own.
@@ -35,5 +36,6 @@ Rows MeasureTrust(const Options& options);
 Rows MeasureGrowth(const Options& options);
 Rows MeasureMemory(const Options& options);
 Rows MeasureCommand(const Options& options);
+Rows MeasureExplain(const Options& options);
 
 }  // namespace bench

@@ -8,6 +8,7 @@ add_test_suite(cli
   check_test.cc
   commands_test.cc
   exec_plugin_test.cc
+  explain_test.cc
   fleet_test.cc
   history_test.cc
   import_environment_test.cc

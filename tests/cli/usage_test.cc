@@ -39,8 +39,8 @@ TEST_F(UsageTest, HelpManualAndCompletionKnowTheSameOptions) {
   EXPECT_THAT(Command({"--version"}), Prints(testing::MatchesRegex("nccl-vault [0-9.]+\n")));
   std::string manual = ReadWholeFile(SOURCE_DIR "/src/cli/nccl-vault.1");
   std::erase(manual, '\\');
-  for (const std::string name :
-       {"check", "show", "pin", "env", "exec", "import", "lint", "diff", "apply", "history"}) {
+  for (const std::string name : {"check", "show", "pin", "env", "exec", "import", "lint", "diff",
+                                 "apply", "history", "explain"}) {
     EXPECT_THAT(Command({"--help"}), Prints(HasSubstr("  " + name + " ")));
     const Finished help = Command({name, "--help"});
     ASSERT_THAT(help, Prints(HasSubstr("Example")));

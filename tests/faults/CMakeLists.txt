@@ -17,7 +17,7 @@ foreach(host allocation-host exiting-host starved-host wiping-host)
 endforeach()
 set_target_properties(allocation-host wiping-host PROPERTIES UNITY_BUILD OFF)
 
-add_test_suite(faults cache_test.cc exit_test.cc leak_test.cc sweep_test.cc)
+add_test_suite(faults cache_test.cc exit_test.cc leak_test.cc record_test.cc sweep_test.cc)
 target_link_libraries(faults_tests PRIVATE mock_vault nccl_abi)
 add_dependencies(faults_tests allocation-host fault-shim nccl-env-vault nccl-vault plugin-host
                  exiting-host starved-host wiping-host)

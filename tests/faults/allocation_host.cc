@@ -3,7 +3,9 @@
 // FI_KEY, and EXPORT must match the second.
 
 #include <atomic>
+#include <cstdarg>
 #include <cstdlib>
+#include <cstring>
 #include <filesystem>
 #include <new>
 
@@ -20,8 +22,16 @@ std::atomic<long> first_failure = -1;
 std::atomic<long> last_failure = -1;
 int warnings = 0;
 
-void CountWarnings(ncclDebugLogLevel level, unsigned long, const char*, int, const char*, ...) {
-  if (level == NCCL_LOG_WARN) ++warnings;
+// A record that is lost has a warning of its own, whatever else happens.
+__attribute__((format(printf, 5, 6))) void CountWarnings(ncclDebugLogLevel level, unsigned long,
+                                                         const char*, int, const char* format,
+                                                         ...) {
+  char line[1024];
+  va_list arguments;
+  va_start(arguments, format);
+  vsnprintf(line, sizeof(line), format, arguments);  // NOLINT(clang-analyzer-valist.Uninitialized)
+  va_end(arguments);
+  if (level == NCCL_LOG_WARN && strstr(line, "cannot write its record") == nullptr) ++warnings;
 }
 
 long OpenDescriptors() {

@@ -17,7 +17,8 @@ class ExitTest : public HostTest, public testing::WithParamInterface<bool> {
   void ExpectCleanExits(const std::string& way) {
     EXPECT_GT(ExitDuringInit(kPlugin, way, GetParam(), 100, JobEnv()), 25);
     const Env cached = {{"NCCL_ENV_VAULT_CACHE_DIR", folder.path()},
-                        {"NCCL_ENV_VAULT_CACHE_TTL", "0"}};
+                        {"NCCL_ENV_VAULT_CACHE_TTL", "0"},
+                        {"NCCL_ENV_VAULT_REPORT", folder.Path("records")}};
     EXPECT_GT(ExitDuringInit(kPlugin, way, GetParam(), 60, JobEnv(cached)), 15);
     vault.SetSealed(true);
     EXPECT_EQ(ExitDuringInit(kPlugin, way, GetParam(), 60, JobEnv()), 60);

@@ -1,8 +1,9 @@
-/* For LD_PRELOAD. It breaks its process at a step of the node cache:
+/* For LD_PRELOAD. It breaks its process at a step of the node cache, or of a record:
  *
  *   FAULT_STOP=lock   stop once the lock is taken, until SIGCONT
  *   FAULT_KILL=STEP   die at lock, fetch, write (half done), rename (before it) or renamed
  *   FAULT_FULL=STEP   the disk is full from lock on, or fills in the middle of write
+ *   FAULT_RECORD=HOW  the disk of the records is full, has room for half of one, or hangs
  *
  * A process that finds the lock taken says "waiting" on stdout, once.
  */
@@ -62,6 +63,11 @@ int connect(int socket, const struct sockaddr* address, socklen_t size) {
 }
 
 ssize_t write(int file, const void* bytes, size_t size) {
+  if (HasSuffix(file, ".jsonl")) {
+    if (Asked("FAULT_RECORD", "full")) return NoSpace();
+    if (Asked("FAULT_RECORD", "half")) size /= 2;
+    if (Asked("FAULT_RECORD", "hangs")) pause();
+  }
   const bool is_draft = HasSuffix(file, ".tmp");
   if (Asked("FAULT_FULL", "lock") && (is_draft || HasSuffix(file, ".lock"))) return NoSpace();
   if (!is_draft) return syscall(SYS_write, file, bytes, size);

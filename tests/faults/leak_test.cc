@@ -108,6 +108,27 @@ TEST_F(LeakTest, NoPathPrintsOrStoresAMark) {
   }
 }
 
+TEST_F(LeakTest, NoRecordHoldsAMark) {
+  vault.Put("secret/nccl", {{"MY_KEY", kMarkedValue}, {"NCCL_SOCKET_MAGIC", kMarkedValue}});
+  const Env env = {{"NCCL_ENV_VAULT_REPORT", folder.Path("records")},
+                   {"VAULT_MAX_RETRIES", "0"},
+                   {"NCCL_SOCKET_MAGIC", kMark},
+                   {"MY_KEY", kMark},
+                   {"NCCL_NO_PARAMETER", kMark}};
+  const std::vector<Path> paths = Paths();
+  for (Path path : paths) {
+    vault.ClearFaults();
+    if (path.fault) vault.AddFault(*path.fault);
+    path.env.erase("NCCL_ALGO");  // Its value is public.
+    RunPlugin(CommandEnv(With(env, path.env)));
+  }
+  vault.Put("secret/nccl", {{"VAULT_TOKEN", kMark}, {"NCCL_ENV_VAULT_ROLE", kMark}});
+  RunPlugin(CommandEnv(With(env, With(login, {{"VAULT_TOKEN", kMark}}))));
+  const std::string records = Shell(R"(cat "$NCCL_ENV_VAULT_REPORT"/*)", env).out;
+  EXPECT_EQ(CountLines(records), 2 * (std::ssize(paths) + 1));
+  EXPECT_THAT(records, AllOf(HasSubstr("MY_KEY"), HasSubstr("echo"), Not(HasSubstr(kMark))));
+}
+
 TEST_F(LeakTest, ThePackagesLibrariesWipeAllThatTheyFree) {
   const Finished host = RunProcess({BUILD_DIR "/bin/wiping-host"}, JobEnv(login));
   ASSERT_EQ(host.status, 0) << host.err;

@@ -40,6 +40,7 @@ TEST_F(SweepTest, EachAllocationFailsInTurn) {
                          {"NCCL_ENV_VAULT_ROLE", "role"},
                          {"NCCL_ENV_VAULT_CREDENTIAL_FILE", folder.Write("id", "id")},
                          {"NCCL_ENV_VAULT_CACHE_DIR", "cache"},
+                         {"NCCL_ENV_VAULT_REPORT", "records"},
                          {"NCCL_ENV_VAULT_EXPORT", "FI_*"}}));
   ASSERT_EQ(host.status, 0) << host.err;
   int cold = 0;
@@ -79,7 +80,8 @@ TEST_F(SweepTest, NoLockableMemoryIsNoFailure) {
 
 TEST_F(SweepTest, SignalsArriveAllThroughInit) {
   vault.AddFault({.kind = Fault::kPass, .delay = std::chrono::milliseconds(500)});
-  EXPECT_THAT(Starve("signals").out, testing::MatchesRegex("(served\n){10}"));
+  EXPECT_THAT(Starve("signals", {{"NCCL_ENV_VAULT_REPORT", folder.path()}}).out,
+              testing::MatchesRegex("(served\n){10}"));
 }
 #endif
 

@@ -17,6 +17,7 @@ def main() -> None:
         "nccl", store=store, rank=rank, world_size=ranks, device_id=device
     )
     values = torch.arange(1024.0, device=device)
+    print("all-reduce starts", flush=True)
     dist.all_reduce(values)
     total = int(values.sum().item())
     dist.destroy_process_group()

@@ -30,6 +30,7 @@ add_test_suite(host
   guard_test.cc
   guest_test.cc
   life_cycle_test.cc
+  record_test.cc
 )
 target_link_libraries(host_tests PRIVATE mock_vault)
 add_dependencies(host_tests nccl-env-vault get-host guest-host plugin-host)

@@ -20,6 +20,11 @@ TEST_F(GuestTest, LeavesNothingBehindAfterSuccess) {
   EXPECT_THAT(Play("leaves-nothing"), Passes());
 }
 
+TEST_F(GuestTest, LeavesNothingBehindAfterARecord) {
+  for (const std::string& report : {folder.path(), folder.Write("file", "")})
+    EXPECT_THAT(Play("leaves-nothing", {{"NCCL_ENV_VAULT_REPORT", report}}), Passes());
+}
+
 TEST_F(GuestTest, LeavesNothingBehindAfterATimeOut) {
   vault.AddFault({.kind = Fault::kHang, .times = Fault::kAlways});
   const Finished host = Play("leaves-nothing", {{"VAULT_CLIENT_TIMEOUT", "500ms"}});
@@ -28,7 +33,8 @@ TEST_F(GuestTest, LeavesNothingBehindAfterATimeOut) {
 }
 
 TEST_F(GuestTest, SurvivesAClosedStderr) {
-  EXPECT_THAT(Play("closed-stderr", {{"VAULT_ADDR", ""}}), Passes());
+  EXPECT_THAT(Play("closed-stderr", {{"VAULT_ADDR", ""}, {"NCCL_ENV_VAULT_REPORT", "stderr"}}),
+              Passes());
 }
 
 TEST_F(GuestTest, KeepsPointersReadableAfterFinalizeAndDlclose) {
@@ -54,6 +60,7 @@ TEST_F(GuestTest, ExportsBesideThreadsInGetenv) {
 
 TEST_F(GuestTest, ReadersRunThroughInitForkFinalizeAndExit) {
   EXPECT_THAT(Play("readers"), Passes());
+  EXPECT_THAT(Play("readers", {{"NCCL_ENV_VAULT_REPORT", folder.path()}}), Passes());
 }
 
 // The sanitizers make system calls and handle faults themselves, and ignore mlock.

@@ -68,6 +68,38 @@ TEST_P(RealNccl, CheckReportsSettingsWithWhichItDoesNotStart) {
   EXPECT_THAT(check("absent").out, AllOf(HasSubstr("[not-on-node]"), HasSubstr("[nccl-failed]")));
 }
 
+TEST_P(RealNccl, ExplainTellsFourFaultsApart) {
+  const TempDir records;
+  const Env job = With(settings_, {{"NCCL_ENV_VAULT_REPORT", records.path()},
+                                   {"NCCL_ENV_VAULT_JOB", "run/7"},
+                                   {"WORLD_SIZE", "6"},
+                                   {"NCCL_ENV_PLUGIN", kPlugin}});
+  const auto rank = [&](const char* number, const Env& changes = {}) {
+    RunNccl(With(With(job, {{"RANK", number}}), changes));
+  };
+  const std::string command = BUILD_DIR "/bin/nccl-vault";
+  ASSERT_EQ(RunProcess({command, "check", "--nccl", PeerPath(Library())}, job).status,
+            0);  // It is no rank.
+  rank("0");
+  rank("1");
+  rank("2", {{"VAULT_TOKEN", "wrong"}});
+  vault_->Put("secret/nccl", {{"NCCL_COMM_ID", "127.0.0.1:23456"}});
+  rank("3");
+  vault_->Api("DELETE", "secret/metadata/nccl");
+  vault_->Put("secret/nccl", {{"NCCL_COMM_ID", "127.0.0.1:23456"}});
+  rank("4");
+  rank("5", {{"NCCL_ENV_PLUGIN", "missing"}});
+
+  const Finished run = RunProcess({command, "explain"}, job);
+  EXPECT_EQ(run.status, 1);
+  EXPECT_THAT(run.out,
+              testing::StartsWith("FAULT: job run/7: rank 2 fell back; rank 3 had secret/nccl@2; "
+                                  "rank 4 had another secret/nccl@1; rank 5 left no record\n"));
+  EXPECT_THAT(run.out, AllOf(HasSubstr("invalid token"), HasSubstr("under nccl 2."),
+                             HasSubstr("Never asked for: none"), Not(HasSubstr("no rank"))));
+  EXPECT_THAT(vault_->AuditLog(), HasSubstr(R"("x-correlation-id":["run%2f7"])"));
+}
+
 TEST_P(RealNccl, UsesAValueHeldOnlyInVaultAfterOneRequest) {
   vault_->MarkAuditLog();
   const Finished run =

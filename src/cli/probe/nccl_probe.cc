@@ -33,6 +33,7 @@ void StartNccl(const std::string& path, bool may_read_vault) {
   setenv("NCCL_DEBUG", "INFO", 1);
   setenv("NCCL_DEBUG_SUBSYS", "INIT,ENV", 1);
   setenv("NCCL_DEBUG_FILE", "", 1);
+  setenv("NCCL_ENV_VAULT_REPORT", "", 1);  // This process is no rank of the job.
   if (!may_read_vault) {
     for (const char* address : {"VAULT_ADDR", "VAULT_AGENT_ADDR", "BAO_ADDR", "BAO_AGENT_ADDR"})
       setenv(address, "", 1);

@@ -84,7 +84,9 @@ struct NodeCache {
     if (!stale || !IsYoungerThan(*stale, settings.stale_if_error)) return failure;
     reporter.Warn(Concat("uses a stale read from the node cache, ", FormatDuration(Age(*stale)),
                          " old, because of an outage: ", failure.message));
-    return Adopt(std::move(*stale));
+    Result<Snapshot> snapshot = Adopt(std::move(*stale));
+    if (snapshot.ok()) snapshot->outage = failure.message;
+    return snapshot;
   }
 
   Duration Age(const SharedRead& read) const { return deadline.clock().Now() - read.time; }

@@ -20,9 +20,11 @@ WipedText EncodeSharedRead(const SharedRead& read) {
     return CompactJson(json);
   }
   Json layers = Json::Array();
-  for (const auto& [path, payload] : read.outcome->layers) {
+  for (const auto& [path, payload, created] : read.outcome->layers) {
     layers.Add(
         Json::Object({{"path", Json::String(path.path)}, {"version", Json::Number(path.version)}}));
+    if (created)
+      layers.children.back().Add(Json::Number(created->time_since_epoch().count()), "created");
     layers.children.back().Add(ToJson(payload), "entries");
   }
   json.Add(std::move(layers), "layers");
@@ -52,6 +54,8 @@ std::optional<SharedRead> DecodeSharedRead(std::string_view text) {
     if (!version || layer["entries"].type != Json::Type::kObject || !payload.ok())
       return std::nullopt;
     layers.push_back({{std::string(layer["path"].AsString()), *version}, std::move(*payload)});
+    if (const std::optional<int64_t> created = layer["created"].AsCount())
+      layers.back().created = WallTime(Duration(*created));
   }
   if (layers.empty() || layers.size() > kMaxLayers) return std::nullopt;
   return read;

@@ -32,6 +32,7 @@ HttpRequest NewRequest(const Client& client, const Call& call) {
   };
   add_header("X-Vault-Request", "true");  // An Agent may insist on it.
   add_header("X-Vault-Namespace", client.settings.vault_namespace);
+  add_header("X-Correlation-Id", client.settings.correlation_id);
   add_header("X-Vault-Token", client.token.text.view());
   for (const auto& [name, value] : client.settings.headers) {
     if (value.empty()) request.headers.emplace_back(name + ";");  // libcurl spells an empty one so.

@@ -48,7 +48,9 @@ struct KvReader {
     Result<Payload> payload = ReadPayload(*object);
     if (!payload.ok()) return payload.error();
     const int64_t version = location.version == 2 ? VersionOf(*reply).value_or(0) : 0;
-    return Layer{{secret.path, version}, std::move(*payload)};
+    return Layer{{secret.path, version},
+                 std::move(*payload),
+                 version == 0 ? std::nullopt : CreationOf(*reply)};
   }
 
   Result<Reply> Get(const KvLocation& location, int64_t version) {

@@ -190,9 +190,13 @@ void RealVault::MarkAuditLog() {
   audit_mark_ = ReadWholeFile(folder_.Path(kAuditFile)).rfind('\n') + 1;
 }
 
+std::string RealVault::AuditLog() const {
+  return ReadWholeFile(folder_.Path(kAuditFile)).substr(audit_mark_);
+}
+
 std::vector<std::string> RealVault::AuditedRequests() const {
   std::vector<std::string> requests;
-  std::istringstream lines(ReadWholeFile(folder_.Path(kAuditFile)).substr(audit_mark_));
+  std::istringstream lines(AuditLog());
   for (std::string line; std::getline(lines, line) && !lines.eof();) {
     FlatJson entry = FlattenJson(line);
     if (entry["type"] != "request") continue;

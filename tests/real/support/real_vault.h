@@ -62,6 +62,7 @@ class RealVault {
   // own requests are among them, so mark after the set-up.
   void MarkAuditLog();
   std::vector<std::string> AuditedRequests() const;
+  std::string AuditLog() const;
 
  private:
   bool StartOnFreePort();

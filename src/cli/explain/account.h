@@ -1,0 +1,23 @@
+#pragma once
+
+#include <string>
+
+#include "cli/explain/verdict.h"
+
+namespace env_vault {
+
+// These put a verdict into words. All that they give is printable.
+
+// Gives one clause, such as "rank 2 differs in NCCL_PROTO".
+std::string Summarize(const Verdict& verdict);
+
+// Gives the odd ranks; then what the run had, what was overruled, and what was never asked for.
+// Whatever the number of ranks, each part has a bounded number of lines for each name.
+std::string GiveAccount(const Verdict& verdict);
+
+// This leaves nothing out.
+Json VerdictAsJson(const Verdict& verdict);
+
+std::string DescribeLayers(const std::vector<LayerSeen>& layers);
+
+}  // namespace env_vault

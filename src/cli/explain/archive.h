@@ -1,0 +1,97 @@
+#pragma once
+
+#include <compare>
+#include <map>
+#include <optional>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "json/json.h"
+
+namespace env_vault {
+
+// This is one of a record's settings.
+struct Given {
+  auto operator<=>(const Given&) const = default;
+
+  std::string name;
+  std::optional<std::string> value;  // It has none if the name is unset, or the value is secret.
+  bool is_secret = false;
+  std::string source;
+  std::string condition;  // This is the suffix of the entry that was chosen.
+  bool locked = false;
+  std::vector<std::string> overruled;
+};
+
+struct LayerSeen {
+  auto operator<=>(const LayerSeen&) const = default;
+
+  std::string path;
+  int64_t version = 0;
+  std::string created;
+};
+
+// This is all that an init record says, but for who wrote it and when.
+struct Start {
+  auto operator<=>(const Start&) const = default;
+
+  bool HasSecret() const { return outcome != "fell-back" && outcome != "failed"; }
+
+  std::string library;
+  std::string outcome;
+  std::string error;
+  std::vector<LayerSeen> layers;
+  std::string digest;
+  std::vector<const Given*> settings;
+};
+
+using Names = std::set<std::string>;
+
+struct RankRecord {
+  std::optional<int64_t> rank;
+  const std::string* host;
+  int64_t pid;
+  const Start* start;
+};
+
+// A run is one step of a job, between two restarts. Its ranks must agree.
+struct Run {
+  struct Key {
+    auto operator<=>(const Key&) const = default;
+
+    std::optional<int64_t> requeue;
+    std::optional<int64_t> step;
+    std::optional<int64_t> restart;
+  };
+
+  std::string time;   // This is of its first record.
+  int64_t ranks = 0;  // The launcher started this many.
+  std::vector<RankRecord> records;
+  std::map<std::pair<const std::string*, int64_t>, const Names*>
+      never_asked;  // It goes by host and pid.
+};
+
+using Runs = std::map<Run::Key, Run>;
+
+// The archive holds records by job and run. Ranks mostly say the same, so it keeps each text once,
+// and they point to it.
+class Archive {
+ public:
+  // Gives false if `record` lacks what one of format 1 has.
+  bool Add(const Json& record);
+
+  // A job that has no name is "".
+  std::map<std::string, Runs>& jobs() { return jobs_; }
+
+ private:
+  const Start* KeepStart(const Json& record);
+
+  std::map<std::string, Runs> jobs_;
+  Names hosts_;
+  std::set<Given> givens_;
+  std::set<Start> starts_;
+  std::set<Names> name_lists_;
+};
+
+}  // namespace env_vault

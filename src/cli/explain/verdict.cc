@@ -1,0 +1,144 @@
+#include "cli/explain/verdict.h"
+
+#include <algorithm>
+#include <tuple>
+#include <unordered_map>
+#include <utility>
+
+#include "parameters/parameters.h"
+
+namespace env_vault {
+namespace {
+
+// Ranks may have layers of their own. Only two versions of one path are a disagreement.
+Names ContestedPaths(const Run& run) {
+  std::map<std::string_view, const LayerSeen*> first_seen;
+  Names contested;
+  for (const RankRecord& record : run.records) {
+    for (const LayerSeen& layer : record.start->layers) {
+      if (*first_seen.emplace(layer.path, &layer).first->second != layer)
+        contested.insert(layer.path);
+    }
+  }
+  return contested;
+}
+
+std::vector<Group> GroupsOf(const Run& run) {
+  const Names contested = ContestedPaths(run);
+  std::map<std::tuple<std::string_view, std::string_view, std::vector<LayerSeen>>, size_t>
+      positions;
+  std::vector<Group> groups;
+  for (const auto& [rank, host, pid, start] : run.records) {
+    std::vector<LayerSeen> layers;
+    for (const LayerSeen& layer : start->layers) {
+      if (contested.contains(layer.path)) layers.push_back(layer);
+    }
+    const std::string_view outcome = start->outcome;
+    const auto [position, is_new] = positions.try_emplace(
+        {start->HasSecret() ? "" : outcome, start->digest, std::move(layers)}, groups.size());
+    Group& group = is_new ? groups.emplace_back(Group{start}) : groups[position->second];
+    group.ranks.Add(rank);
+    group.hosts.insert(*host);
+    ++group.outcomes[outcome];
+  }
+  const auto weight = [](const Group& group) {
+    return std::pair(group.start->HasSecret(), group.ranks.size());
+  };
+  const auto usual = std::ranges::max_element(groups, {}, weight);
+  std::rotate(groups.begin(), usual, usual + 1);
+  return groups;
+}
+
+void CompareWith(const Start& usual, Group& group) {
+  for (const LayerSeen& own : group.start->layers) {
+    const auto other = std::ranges::find(usual.layers, own.path, &LayerSeen::path);
+    if (other != usual.layers.end() && *other != own)
+      group.other_versions.emplace_back(&own, &*other);
+  }
+  if (group.start->digest == usual.digest) return;
+  std::map<std::string_view, Disagreement> by_name;
+  for (const Start* start : {group.start, &usual}) {
+    for (const Given* given : start->settings) {
+      const Parameter* parameter = FindParameter(given->name);
+      if (parameter == nullptr || !parameter->ranks_must_agree ||
+          !(given->value || given->is_secret))
+        continue;
+      Disagreement& pair = by_name.emplace(given->name, Disagreement{given->name}).first->second;
+      (start == &usual ? pair.usual : pair.own) = given;
+    }
+  }
+  std::vector<Disagreement> hidden;
+  for (const auto& [name, pair] : by_name) {
+    if (pair.own == nullptr || pair.usual == nullptr || pair.own->value != pair.usual->value) {
+      group.disagreements.push_back(pair);
+    } else if (pair.own->is_secret) {
+      hidden.push_back(pair);
+    }
+  }
+  // If nothing that can be seen explains the digest, a secret value does.
+  if (group.disagreements.empty()) group.disagreements = hidden;
+}
+
+std::vector<std::pair<const Given*, RankSet>> SettingsOf(const Run& run) {
+  std::unordered_map<const Given*, RankSet> ranks;
+  for (const RankRecord& record : run.records) {
+    for (const Given* given : record.start->settings) ranks[given].Add(record.rank);
+  }
+  std::vector<std::pair<const Given*, RankSet>> settings(ranks.begin(), ranks.end());
+  std::ranges::sort(settings, [](const auto& one, const auto& other) {
+    return std::forward_as_tuple(one.first->name, other.second.size(), *one.first) <
+           std::forward_as_tuple(other.first->name, one.second.size(), *other.first);
+  });
+  return settings;
+}
+
+// Only some ranks ask for some names, and only some may have been given them.
+Names NeverAsked(const Run& run) {
+  std::set<std::pair<const Start*, const Names*>> endings;
+  for (const RankRecord& record : run.records) {
+    const auto listed = run.never_asked.find({record.host, record.pid});
+    if (listed != run.never_asked.end() && record.start->HasSecret())
+      endings.emplace(record.start, listed->second);
+  }
+  Names names;
+  for (const auto& [start, listed] : endings) names.insert(listed->begin(), listed->end());
+  for (const auto& [start, listed] : endings) {
+    for (const Given* given : start->settings) {
+      if (!listed->contains(given->name)) names.erase(given->name);
+    }
+  }
+  return names;
+}
+
+}  // namespace
+
+Verdict Verdict::On(Run& run) {
+  // A record may have been read twice, as from a folder and from a log.
+  const auto identity = [](const RankRecord& one) {
+    return std::tie(one.rank, *one.host, one.pid, *one.start);
+  };
+  const auto is_same = [](const RankRecord& one, const RankRecord& other) {
+    return one.rank == other.rank && one.host == other.host && one.pid == other.pid &&
+           one.start == other.start;
+  };
+  std::ranges::sort(run.records, {}, identity);
+  run.records.erase(std::unique(run.records.begin(), run.records.end(), is_same),
+                    run.records.end());
+
+  Verdict verdict{.groups = GroupsOf(run),
+                  .settings = SettingsOf(run),
+                  .never_asked = NeverAsked(run),
+                  .has_ended = !run.never_asked.empty()};
+  for (Group& group : verdict.groups) CompareWith(*verdict.groups.front().start, group);
+  std::optional<int64_t> previous;
+  for (const RankRecord& record : run.records) {
+    if (record.rank && record.rank == std::exchange(previous, record.rank))
+      verdict.repeated.Add(record.rank);
+    verdict.present.Add(record.rank);
+    verdict.libraries[record.start->library].Add(record.rank);
+  }
+  verdict.missing = verdict.present.MissingBelow(run.ranks);
+  return verdict;
+}
+
+}  // namespace env_vault

@@ -1,0 +1,52 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "cli/explain/archive.h"
+#include "cli/explain/rank_set.h"
+
+namespace env_vault {
+
+// A name has two values here. Null is unset.
+struct Disagreement {
+  std::string_view name;
+  const Given* own;
+  const Given* usual;
+};
+
+// A group is the ranks that have the same versions and digest, and all got the secret or all ended
+// alike without it.
+struct Group {
+  const Start* start;  // This is its lowest rank's.
+  RankSet ranks;
+  std::set<std::string_view> hosts;
+  std::map<std::string_view, int64_t> outcomes;
+  // These two compare it with the first group.
+  std::vector<std::pair<const LayerSeen*, const LayerSeen*>> other_versions;
+  std::vector<Disagreement> disagreements;
+};
+
+// This is what the records of one run show. It points into the archive.
+struct Verdict {
+  // It sorts the run's records.
+  static Verdict On(Run& run);
+
+  bool IsSound() const {
+    return groups.size() == 1 && groups[0].start->HasSecret() && missing.size() == 0;
+  }
+
+  // The largest that got the secret comes first, and the others are held to it. There is at least
+  // one.
+  std::vector<Group> groups;
+  RankSet present;
+  RankSet missing;
+  RankSet repeated;  // These started NCCL more than once.
+  std::map<std::string_view, RankSet> libraries;
+  std::vector<std::pair<const Given*, RankSet>>
+      settings;       // They go by name, the most common first.
+  Names never_asked;  // No rank that had one of these, and that ended, asked for it.
+  bool has_ended = false;
+};
+
+}  // namespace env_vault

@@ -1,0 +1,142 @@
+#include "plugin/record.h"
+
+#include <sys/utsname.h>
+#include <unistd.h>
+
+#include <map>
+
+#include "base/fingerprint.h"
+#include "base/printable.h"
+#include "base/text.h"
+#include "base/time_text.h"
+
+namespace env_vault {
+namespace {
+
+Json StartRecord(std::string_view event, const Launch& launch) {
+  Json record = Json::Object({{kRecordMember, Json::Number(kRecordVersion)},
+                              {"event", Json::String(event)},
+                              {"time", Json::String(FormatRfc3339(system_clock.Now()))},
+                              {"job", StringOrNull(launch.job)},
+                              {"step", NumberOrNull(launch.step)},
+                              {"restart", NumberOrNull(launch.restart)},
+                              {"host", StringOrNull(HostName())},
+                              {"pid", Json::Number(getpid())},
+                              {"rank", NumberOrNull(launch.rank)},
+                              {"ranks", NumberOrNull(launch.ranks)}});
+  if (launch.requeue) record.Add(Json::Number(*launch.requeue), "requeue");
+  return record;
+}
+
+std::string_view OutcomeOf(const InitReport& report) {
+  if (report.snapshot == nullptr) return report.failed ? "failed" : "fell-back";
+  if (!report.snapshot->outage.empty()) return "stale";
+  return report.snapshot->cache_age ? "cached" : "loaded";
+}
+
+Json DescribeLayers(const Snapshot& snapshot) {
+  Json layers = Json::Array();
+  for (const Layer& layer : snapshot.layers) {
+    layers.Add(Json::Object(
+        {{"path", AsJsonString(layer.path.path)},
+         {"version", layer.path.version == 0 ? Json() : Json::Number(layer.path.version)},
+         {"created", layer.created ? Json::String(FormatRfc3339(*layer.created)) : Json()}}));
+  }
+  return layers;
+}
+
+class SettingList {
+ public:
+  // The result is for further members.
+  Json& Add(std::string_view name, std::string_view source, std::optional<std::string_view> value,
+            const std::vector<std::string>& overruled) {
+    const Parameter* parameter = FindParameter(name);
+    if (value && parameter != nullptr && parameter->ranks_must_agree) agreed_[name] = *value;
+    list_.Add(Json::Object({{"name", AsJsonString(name)}, {"source", AsJsonString(source)}}));
+    Json& setting = list_.children.back();
+    if (!value || IsPublic(name))
+      setting.Add(value ? AsJsonString(Bounded(*value)) : Json(), "value");
+    Json origins = Json::Array();
+    for (const std::string& origin : overruled) origins.Add(AsJsonString(origin));
+    setting.Add(std::move(origins), "overruled");
+    return setting;
+  }
+
+  std::string Digest() const {
+    WipedText all;
+    for (const auto& [name, value] : agreed_)
+      all.Append(name).Append('=').Append(value).Append('\0');
+    return Fingerprint(all.view());
+  }
+
+  Json Take() { return std::move(list_); }
+
+ private:
+  // Only the environment can have a longer value than a secret may.
+  static std::string Bounded(std::string_view value) {
+    return value.size() > kMaxValueBytes ? Printable(value, kMaxValueBytes) : std::string(value);
+  }
+
+  Json list_ = Json::Array();
+  std::map<std::string_view, std::string_view> agreed_;
+};
+
+SettingList ListSettings(const InitReport& report) {
+  SettingList list;
+  for (const Answer& answer : report.resolution.answers) {
+    std::vector<std::string> overruled(answer.origins.size() - 1);
+    std::transform(answer.origins.begin() + 1, answer.origins.end(), overruled.begin(),
+                   DescribeOrigin);
+    const auto of_next =
+        report.next == nullptr ? std::nullopt : FindVariable(*report.next, answer.name);
+    if (of_next && of_next != answer.value &&
+        of_next != FindVariable(report.environment, answer.name))
+      overruled.emplace_back("next");
+    const bool is_from_secret = answer.origins.front() != nullptr;
+    Json& setting =
+        list.Add(answer.name, DescribeOrigin(answer.origins.front()), answer.value, overruled);
+    if (is_from_secret && answer.entry != nullptr && answer.entry->name != answer.name)
+      setting.Add(Json::String(answer.entry->name), "entry");
+    if (is_from_secret && answer.lock != nullptr) setting.Add(Json::Boolean(true), "locked");
+  }
+  for (const OutsideAnswer& other :
+       AnswerOtherParameters(report.resolution, report.environment, report.next)) {
+    const bool overrules = other.from_next && FindVariable(report.environment, other.name);
+    list.Add(other.name, other.from_next ? "next" : "environment", other.value,
+             std::vector<std::string>(overrules ? 1 : 0, "environment"));
+  }
+  return list;
+}
+
+}  // namespace
+
+Json InitRecord(const Launch& launch, const InitReport& report) {
+  const Snapshot* snapshot = report.snapshot;
+  SettingList settings = ListSettings(report);
+  Json record = StartRecord("init", launch);
+  record.Add(Json::Number(report.took / std::chrono::milliseconds(1)), "ms");
+  record.Add(Json::String(report.library), "library");
+  record.Add(Json::String(OutcomeOf(report)), "outcome");
+  record.Add(snapshot == nullptr ? StringOrNull(report.error) : StringOrNull(snapshot->outage),
+             "error");
+  record.Add(snapshot == nullptr ? Json::Array() : DescribeLayers(*snapshot), "layers");
+  record.Add(Json::String(settings.Digest()), "digest");
+  record.Add(settings.Take(), "settings");
+  return record;
+}
+
+Json FinalizeRecord(const Launch& launch, const std::vector<std::string_view>& never_asked) {
+  Json names = Json::Array();
+  for (const std::string_view name : never_asked) names.Add(AsJsonString(name));
+  Json record = StartRecord("finalize", launch);
+  record.Add(std::move(names), "never_asked");
+  return record;
+}
+
+std::string HostName() {
+  utsname system{};
+  uname(&system);
+  return system.nodename;
+}
+
+}  // namespace env_vault

@@ -1,0 +1,78 @@
+// Measures records, and `nccl-vault explain` on a large job's.
+
+#include "bench/race.h"
+#include "bench/suites.h"
+#include "support/plugin_run.h"
+
+namespace bench {
+namespace {
+
+constexpr int kRanksOfANode = 8;
+constexpr int kRanks = 16384;
+
+// Gives the two records that the plugin writes for a usual secret.
+std::string RealRecords() {
+  mock_vault::Server vault;
+  vault.PutRaw("secret/nccl", ToJson(Entries(kUsualEntries)));
+  const Env env = {{"NCCL_ENV_VAULT_REPORT", "stderr"},
+                   {"SLURM_JOB_ID", "4711"},
+                   {"RANK", "777777"},
+                   {"WORLD_SIZE", "888888"}};
+  std::vector<std::string> names;
+  for (const auto& [name, value] : Entries(kUsualEntries)) names.push_back(name);
+  return test_support::RunPlugin(JobEnvironment(test_support::With(SettingsFor(vault), env)), names)
+      .log;
+}
+
+std::string WithMember(std::string records, const std::string& member, const std::string& value) {
+  const std::string key = '"' + member + "\":";
+  for (size_t at = 0; (at = records.find(key, at + 1)) != std::string::npos;)
+    records.replace(at + key.size(), records.find(',', at) - at - key.size(), value);
+  return records;
+}
+
+// Gives the files, one for each node.
+std::vector<std::string> WriteJob(const std::string& records, int ranks,
+                                  const test_support::TempDir& folder) {
+  std::vector<std::string> files;
+  for (int first = 0; first < ranks; first += kRanksOfANode) {
+    const std::string host = "gpu" + std::to_string(first / kRanksOfANode);
+    const std::string of_node =
+        WithMember(WithMember(records, "host", '"' + host + '"'), "ranks", std::to_string(ranks));
+    std::string text;
+    for (int rank = first; rank < std::min(first + kRanksOfANode, ranks); ++rank)
+      text += WithMember(WithMember(of_node, "rank", std::to_string(rank)), "pid",
+                         std::to_string(rank));
+    files.push_back(folder.Write(host, text));
+  }
+  return files;
+}
+
+Contender Explain(const std::string& name, const test_support::TempDir& folder, int ranks) {
+  return CommandContender(name, {kNcclVault, "explain", folder.path()}, {},
+                          "all " + std::to_string(ranks) + " ranks agree");
+}
+
+}  // namespace
+
+Rows MeasureExplain(const Options& /*options*/) {
+  const std::string records = RealRecords();
+  const test_support::TempDir large;
+  const test_support::TempDir small;
+  std::vector<std::string> jq = WriteJob(records, kRanks, large);
+  WriteJob(records, kRanks / 10, small);
+  jq.insert(jq.begin(), {"jq", "-c", ".digest"});
+  const Medians medians =
+      Race({Explain("explain", large, kRanks), Explain("explain, a tenth", small, kRanks / 10),
+            CommandContender("jq", jq, {}, "null\n\"")},
+           5);
+  const Sample& explain = medians.at("explain");
+  return {{"a record of a usual secret", "limit", "KiB",
+           static_cast<double>(records.find('\n')) / 1024, 4, 1},
+          {"explain, 16,384 ranks", "jq", "ms", explain.total_ms, medians.at("jq").total_ms, 1},
+          {"explain, ten times the ranks", "a tenth", "ms", explain.total_ms,
+           medians.at("explain, a tenth").total_ms, 12},
+          {"explain, peak memory", "limit", "MiB", explain.peak_kib / 1024, 64, 1}};
+}
+
+}  // namespace bench

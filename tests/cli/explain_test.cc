@@ -1,0 +1,173 @@
+#include <sys/stat.h>
+
+#include <filesystem>
+
+#include "cli/cli_fixture.h"
+
+namespace test_support {
+namespace {
+
+using testing::StartsWith;
+
+class ExplainTest : public CliTest {
+ protected:
+  // Gives the records of one rank of four, on the host gpuRANK.
+  std::string Rank(int rank, const Env& changes = {},
+                   const std::vector<std::string>& steps = {"init"}) const {
+    const Env env = {{"NCCL_ENV_VAULT_REPORT", "stderr"},
+                     {"SLURM_JOB_ID", "7"},
+                     {"RANK", std::to_string(rank)},
+                     {"WORLD_SIZE", "4"}};
+    std::string log = RunSteps(steps, With(env, changes)).err;
+    for (size_t at = 0; (at = log.find(R"("host":")", at + 1)) != std::string::npos;)
+      log.replace(at + 8, log.find('"', at + 8) - at - 8, "gpu" + std::to_string(rank));
+    return log;
+  }
+
+  std::string AllRanks(const Env& changes = {}) const {
+    return Rank(0, changes) + Rank(1, changes) + Rank(2, changes) + Rank(3, changes);
+  }
+
+  Finished Explain(const std::string& log, std::vector<std::string> options = {}) const {
+    options.insert(options.begin(), {"explain", "-"});
+    return Command(options, {{"VAULT_ADDR", ""}}, log);
+  }
+};
+
+MATCHER_P(Faults, verdict, "") {
+  return arg.status == 1 && arg.out.starts_with(std::string("FAULT: job 7: ") + verdict + "\n");
+}
+
+TEST_F(ExplainTest, NamesTheOddRankAndThenWhatTheJobRanWith) {
+  vault.Put("secret/nccl",
+            {{"KEY", "marked"}, {"NCCL_PROTO", "Simple"}, {"NCCL_IB_SL@tag:a", "1"}});
+  const std::vector<std::string> life = {"init", "get:NCCL_PROTO", "finalize"};
+  const std::string log =
+      Rank(3, {}, life) +
+      Rank(2, {{"NCCL_ENV_VAULT_OVERRIDE", "NCCL_PROTO"}, {"NCCL_PROTO", "LL\x1b"}}) +
+      Rank(1, {}, life) +
+      Rank(0, {{"NCCL_ENV_VAULT_FACTS", "tag:a"}}, {"init", "get:KEY", "finalize"});
+  const Finished run = Explain(log);
+  EXPECT_EQ(run.status, 1);
+  EXPECT_EQ(run.out, R"(FAULT: job 7: rank 2 had another NCCL_PROTO
+
+rank 2 on gpu2 had another NCCL_PROTO
+  NCCL_PROTO: LL\x1b from environment; ranks 0-1,3 had Simple from secret/nccl@2
+
+ranks 0-1,3 on gpu0, gpu1, gpu3 ran with secret/nccl@2 (3 loaded)
+under nccl 2.30.7
+
+NAME        SOURCE                 RANKS        VALUE
+KEY         secret/nccl@2          all          ********
+NCCL_IB_SL  secret/nccl@2 [tag:a]  rank 0       1
+NCCL_PROTO  secret/nccl@2          ranks 0-1,3  Simple
+NCCL_PROTO  environment            rank 2       LL\x1b
+
+Overruled:
+  NCCL_PROTO: environment overruled secret/nccl@2 on rank 2
+
+Never asked for: NCCL_IB_SL
+)");
+  EXPECT_EQ(Explain(log + log).out, run.out);
+  EXPECT_EQ(
+      RunProcess(
+          {"jq", "-cj", "[.ok, (.jobs[0].runs[0].groups[1] | .ranks, .hosts, .differences)]"}, {},
+          Explain(log, {"--json"}).out)
+          .out,
+      R"([false,"2",["gpu2"],[{"name":"NCCL_PROTO","value":"LL\u001b","source":"environment","usual_value":"Simple","usual_source":"secret/nccl@2"}]])");
+}
+
+TEST_F(ExplainTest, WhatBelongsToANodeIsShownButIsNoFault) {
+  vault.Put("secret/node", {{"NCCL_IB_HCA", "mlx5_3"}});
+  EXPECT_THAT(
+      Explain(Rank(0) + Rank(1) + Rank(2) +
+              Rank(3, {{"NCCL_ENV_VAULT_PATH", "secret/node,secret/nccl"}})),
+      Prints(AllOf(StartsWith("ok: job 7: all 4 ranks agree\n"), HasSubstr("rank 3  mlx5_3"))));
+}
+
+TEST_F(ExplainTest, TellsFaultsApart) {
+  const std::string three = Rank(0) + Rank(1) + Rank(3);
+  EXPECT_THAT(Explain(three), Faults("rank 2 left no record"));
+  EXPECT_THAT(Explain(Rank(1)), Faults("ranks 0,2-3 left no record"));
+  EXPECT_THAT(Explain(three + Rank(2, {{"NCCL_BUFFSIZE", "1"}})).out,
+              HasSubstr("1 from environment; ranks 0-1,3 had (unset)\n"));
+  EXPECT_THAT(Explain(three + Rank(2, {{"VAULT_ADDR", ""}, {"NCCL_ALGO", "Ring"}})),
+              Faults("rank 2 fell back"));
+  EXPECT_THAT(Explain(AllRanks({{"VAULT_ADDR", ""}, {"NCCL_ENV_VAULT_REQUIRED", "1"}})),
+              Faults("ranks 0-3 failed"));
+  EXPECT_THAT(
+      Explain(AllRanks({{"NCCL_SOCKET_MAGIC", "1"}}) + Rank(2, {{"NCCL_SOCKET_MAGIC", "2"}})),
+      Faults("rank 2 had another NCCL_SOCKET_MAGIC"));
+  EXPECT_THAT(Explain(Rank(0, {{"RANK", ""}}) + Rank(1, {{"RANK", ""}, {"VAULT_ADDR", ""}})),
+              Faults("1 process with no rank fell back"));
+  EXPECT_THAT(Explain(Rank(0, {{"WORLD_SIZE", "9223372036854775807"}})),
+              Faults("ranks 1-9223372036854775806 left no record"));
+  vault.Put("secret/nccl", {{"NCCL_ALGO", "Ring"}});
+  EXPECT_THAT(Explain(three + Rank(2)), Faults("rank 2 had secret/nccl@2"));
+}
+
+TEST_F(ExplainTest, JudgesStepsRestartsAndJobsApart) {
+  std::string log = AllRanks({{"SLURM_STEP_ID", "0"}}) + AllRanks({{"SLURM_JOB_ID", "8"}});
+  vault.Put("secret/nccl", {{"NCCL_ALGO", "Tree"}});
+  log += AllRanks({{"SLURM_STEP_ID", "1"}});
+  EXPECT_THAT(Explain(log, {"--job", "7"}),
+              Prints(StartsWith("ok: job 7: the ranks agree in each of its 2 runs\n")));
+  log += Rank(0, {{"SLURM_STEP_ID", "1"}, {"TORCHELASTIC_RESTART_COUNT", "1"}});
+  EXPECT_THAT(Explain(log, {"--using", "secret/nccl@2"}),
+              Faults("in step 1, restart 1, ranks 1-3 left no record"));
+  const Finished both = Explain(log, {"--using", "secret/nccl@1"});
+  EXPECT_EQ(both.status, 1);
+  EXPECT_THAT(
+      both.out,
+      testing::MatchesRegex(
+          "FAULT +job 7 [^\n]*no record\nok +job 8 +20[^\n]*secret/nccl@1 +all 4 ranks agree\n"));
+  EXPECT_THAT(Explain(log, {"--using", "secret/nccl@3"}), FailsSaying("no record of such a job"));
+  EXPECT_THAT(Explain(log, {"--job", "9"}), FailsSaying("no record of such a job"));
+}
+
+TEST_F(ExplainTest, ManyRanksFitOnAScreen) {
+  const std::string script = R"sh(jq -c 'range(2048) as $rank | .rank = $rank | .ranks = 2048
+    | .host = "gpu\($rank / 8 | floor)"
+    | .settings += [{name: "NCCL_HOSTID", source: "environment", value: "\($rank)"}]
+    | if $rank % 64 == 5 then .digest = "\($rank)" else . end
+    | select($rank % 64 != 9)' "$LOG" | "$0" explain -)sh";
+  const Finished run = Shell(script, {{"LOG", folder.Write("log", Rank(0))}});
+  EXPECT_THAT(run.out, AllOf(HasSubstr("31 more groups of ranks differ; ranks 9,73,137,"),
+                             HasSubstr("(32 in all) left"), HasSubstr("(2013 more values)")));
+  EXPECT_LE(CountLines(run.out), 24);
+}
+
+TEST_F(ExplainTest, PassesOverAndCountsWhatIsNoRecord) {
+  const std::string last = Rank(3);
+  const std::string log = "text\n" + std::string("\0\xff\n", 3) + "[pod/a] 0: " + Rank(0) +
+                          last.substr(0, 90) + Rank(1) +
+                          R"({"nccl_env_vault":2,"event":"init"})"
+                          "\n" +
+                          R"({"nccl_env_vault":1,"event":"init"})"
+                          "\n" +
+                          std::string(9 << 20, '\0') + Rank(2) + last.substr(0, last.size() - 1) +
+                          " \x1b[0m\r";
+  const Finished run = Explain(log);
+  EXPECT_THAT(run, Prints(StartsWith("ok: job 7: all 4 ranks agree")));
+  EXPECT_THAT(run.err, AllOf(HasSubstr("other lines: 2\n"), HasSubstr("damaged: 2\n"),
+                             HasSubstr("newer nccl-vault: 1\n")));
+  EXPECT_THAT(Explain("text"), FailsSaying("found no record"));
+  EXPECT_THAT(Command({"explain", "/dev/zero"}), FailsSaying("a line of more than 256 MiB"));
+  EXPECT_THAT(Command({"explain", folder.Path("none")}), FailsSaying("No such file"));
+  EXPECT_THAT(Command({"explain"}, {{"NCCL_ENV_VAULT_REPORT", "stderr"}}),
+              FailsSaying("names no folder"));
+}
+
+TEST_F(ExplainTest, ReadsTheReportFolderAndOnlyItsRegularFiles) {
+  const Env env = {{"NCCL_ENV_VAULT_REPORT", folder.path()},
+                   {"NCCL_ENV_VAULT_JOB", std::string(400, 'j')}};
+  RunSteps({"init"}, env);
+  ASSERT_EQ(mkfifo(folder.Path("fifo").c_str(), 0600), 0);
+  std::filesystem::create_symlink("/dev/zero", folder.Path("link"));
+  const Finished run = Command({"explain", "--job", std::string(400, 'j')}, env);
+  EXPECT_THAT(run, Prints(HasSubstr("its one rank got the secret")));
+  EXPECT_EQ(run.err, "");
+}
+
+}  // namespace
+}  // namespace test_support

@@ -1,0 +1,48 @@
+// Users keep records. Never edit the sample; a new format version gets one of its own.
+
+#include "cli/cli_fixture.h"
+
+namespace test_support {
+namespace {
+
+constexpr char kSample[] = SOURCE_DIR "/tests/released/records-1.jsonl";
+
+using ReleasedRecords = CliTest;
+
+TEST_F(ReleasedRecords, OfFormatOneOpenWhole) {
+  const Finished run = Shell(
+      R"("$0" explain --json "$SAMPLE" | jq -cj '.passed_over, (.jobs[].runs[] | [.step, .missing, .never_asked], (.groups[] | [.ranks, .outcomes, .differences[].name]), (.settings[] | [.name, .value, .source, .ranks]))')",
+      {{"SAMPLE", kSample}});
+  EXPECT_THAT(
+      run,
+      Prints(
+          R"({"other_lines":0,"damaged":0,"newer":0,"unreadable_files":0}[0,"3",["MY_KEY"]])"
+          R"(["0",{"loaded":1}]["1",{"cached":1},"NCCL_PROTO"]["2",{"fell-back":1},"NCCL_PROTO"])"
+          R"(["MY_KEY",null,"secret/nccl@7","0-1"]["NCCL_IB_SL","1","secret/nccl@7","0-1"])"
+          R"(["NCCL_PROTO","LL","environment","1"]["NCCL_PROTO","Simple","secret/nccl@7","0"])"));
+}
+
+TEST_F(ReleasedRecords, TodaysHaveEachMemberOfFormatOneAndItsDigest) {
+  vault.Put("secret/nccl", {{"MY_KEY", "a"},
+                            {"NCCL_IB_SL@tag:roce", "1"},
+                            {"NCCL_PROTO", "Simple"},
+                            {"NCCL_ENV_LOCKED", "NCCL_IB_SL"}});
+  const Env env = {{"NCCL_ENV_VAULT_REPORT", "stderr"},
+                   {"NCCL_ENV_VAULT_FACTS", "tag:roce"},
+                   {"SLURM_JOB_ID", "1"},
+                   {"SLURM_STEP_ID", "0"},
+                   {"SLURM_RESTART_COUNT", "0"},
+                   {"TORCHELASTIC_RESTART_COUNT", "0"},
+                   {"RANK", "0"},
+                   {"WORLD_SIZE", "4"}};
+  const std::string today = folder.Write("today", RunSteps({"init", "finalize"}, env).err);
+  const std::string lacking =
+      R"(def facts: map(select(.rank == 0) | .digest, (paths as $path | [.event, $path, (getpath($path) | type)]));
+    ($old | facts) - ($new | facts))";
+  EXPECT_THAT(RunProcess({"jq", "-nc", "--slurpfile", "old", kSample, "--slurpfile", "new", today,
+                          lacking}),
+              Prints("[]\n"));
+}
+
+}  // namespace
+}  // namespace test_support
