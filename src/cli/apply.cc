@@ -44,7 +44,7 @@ bool NeedsNewReaders(const Json& entries) {
 }
 
 // Shows the changes, and succeeds if they are to be written.
-Status Approve(const StoredSecret& secret, const Plan& plan, const Proposal& proposal,
+Status Approve(StoredSecret& secret, const Plan& plan, const Proposal& proposal,
                const ChangeOptions& options) {
   const Version& stored = secret.newest();
   if (options.cas.value_or(stored.number) != stored.number)
@@ -59,8 +59,10 @@ Status Approve(const StoredSecret& secret, const Plan& plan, const Proposal& pro
         true);
   PutOffSignals();
   if (!printed.ok() || options.yes) return printed;
-  return Confirm(Concat("Write version ", stored.number + 1, " of ", Printable(secret.path()), "?"),
-                 options.file == "-");
+  const Status confirmed =
+      Confirm(Concat("Write version ", stored.number + 1, " of ", Printable(secret.path()), "?"),
+              options.file == "-");
+  return confirmed.ok() ? secret.CheckUnchanged() : confirmed;
 }
 
 }  // namespace

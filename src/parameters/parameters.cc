@@ -30,7 +30,7 @@ constexpr Parameter kParameters[] = {
 static_assert(std::ranges::is_sorted(kParameters, {}, &Parameter::name));
 
 // The net and tuner plugins of the cloud vendors and HPC-X read these, or libfabric below them, or
-// RCCL.
+// NVIDIA's profiler plugins, or RCCL.
 constexpr std::string_view kLateGetenvNames[] = {
     "FI_*",
     "OFI_NCCL_*",
@@ -39,6 +39,8 @@ constexpr std::string_view kLateGetenvNames[] = {
     "NCCL_GPUDIRECTTCPX_*",
     "NCCL_TCPX_*",
     "NCCL_SHIMNET_*",
+    "NCCL_INSPECTOR_*",
+    "NCCL_PROFILE_*",
     "NCCL_UCX_*",
     "NCCL_SHARP_*",
     "SHARP_COLL_*",

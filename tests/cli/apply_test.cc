@@ -146,6 +146,34 @@ TEST_F(ApplyTest, ALostReplyGivesExactlyOneVersion) {
   EXPECT_EQ(Stored(), "4 A=4 NCCL_ALGO=Ring");
 }
 
+TEST_F(ApplyTest, SaysOnlyWhatItKnowsOfAWriteThatOthersOvertook) {
+  vault.SetMaxVersions("secret/nccl", 1);
+  // The others write while the reply to `held` is on its way.
+  const auto overtake = [&](size_t held, int others) {
+    vault.ClearRequests();
+    Process apply({kCommand, "apply", "--yes", "-"}, CommandEnv(), "A=1");
+    EXPECT_TRUE(WaitUntil([&] { return vault.requests().size() >= held; }));
+    for (int other = 0; other < others; ++other) vault.Put("secret/nccl", {{"B", "2"}});
+    return apply.Wait();
+  };
+  const std::chrono::seconds slow(2);
+  vault.AddFault({.kind = Fault::kPass, .delay = slow});
+  EXPECT_THAT(overtake(1, 1),
+              FailsWithBoth("has changed", "nothing was written, and version 2 is someone else's"));
+  vault.AddFault({.kind = Fault::kPass, .delay = slow});
+  EXPECT_THAT(overtake(1, 2),
+              FailsWithBoth("has changed", "nothing was written, and Vault now holds version 4"));
+  OnWrite({.status = 504, .delay = slow, .reaches_vault = true});
+  EXPECT_THAT(overtake(2, 1),
+              FailsWithBoth("now holds version 6", "version 5, which may have been this write"));
+}
+
+TEST_F(ApplyTest, AStrayQuoteShowsAndStoresNoSecret) {
+  const std::string text = "NCCL_TOPO_FILE=\"/a\nKEY=marked\nB=\"b\n";
+  EXPECT_THAT(Command({"diff", "-"}, {}, text), Prints(Not(HasSubstr("marked"))));
+  EXPECT_THAT(Apply(text), FailsWithBoth("[bad-value]", "nothing was written"));
+}
+
 TEST_F(ApplyTest, AnErrorThatEchoesAValueDoesNotShowIt) {
   OnWrite({.status = 400, .body = R"({"errors":["cannot store marked-value"]})"});
   EXPECT_THAT(Apply("A=marked-value").err,

@@ -75,8 +75,14 @@ TEST_F(PromptTest, AColleaguesWriteMeanwhileIsNotLost) {
   Start();
   vault.Put("secret/nccl", {{"NCCL_ALGO", "PAT"}});
   EXPECT_EQ(Type("y\n"), 1);
-  EXPECT_THAT(Screen(), HasSubstr("nothing was written, and version 2 is someone else's"));
+  EXPECT_THAT(Screen(),
+              HasSubstr("meanwhile, to secret/nccl@2; run apply again; nothing was written"));
   EXPECT_THAT(Command({"env"}), Prints("export NCCL_ALGO='PAT'\n"));
+
+  Start();
+  vault.Delete("secret/nccl", 2);
+  EXPECT_EQ(Type("y\n"), 1);
+  EXPECT_THAT(Screen(), HasSubstr("meanwhile, to secret/nccl@2 (deleted)"));
 }
 
 TEST_F(PromptTest, AsksWhenTheFileIsAPipeAndWaitsPastTheDeadline) {

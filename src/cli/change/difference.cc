@@ -13,9 +13,10 @@ namespace {
 
 bool IsText(const Json& value) { return value.type == Json::Type::kString; }
 
-// A list or an object under a parameter's name may hold anything.
+// A list under a parameter's name may hold anything. So may several lines, after a stray quote.
 bool MayShow(std::string_view name, const Json& value, bool reveal) {
-  return reveal || (IsPublic(SplitEntryName(name).plain) && value.children.empty());
+  return reveal || (IsPublic(SplitEntryName(name).plain) && value.children.empty() &&
+                    !Contains(Trim(value.text.view()), "\n"));
 }
 
 std::string Line(std::string_view sign, std::string_view name, const Json& value, bool reveal) {

@@ -143,20 +143,42 @@ Status StoredSecret::Write(const Json& entries) {
   const Result<Version> after = Read(next);
   if (after.ok() && after->state == Version::kLive && Compare(after->entries, entries).empty())
     return Ok();
-  const bool is_taken = after.ok() && after->state != Version::kMissing;
-  const bool is_refused = reply.ok() && reply->status / 100 == 4 &&
-                          (after.ok() || (!was_repeated && !reply->Says("check-and-set")));
-  const std::string was = newest_.number == 0 ? "no version" : Concat("version ", newest_.number);
-  std::string outcome =
-      Concat("Vault holds ", was,
-             " or, if the write arrived, exactly one more; run `nccl-vault diff` to see which");
-  if (after.ok())
-    outcome = Concat("Vault still holds ", was,
-                     ", though a write that is on its way may yet become version ", next);
-  if (is_refused) outcome = "nothing was written, and Vault still holds " + was;
-  if (is_taken) outcome = Concat("nothing was written, and version ", next, " is someone else's");
-  return Error{ErrorKind::kRefused, Concat("could not write ", Printable(path_), ": ",
-                                           WhyNotWritten(reply), "; ", outcome)};
+  const bool is_refused = reply.ok() && reply->status / 100 == 4 && !was_repeated;
+  return Error{ErrorKind::kRefused,
+               Concat("could not write ", Printable(path_), ": ", WhyNotWritten(reply), "; ",
+                      WhatVaultHolds(after, is_refused))};
+}
+
+std::string StoredSecret::WhatVaultHolds(const Result<Version>& after, bool is_refused) {
+  const int64_t next = newest_.number + 1;
+  if (after.ok() && after->state == Version::kLive)
+    return Concat("nothing was written, and version ", next, " is someone else's");
+  const Result<Version> now = after.ok() ? Read(0) : after.error();
+  const auto name = [](int64_t number) {
+    return number == 0 ? "no version" : Concat("version ", number);
+  };
+  if (!now.ok()) {
+    return is_refused ? "nothing was written"
+                      : Concat("Vault holds ", name(newest_.number),
+                               " or, if the write arrived, exactly one more; run `nccl-vault diff` "
+                               "to see which");
+  }
+  const std::string holds = Concat(
+      now->number == newest_.number ? "Vault still holds " : "Vault now holds ", name(now->number));
+  if (is_refused) return "nothing was written, and " + holds;
+  if (now->number == newest_.number)
+    return Concat(holds, ", though a write that is on its way may yet become version ", next);
+  return Concat(holds, ", and version ", next,
+                ", which may have been this write, can no longer be read; run `nccl-vault diff`");
+}
+
+Status StoredSecret::CheckUnchanged() {
+  const Result<Version> now = Read(0);
+  if (!now.ok()) return now.error();
+  if (now->number == newest_.number && now->state == newest_.state && now->time == newest_.time)
+    return Ok();
+  return BadSetting(
+      Concat("someone has changed the secret meanwhile, to ", Describe(*now), "; run apply again"));
 }
 
 }  // namespace env_vault

@@ -38,6 +38,9 @@ class StoredSecret {
   // A version that was never written, or has been pruned, is kMissing. 0 is the newest.
   Result<Version> Read(int64_t number);
 
+  // Check-and-set alone would miss a version that was undeleted, or made again under its number.
+  Status CheckUnchanged();
+
   // Writes the version after newest(), or none. An error says which versions Vault may then hold.
   Status Write(const Json& entries);
 
@@ -46,6 +49,7 @@ class StoredSecret {
       : client_(client), settings_(settings), path_(settings.kv.paths.front().path) {}
 
   Status Find();
+  std::string WhatVaultHolds(const Result<Version>& after, bool is_refused);
   Result<Version> VersionIn(const Result<Reply>& reply, int64_t number) const;
 
   Client& client_;

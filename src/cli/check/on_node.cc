@@ -70,7 +70,9 @@ std::string WhatIsMissing(const Parameter& parameter, const std::string& value,
   const auto loads = [&](std::string_view name) {
     return ToLower(name) == "none" || name == "STATIC_PLUGIN" || HasPlugin(kind, name, library);
   };
-  if (std::ranges::any_of(Split(value, ','), loads)) return "";
+  std::vector<std::string_view> names = Split(value, ',');
+  names.resize(std::min<size_t>(names.size(), 16));  // NCCL takes no more.
+  if (std::ranges::any_of(names, loads)) return "";
   return "names no plugin that loads on this node, so NCCL does without; install it, or give its "
          "full path";
 }

@@ -118,7 +118,8 @@ std::string DescribeSettings(const Verdict& verdict) {
     const auto end = std::find_if(first, verdict.settings.end(),
                                   [&](auto& one) { return one.first->name != name; });
     const std::span values(first, end);
-    for (const auto& [given, ranks] : values.first(std::min(values.size(), kMostValues))) {
+    const size_t shown = values.size() > kMostValues + 1 ? kMostValues : values.size();
+    for (const auto& [given, ranks] : values.first(shown)) {
       const bool is_everywhere = ranks.size() == verdict.present.size();
       rows.push_back({Printable(name), SourceOf(*given), is_everywhere ? "all" : ranks.Describe(),
                       ValueOf(given)});
@@ -127,9 +128,9 @@ std::string DescribeSettings(const Verdict& verdict) {
                           Printable(Join(given->overruled, ", ")),
                           is_everywhere ? "" : " on " + ranks.Describe(), "\n");
     }
-    if (values.size() > kMostValues)
-      rows.push_back({Printable(name), "...", "...",
-                      Concat("(", values.size() - kMostValues, " more values)")});
+    if (values.size() > shown)
+      rows.push_back(
+          {Printable(name), "...", "...", Concat("(", values.size() - shown, " more values)")});
     first = end;
   }
   return Concat("\n", AlignColumns(std::move(rows)), overruled.empty() ? "" : "\nOverruled:\n",

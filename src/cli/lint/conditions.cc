@@ -1,6 +1,9 @@
 #include "cli/lint/conditions.h"
 
+#include <fnmatch.h>
+
 #include <algorithm>
+#include <set>
 
 #include "base/printable.h"
 #include "base/text.h"
@@ -14,11 +17,34 @@ bool Uses(const EntryName& name, Fact fact) {
   return std::ranges::count(name.conditions, fact, &Condition::fact) > 0;
 }
 
+bool IsLiteral(const Condition& condition) {
+  return condition.pattern.find_first_of("*?[+") == std::string_view::npos;
+}
+
+// In a glob, [001-016] is one character.
+bool HasHostRange(const Condition& condition) {
+  const std::string_view rest = RestOfLineAfter("[", condition.pattern);
+  const std::vector<std::string_view> ends = Split(rest.substr(0, rest.find_first_of("],")), '-');
+  return condition.fact == Fact::kHost && ends.size() == 2 && ParseDecimal(ends[0]) &&
+         ParseDecimal(ends[1]) && ends[0].size() + ends[1].size() > 2;
+}
+
+bool NeedsTwoValues(const std::vector<Condition>& conditions) {
+  std::map<Fact, std::string> literals;
+  return std::ranges::any_of(conditions, [&](const Condition& one) {
+    const std::string text = ToLower(one.pattern);
+    return IsLiteral(one) && one.fact != Fact::kTag && !IsVersion(one.fact) &&
+           literals.emplace(one.fact, text).first->second != text;
+  });
+}
+
 std::string_view WhyNeverHolds(const Condition& condition) {
   const std::string_view pattern = condition.pattern;
   if (Trim(pattern) != pattern) return "has white space around a pattern; remove it";
   if (condition.fact == Fact::kHost && Contains(pattern, "."))
     return "has a dot in its host, which is compared only up to the first dot; drop the domain";
+  if (condition.fact == Fact::kArch && (ToLower(pattern) == "amd64" || ToLower(pattern) == "arm64"))
+    return "has an arch that `uname -m` never gives; write x86_64 or aarch64";
   const bool is_glob = pattern.find_first_of("*?[") != std::string_view::npos &&
                        pattern.find_first_not_of("0123456789.*?[]!-") == std::string_view::npos;
   const std::string_view numbers =
@@ -28,20 +54,30 @@ std::string_view WhyNeverHolds(const Condition& condition) {
   return "";
 }
 
-// Says whether `wide` holds wherever `narrow` does. A pattern with no wildcard but * also matches
-// the text of any narrower one. The patterns are in lower case.
-bool Covers(const Condition& wide, const Condition& narrow) {
-  if (wide.fact != narrow.fact) return false;
-  if (wide.pattern == narrow.pattern) return true;
-  if (!Contains(wide.pattern, "*") || wide.pattern.find_first_of("?[") != std::string_view::npos)
-    return false;
-  if (IsVersion(wide.fact) && wide.pattern == Concat(narrow.pattern, ".*")) return true;
-  return Holds(wide, {{narrow.fact, {std::string(narrow.pattern)}}});
+// These are an entry's conditions in lower case and in order, with 2.30.* as 2.30.
+using NormalForm = std::set<std::pair<Fact, std::string>>;
+
+NormalForm NormalFormOf(const std::vector<Condition>& conditions) {
+  NormalForm form;
+  for (auto [fact, pattern] : conditions) {
+    if (IsVersion(fact) && pattern.ends_with(".*")) pattern.remove_suffix(2);
+    form.emplace(fact, ToLower(pattern));
+  }
+  return form;
 }
 
-bool Covers(const EntryName& wide, const EntryName& narrow) {
-  return std::ranges::all_of(wide.conditions, [&](const Condition& one) {
-    return std::ranges::any_of(narrow.conditions, [&](auto& other) { return Covers(one, other); });
+// Says whether `wide` holds wherever `narrow` does. A pattern with no wildcard but * matches the
+// text of any narrower one. This is tried on each pair of entries, so not on those with many
+// conditions.
+bool Covers(const NormalForm& wide, const NormalForm& narrow) {
+  if (wide.size() > 2) return wide == narrow;
+  return std::ranges::all_of(wide, [&](const auto& one) {
+    const bool has_only_stars =
+        Contains(one.second, "*") && !Contains(one.second, "?") && !Contains(one.second, "[");
+    return std::ranges::any_of(narrow, [&](const auto& other) {
+      return one == other || (one.first == other.first && has_only_stars &&
+                              fnmatch(one.second.c_str(), other.second.c_str(), 0) == 0);
+    });
   });
 }
 
@@ -59,7 +95,13 @@ Problem BadCondition(std::string_view name) {
                           "NAME@fact:pattern, where the fact is one of ",
                           Join(kFactNames, ", "))};
   }
+  if (std::ranges::any_of(split.conditions, HasHostRange)) {
+    return Finding{"bad-condition", "",
+                   "has a range of hosts, but in a pattern [...] is one character; write it as "
+                   "gpu00[1-9] and gpu01[0-6], or use a tag"};
+  }
   std::string_view why;
+  if (NeedsTwoValues(split.conditions)) why = "needs two values of one fact; make it two entries";
   if (Uses(split, Fact::kNccl) && Uses(split, Fact::kRccl))
     why = "needs both nccl and rccl; make it two entries";
   for (const Condition& condition : split.conditions) {
@@ -67,6 +109,17 @@ Problem BadCondition(std::string_view name) {
   }
   return why.empty() ? Problem()
                      : Finding{"bad-condition", "", Concat("applies on no node, since it ", why)};
+}
+
+bool NamesOneHost(const EntryName& name) {
+  return std::ranges::any_of(name.conditions,
+                             [](auto& one) { return one.fact == Fact::kHost && IsLiteral(one); });
+}
+
+const Entry* FindBeside(const Payload& payload, const Entry& entry, std::string_view name) {
+  const Entry* alike =
+      payload.Find(Concat(name, entry.name.substr(SplitEntryName(entry.name).plain.size())));
+  return alike != nullptr ? alike : payload.Find(name);
 }
 
 Problem SplitsRanks(std::string_view name) {
@@ -82,19 +135,17 @@ Problem SplitsRanks(std::string_view name) {
 std::map<std::string, Finding> FindTies(const Payload& payload) {
   struct Rival {
     const Entry* entry;
-    EntryName name;
+    NormalForm form;
   };
-  std::vector<std::string> lower_names;
-  lower_names.reserve(payload.entries().size());
   std::map<std::pair<std::string_view, std::vector<int64_t>>, std::vector<Rival>> by_strength;
   std::map<std::string, Finding> ties;
   for (const Entry& entry : payload.entries()) {
     const auto [plain, conditions] = SplitEntryName(entry.name);
     if (conditions.empty() || plain == kLockListName) continue;
-    const Rival own{&entry, SplitEntryName(lower_names.emplace_back(ToLower(entry.name)))};
+    const Rival own{&entry, NormalFormOf(conditions)};
     std::vector<Rival>& rivals = by_strength[{plain, StrengthOf(conditions)}];
     const auto tied = std::ranges::find_if(rivals, [&](const Rival& rival) {
-      return (Covers(rival.name, own.name) || Covers(own.name, rival.name)) &&
+      return (Covers(rival.form, own.form) || Covers(own.form, rival.form)) &&
              rival.entry->value.view() != entry.value.view();
     });
     if (tied != rivals.end()) {

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 #include <stdexcept>
 
 #include "base/text.h"
@@ -37,18 +38,21 @@ std::vector<Grammar> Grammars(bool is_rccl) {
   constexpr std::string_view kIgnored = "NCCL ignores it";
   constexpr std::string_view kFails = "no communicator can be made";
   constexpr std::string_view kWholePath = "the path in full, with no ~, $ or {{";
-  const std::string device = "[^]^=*?[,;:[:space:]]";
+  const std::string device = "[^]^=*?[${},;:[:space:]]";
   const std::string adapter = device + "+(:[0-9]*){0,3}";
   const std::string path = "([^~${]|\\{[^{$])([^${]|\\{[^{$])*";
   const std::string plugin = "[^~${,[:space:]]([^${,]*[^${,[:space:]])?";
-  const std::string address = "([^]:/[[:space:]${]+|\\[[^][:space:]]+]):[0-9]{1,5}";
+  const std::string address =
+      "([^]:/"
+      "[[:space:]${]+|\\[[^][:space:]]+]):([0-9]{1,4}|[1-5][0-9]{4}|6[0-4][0-9]{3}|65[0-4][0-9]{2}|"
+      "655[0-2][0-9]|6553[0-5])";
   const std::string byte = "(25[0-5]|2[0-4][0-9]|1?[0-9]{1,2})";
   const std::string bits =
       "/(3[0-2]|[12]?[0-9])|[0-9a-f]*:[0-9a-f]*:[0-9a-f:.]*/(12[0-8]|1[01][0-9]|[0-9]{1,2})";
   const std::string policy = "(default|efficiency|zero)";
   const std::string subsystem = Concat(
       " *(init|coll|p2p|shm|net|graph|tuning|env|alloc|alloc_host|call|proxy|nvls|bootstrap|",
-      "reg|profile|ras|destroy|all", is_rccl ? "|[a-z]+" : "", ") *");
+      "reg|profile|ras|destroy|all", is_rccl ? "|verbs" : "", ") *");
   return {
       {"algorithms", Choices("tree|ring|collnetdirect|collnetchain|nvls|nvlstree|pat"), kAnyCase,
        kFails,
@@ -68,7 +72,7 @@ std::vector<Grammar> Grammars(bool is_rccl) {
        Concat("LOC|NVL|NVB|C2C|PIX|PXB|P2C|PXN|PHB|SYS|[0-9]{1,9}", is_rccl ? "|XGMI" : ""), kExact,
        "NCCL ignores it, silently",
        "LOC, NVL, NVB, C2C, PIX, PXB, P2C, PXN, PHB or SYS, in capitals"},
-      {"network", "[^,]+", kExact, kFails,
+      {"network", "[^,${]+", kExact, kFails,
        "one network's name, such as IB or Socket, or remove the entry", false},
       {"plugins", ListOf(plugin), kExact, "NCCL does without the plugin",
        "none, or suffixes or full paths with commas, and no ~, $ or {{"},
@@ -104,11 +108,19 @@ std::vector<Grammar> Grammars(bool is_rccl) {
        "each core's number, with commas and no ranges"},
       {"thresholds", "-?[0-9]+( +-?[0-9]+){0,5}", kExact, "NCCL reads only a part of it",
        "up to six integers, with spaces"},
-      {"magic", "1?[0-9]{1,19}|0x[0-9a-f]{1,16}", kAnyCase, kIgnored,
+      {"magic", "(1[0-7]|[0-9]?)[0-9]{1,18}|18[0-4][0-9]{17}|0x[0-9a-f]{1,16}", kAnyCase, kIgnored,
        "one number of 64 bits, in decimal or after 0x"},
       {"factor", "[0-9]+(\\.[0-9]*)?|\\.[0-9]+", kExact, "NCCL ignores or misreads it",
        "a number, such as 2"},
   };
+}
+
+bool ExcludesEveryProtocol(std::string_view value) {
+  const std::string lower = ToLower(value);
+  return std::ranges::any_of(Split(lower, ';'), [](std::string_view group) {
+    const std::vector<std::string_view> words = Split(RestOfLineAfter("^", group), ',');
+    return std::set(words.begin(), words.end()).size() == 3;
+  });
 }
 
 class Expression {
@@ -138,6 +150,9 @@ Problem BreaksGrammar(std::string_view grammar, const WipedText& value, bool is_
   const bool fits = value.empty()
                         ? rule.may_be_empty
                         : expressions.try_emplace(&rule, rule).first->second.Matches(value.c_str());
+  if (fits && grammar == "protocols" && ExcludesEveryProtocol(value.view()))
+    return Finding{"bad-value", "",
+                   "excludes every protocol, so the first collective fails; leave it one"};
   if (fits) return std::nullopt;
   return Finding{"bad-value", "",
                  Concat(value.empty() ? "is empty" : "is malformed", ", so ", rule.effect,

@@ -1,10 +1,12 @@
 #include "cli/lint/integers.h"
 
+#include <algorithm>
 #include <cerrno>
 #include <cstdlib>
 #include <map>
 
 #include "base/text.h"
+#include "cli/lint/conditions.h"
 
 namespace env_vault {
 namespace {
@@ -54,17 +56,23 @@ Problem OutOfRange(const std::string& rule, int64_t number, bool is_rccl) {
                         in_warps ? "a multiple of 32" : "a number", " from ", least, " to ", most)};
 }
 
-Problem ExceedsPartner(std::string_view name, const Entry& entry, int64_t number,
-                       const Payload& payload) {
-  const auto partner = [&](const char* other) {
-    const Entry* found = payload.Find(other + entry.name.substr(name.size()));
-    return found == nullptr ? 0 : strtoll(found->value.c_str(), nullptr, 0);
+// Both entries of a pair get the finding, since changing either removes it.
+Problem ExceedsPartner(std::string_view name, const Entry& entry, const Payload& payload) {
+  const auto number = [&](const char* other) {
+    const Entry* found = FindBeside(payload, entry, other);
+    return found == nullptr ? 0
+                            : std::clamp(strtoll(found->value.c_str(), nullptr, 0), 0LL, 1000LL);
   };
   std::string_view problem;
-  if (name == "NCCL_NSOCKS_PERTHREAD" && partner("NCCL_SOCKET_NTHREADS") > 64 / number)
-    problem = "times NCCL_SOCKET_NTHREADS is above 64, so NCCL lowers it; lower one of them";
-  if (name == "NCCL_MAX_CTAS" && partner("NCCL_MIN_CTAS") > number)
-    problem = "is below NCCL_MIN_CTAS, so NCCL lowers that; change one of them";
+  if ((name == "NCCL_NSOCKS_PERTHREAD" || name == "NCCL_SOCKET_NTHREADS") &&
+      number("NCCL_NSOCKS_PERTHREAD") * number("NCCL_SOCKET_NTHREADS") > 64)
+    problem =
+        "makes NCCL_SOCKET_NTHREADS times NCCL_NSOCKS_PERTHREAD more than 64, so NCCL uses fewer "
+        "sockets; lower one of them";
+  if (name.ends_with("_CTAS") && number("NCCL_MAX_CTAS") > 0 &&
+      number("NCCL_MIN_CTAS") > number("NCCL_MAX_CTAS"))
+    problem =
+        "puts NCCL_MIN_CTAS above NCCL_MAX_CTAS, so NCCL lowers the minimum; change one of them";
   return problem.empty() ? Problem() : Finding{"out-of-range", "", std::string(problem)};
 }
 
@@ -76,7 +84,7 @@ Problem BadInteger(const Parameter& parameter, const Entry& entry, const Payload
   if (problem || entry.value.empty() || parameter.value_rule.empty()) return problem;
   const int64_t number = strtoll(entry.value.c_str(), nullptr, 0);
   problem = OutOfRange(std::string(parameter.value_rule), number, is_rccl);
-  return problem ? problem : ExceedsPartner(parameter.name, entry, number, payload);
+  return problem ? problem : ExceedsPartner(parameter.name, entry, payload);
 }
 
 }  // namespace env_vault

@@ -67,7 +67,8 @@ Problem Linter::UnknownName(std::string_view name) const {
     if (meant.empty() &&
         (ToLower(Trim(name)).starts_with("nccl_") || (name.starts_with("RCCL_") && knows_rccl)))
       return Finding{"unknown-name", "",
-                     "is not a known parameter, so NCCL never asks for it; remove it"};
+                     "is not a known parameter, so NCCL never asks for it; unless another program "
+                     "reads it, remove it"};
   }
   if (meant.empty()) return std::nullopt;
   return Finding{
@@ -96,10 +97,12 @@ Problem Linter::MissingFromLibrary(std::string_view entry_name) const {
 // `show` prints a lock's names too, so they are no secret.
 Problem Linter::UnknownLock(const Entry& entry) const {
   const Result<NameFilter> list = ParseNameFilter(Trim(entry.value.view()));
+  int unknown = 0;
   for (const std::string& pattern : list->patterns) {
     if (pattern.ends_with('*') || ReaderOf(pattern) != Reader::kUnknown ||
         audience_.names.contains(pattern))
       continue;
+    if (++unknown > 8) break;  // So many are another program's, and each costs a search.
     if (const std::string_view meant = NearestName(pattern, real_names_); !meant.empty())
       return Finding{"unknown-name", "",
                      Concat("locks ", Printable(pattern),
@@ -109,19 +112,34 @@ Problem Linter::UnknownLock(const Entry& entry) const {
 }
 
 Problem Linter::BadValue(const Entry& entry) const {
-  const auto [name, conditions] = SplitEntryName(entry.name);
-  if (name == "NCCL_HOSTID" && std::ranges::count(conditions, Fact::kHost, &Condition::fact) == 0) {
+  const EntryName split = SplitEntryName(entry.name);
+  const std::string_view name = split.plain;
+  if (name == "NCCL_HOSTID" && !NamesOneHost(split)) {
     return Finding{"bad-value", "",
-                   "is the same on all nodes, so NCCL takes them for one host; remove it"};
+                   "is the same on several nodes, so NCCL takes them for one host; remove it"};
   }
   const Parameter* parameter = FindParameter(name);
   if (parameter == nullptr) return std::nullopt;
   if (parameter->reader == Reader::kNcclInteger)
     return BadInteger(*parameter, entry, payload_, is_rccl_);
+  const std::string_view value = entry.value.view();
   // Quotes or spaces around a value have a finding of their own.
-  if (parameter->value_rule.empty() || StrayCharacters(name, entry.value.view()))
-    return std::nullopt;
-  return BreaksGrammar(parameter->value_rule, entry.value, is_rccl_);
+  if (StrayCharacters(name, value)) return std::nullopt;
+  if (HasControlCharacter(value)) {
+    return Finding{"bad-value", "",
+                   "holds a line end or a control character, which NCCL takes as part of it; "
+                   "remove that, and look for a quote that is not closed"};
+  }
+  if (name == "NCCL_IB_ADDR_RANGE") {
+    const Entry* family = FindBeside(payload_, entry, "NCCL_IB_ADDR_FAMILY");
+    if (family != nullptr && !value.empty() &&
+        Contains(value, ":") != (family->value.view() == "AF_INET6"))
+      return Finding{"bad-value", "",
+                     "is not of NCCL_IB_ADDR_FAMILY, so NCCL ignores it; change one of them"};
+  }
+  return parameter->value_rule.empty()
+             ? Problem()
+             : BreaksGrammar(parameter->value_rule, entry.value, is_rccl_);
 }
 
 std::vector<Finding> Linter::Examine(const Entry& entry) const {

@@ -61,7 +61,7 @@ TEST(Findings, StrayCharacters) {
   EXPECT_EQ(Codes("NCCL_IB_TIMEOUT", "\"22\""), "stray-characters misread-integer");
   EXPECT_EQ(Codes("NCCL_ALGO ", "Ring"), "unknown-name stray-characters");
   for (const char* value : {"AWS Libfabric", "it's", "key=\"a b\"", "BEGIN\nkey\nEND\n"}) {
-    EXPECT_EQ(Codes("NCCL_NET", value), "") << value;
+    EXPECT_EQ(Codes("MY_KEY", value), "never-asked") << value;
   }
 }
 

@@ -44,17 +44,20 @@ TEST(Lint, EachGrammar) {
         {"", "Tree", "ring,NVLSTREE", "^PAT", "ring;AllReduce:^tree,nvls;", "reduce:ring", "Ring,"},
         {"Tree, Ring", "CollNet", "Ring,^Tree", "Ring;Tree", "alltoall:ring", "allreduce:", "Rings",
          "0"}},
-       {"PROTO", {"LL,ll128", "^LL128;allreduce:LL128"}, {"Simpel", "LL256", "LL LL128", "Ring"}},
+       {"PROTO",
+        {"LL,ll128", "^LL128;allreduce:LL128"},
+        {"Simpel", "LL256", "LL LL128", "^LL,ll128,Simple", "Ring"}},
        {"SOCKET_IFNAME",
         {"eth0", "^lo,docker", "^=lo", "=eth0,eth1", "bond0.12", "en"},
-        {"e", "^lo,^docker", "eth0, eth1", "=^lo", "eth*", "eth[01]", "eth0;eth1"}},
+        {"e", "^lo,^docker", "eth0, eth1", "=^lo", "eth*", "eth[01]", "{{iface}}", "eth0;eth1"}},
        {"IB_HCA",
         {"mlx5", "=mlx5_0:1,mlx5_1:1:0:2", "^=bnxt_re0", adapters},
-        {"mlx5_0:a", "mlx5_0 mlx5_1", "=mlx5_0,=mlx5_1", "mlx5_*", adapters + ",one"}},
+        {"mlx5_0:a", "mlx5_0 mlx5_1", "=mlx5_0,=mlx5_1", "mlx5_*", "${HCA}", "mlx5_{0,1}",
+         adapters + ",one"}},
        {"OOB_NET_IFNAME", {"mlx5_0"}, {"mlx5_0,^a"}},
        {"NET_GDR_LEVEL", {"PHB", "C2C", "5"}, {"PBH", "pix", "NODE", "-1", "XGMI"}},
        {"P2P_LEVEL", {"NVL"}, {"NVLINK"}},
-       {"NET", {"IB", "AWS Libfabric"}, {"", "IB,Socket"}},
+       {"NET", {"IB", "AWS Libfabric"}, {"", "IB,Socket", "{{ net }}", "I\x1b[2JB"}},
        {"NET_PLUGIN", {"", "none", "ofi,/opt/a b/net.so"}, {"$HPCX/net.so", "a,~/b", "a, b"}},
        {"TUNER_PLUGIN", {"a", "/opt/libtuner.so"}, {"a,b", "{{ tuner }}"}},
        {"SOCKET_FAMILY", {"AF_INET6"}, {"ipv4", "af_inet"}},
@@ -67,7 +70,9 @@ TEST(Lint, EachGrammar) {
        {"DEBUG_FILE", {"/log/%h.%p"}, {"/log/${USER}"}},
        {"DEBUG", {"info", "ATTN"}, {"DEBUG", "1"}},
        {"DEBUG_SUBSYS", {"init, NET", "^ALLOC_HOST"}, {"INIT,NETWORK", "INIT NET"}},
-       {"COMM_ID", {"head:2345", "[::1]:2345"}, {"", "head", "::1:2345", "$HEAD:2345"}},
+       {"COMM_ID",
+        {"head:2345", "[::1]:2345"},
+        {"", "head", "::1:2345", "$HEAD:2345", "head:65536"}},
        {"RAS_ADDR", {"", "0.0.0.0:28028"}, {"28028"}},
        {"NETDEVS_POLICY", {"max:2", "AUTO"}, {"MAX:0", "MAX"}},
        {"CTA_POLICY", {"2", "zero|default"}, {"3", "10", "ZERO,DEFAULT"}},
@@ -78,11 +83,23 @@ TEST(Lint, EachGrammar) {
        {"CHECK_MODE", {"debug_local"}, {"DEBUG"}},
        {"PROXY_CPUSET", {"0,7"}, {"0-7"}},
        {"THREAD_THRESHOLDS", {"-2 -2 8 8 8 8"}, {"8,8", "1 2 3 4 5 6 7"}},
-       {"SOCKET_MAGIC", {"0xFFFFFFFFFFFFFFFF", "12"}, {"0x1FFFFFFFFFFFFFFFF", "ab"}},
+       {"SOCKET_MAGIC",
+        {"0xFFFFFFFFFFFFFFFF", "12"},
+        {"0x1FFFFFFFFFFFFFFFF", "19999999999999999999", "ab"}},
        {"RAS_TIMEOUT_FACTOR", {"2", "1.5"}, {"2x"}},
        {"HOSTID", {}, {"a"}},
+       {"HOSTID@host:gpu*", {}, {"a"}},
+       {"IBVERBS_LIB", {"a"}, {"a\nb"}},
        {"HOSTID@host:gpu1", {"a"}, {}}},
       "bad-value");
+}
+
+TEST(Lint, ValuesThatDependOnOtherEntries) {
+  EXPECT_THAT(Lint({{"NCCL_IB_ADDR_FAMILY", "AF_INET6"}, {"NCCL_IB_ADDR_RANGE", "10.0.0.0/8"}}),
+              HasOnly("bad-value"));
+  EXPECT_EQ(Lint({{"NCCL_IB_ADDR_FAMILY", "AF_INET6"}, {"NCCL_IB_ADDR_RANGE", "fd00::/8"}}), "");
+  EXPECT_THAT(Lint({{"HSA_A", "1"}, {"NCCL_DEBUG_SUBSYS", "INIT,NTE"}}), HasOnly("bad-value"));
+  EXPECT_EQ(Lint({{"HSA_A", "1"}, {"NCCL_DEBUG_SUBSYS", "INIT,VERBS"}}), "");
 }
 
 TEST(Lint, EachKindOfRange) {
@@ -95,12 +112,14 @@ TEST(Lint, EachKindOfRange) {
                {"P2P_DISABLE", {"1"}, {"2"}},
                {"IB_DISABLE", {"0"}, {"-1"}}},
               "out-of-range");
-  EXPECT_THAT(Lint({{"NCCL_SOCKET_NTHREADS", "8"}, {"NCCL_NSOCKS_PERTHREAD", "9"}}),
+  EXPECT_THAT(Lint({{"NCCL_SOCKET_NTHREADS@tag:a", "8"}, {"NCCL_NSOCKS_PERTHREAD", "9"}}),
               HasOnly("out-of-range"));
   EXPECT_EQ(Lint({{"NCCL_SOCKET_NTHREADS", "8"}, {"NCCL_NSOCKS_PERTHREAD", "8"}}), "");
-  EXPECT_THAT(Lint({{"NCCL_MIN_CTAS", "9"}, {"NCCL_MAX_CTAS", "8"}}), HasOnly("out-of-range"));
-  EXPECT_EQ(Lint({{"NCCL_MIN_CTAS", "8"}, {"NCCL_MAX_CTAS", "8"}, {"NCCL_MIN_CTAS@tag:a", "9"}}),
-            "");
+  EXPECT_THAT(Lint({{"NCCL_MIN_CTAS", "9"}, {"NCCL_MAX_CTAS@tag:a", "8"}}),
+              HasOnly("out-of-range"));
+  EXPECT_EQ(
+      Lint({{"NCCL_MAX_CTAS", "8"}, {"NCCL_MAX_CTAS@tag:a", "9"}, {"NCCL_MIN_CTAS@tag:a", "9"}}),
+      "");
   EXPECT_THAT(Lint({{"RCCL_MSCCL_ENABLE", "true"}}), HasOnly("misread-integer"));
   EXPECT_EQ(Lint({{"NCCL_MIN_NCHANNELS", "112"}}, {{Library::kRccl}}), "");
   EXPECT_THAT(Lint({{"NCCL_MIN_NCHANNELS", "112"}, {"HSA_A", "1"}}, {{Library::kNccl}}),
@@ -126,8 +145,8 @@ TEST(Lint, SuggestsOnlyACloseName) {
   for (const char* name : {"NCCL_DIR", "NCCL_NIC", "NCCL_P2P", "NCCL_HOME"})
     EXPECT_THAT(Lint({{name, "1"}}), AllOf(HasOnly("unknown-name"), Not(HasSubstr("nearest"))))
         << name;
-  for (const char* name :
-       {"GLOO_SOCKET_IFNAME", "CCL_WORKER_COUNT", "RCCL_BRAND_NEW", "MY_KEY", "NCCL_ENV_PLUGIN"})
+  for (const char* name : {"GLOO_SOCKET_IFNAME", "CCL_WORKER_COUNT", "RCCL_BRAND_NEW", "MY_KEY",
+                           "NCCL_INSPECTOR_ENABLE", "NCCL_ENV_PLUGIN"})
     EXPECT_EQ(Lint({{name, "1"}}), "");
   EXPECT_THAT(Lint({{"NCCL_ENV_LOCK", "A"}}), HasSubstr("nearest is NCCL_ENV_LOCKED"));
   EXPECT_THAT(Lint({{"NCCL_ENV_LOCKED", "NCCL_IB_*,NCCL_PORTO"}}),
@@ -151,10 +170,11 @@ TEST(Lint, GoesByTheLibrarysNames) {
 TEST(Lint, ConditionsThatCannotHold) {
   for (const std::string suffix :
        {"@gpus:H100", "@gpu", "@gpu:", "@GPU:a", "@tag:a@", "@host:a.example", "@nccl:>=2.30",
-        "@nccl:2.x", "@nccl:2.*+", "@nccl:2@rccl:2", "@tag: a"})
+        "@nccl:2.x", "@nccl:2.*+", "@nccl:2@rccl:2", "@tag: a", "@host:gpu[001-016]",
+        "@host:a@host:b", "@arch:amd64"})
     EXPECT_THAT(Lint({{"NCCL_IB_SL" + suffix, "1"}}), HasOnly("bad-condition")) << suffix;
-  for (const std::string suffix :
-       {"@gpu:H100", "@host:a*", "@nccl:2.30+", "@rccl:*", "@nccl:2.3[01].*"})
+  for (const std::string suffix : {"@gpu:H100", "@host:a*", "@host:gpu0[1-9]", "@host:a@host:a*",
+                                   "@tag:a@tag:b", "@nccl:2.30+", "@rccl:*", "@nccl:2.3[01].*"})
     EXPECT_EQ(Lint({{"NCCL_IB_SL" + suffix, "1"}}), "");
   EXPECT_EQ(Lint({{"key@example.org", "1"}}), "");
 }
