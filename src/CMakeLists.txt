@@ -27,7 +27,7 @@ add_module(snapshot host json parameters)
 add_module(source http snapshot)
 add_module(load source)
 add_module(plugin load)
-add_module(cli load)
+add_module(cli plugin)
 
 add_dependencies(env_vault_base check-includes)
 target_include_directories(env_vault_base SYSTEM PRIVATE ${RAPIDJSON_INCLUDE_DIR})

@@ -8,6 +8,7 @@
 #include "cli/console.h"
 #include "cli/probe/plugin_probe.h"
 #include "load/load.h"
+#include "plugin/record.h"
 
 namespace env_vault {
 namespace {
@@ -29,6 +30,7 @@ constexpr std::string_view kStageNames[] = {"settings", "credential", "connectio
 struct Report {
   std::vector<Step> steps;
   std::vector<Finding> findings;
+  Json record;
 };
 
 std::vector<Step> StepsOfLoad(const LoadResult& load, const Result<Resolution>& resolution) {
@@ -93,6 +95,21 @@ Finding NcclFailed(const HostLibrary& library, int64_t result) {
                  "); mend the other findings, or run a job with NCCL_DEBUG=WARN to see why")};
 }
 
+// No NEXT plugin is started, so this lacks its answers.
+Json RecordOfThisNode(const Job& job, const LoadResult& load,
+                      const Result<Resolution>& resolution) {
+  const Resolution nothing;
+  const std::string error = resolution.ok() ? "" : load.Failure(resolution.error()).message;
+  const bool knows_library = job.library.kind != Library::kUnknown;
+  return InitRecord(load.settings.launch,
+                    {.library = knows_library ? ToLower(job.library.Describe()) : "any library",
+                     .snapshot = resolution.ok() ? &*load.snapshot : nullptr,
+                     .failed = load.settings.required,
+                     .error = error,
+                     .resolution = resolution.ok() ? *resolution : nothing,
+                     .environment = job.environment});
+}
+
 Report Examine(const std::string& library_name) {
   const Result<HostLibrary> library = IdentifyLibrary(library_name);
   Job job = DescribeJob(library.ok() ? *library : HostLibrary());
@@ -103,7 +120,8 @@ Report Examine(const std::string& library_name) {
   if (resolution.ok() && !resolution->by_version.empty())
     SayProgress(NeedsLibrary(resolution->by_version), true);
 
-  Report report{StepsOfLoad(load, resolution)};
+  Report report{.steps = StepsOfLoad(load, resolution),
+                .record = RecordOfThisNode(job, load, resolution)};
   const auto add = [&](std::vector<Finding> findings) {
     std::ranges::move(findings, std::back_inserter(report.findings));
   };
@@ -168,6 +186,8 @@ Status RunCheck(const std::string& library_name, const CheckOptions& options) {
   }
   if (options.strict && !report.findings.empty()) failed.emplace_back("findings (--strict)");
   Status printed = options.json ? Print(AsJson(report, failed.empty())) : Print(AsText(report));
+  if (printed.ok() && options.record)
+    printed = Print(CompactJson(report.record).Append('\n').view());
   if (!printed.ok() || failed.empty()) return printed;
   return BadSetting("check failed at: " + Join(failed, ", "));
 }

@@ -12,6 +12,7 @@ namespace env_vault {
 
 struct CheckOptions {
   bool strict = false;
+  bool record = false;
   bool json = false;
   std::vector<std::string> ignored;
 };
@@ -53,6 +54,7 @@ enum class EnvFormat { kShell, kConf };
 Status RunCheck(const std::string& library_name, const CheckOptions& options);
 Status RunShow(const Job& job, const ShowOptions& options);
 Status RunExplain(const Job& job, const ExplainOptions& options);
+Status RunLogin(const Job& job);
 Status RunPin(Job job);
 Status RunEnv(Job job, EnvFormat format);
 

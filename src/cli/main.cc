@@ -137,6 +137,10 @@ and 2 on wrong usage.)");
     AddLibraryOption(*check, "Also run this NCCL or RCCL library; needs no GPU");
     check->add_flag("--strict", check_.strict, "Fail on findings too");
     check->add_flag("--json", check_.json, "Print JSON");
+    check
+        ->add_flag("--record", check_.record,
+                   "End with the record of a rank on this node, for explain")
+        ->excludes("--json");
     AddIgnoreOption(*check, check_.ignored);
 
     CLI::App* show = AddForJob("show", "List each name, its source and what it shadows",
@@ -145,6 +149,9 @@ and 2 on wrong usage.)");
     show->add_flag("--all", show_.all, "Also list the parameters that only the environment sets");
     show->add_flag("--reveal", show_.reveal, "Show the values too");
     show->add_flag("--json", show_.json, "Print JSON");
+
+    AddForJob("login", "Print a token from the configured login, and do not revoke it",
+              "VAULT_TOKEN=$(nccl-vault login) && export VAULT_TOKEN", RunLogin);
 
     AddForJob("pin", "Print the paths with their current versions",
               "NCCL_ENV_VAULT_PINNED=$(nccl-vault pin) && export NCCL_ENV_VAULT_PINNED", RunPin);

@@ -6,7 +6,7 @@ _nccl_vault() {
   local options=
   COMPREPLY=()
   if ((COMP_CWORD == 1)); then
-    choices='lint diff apply history check show pin env exec explain import --help --version'
+    choices='lint diff apply history check show login pin env exec explain import --help --version'
   else
     # With no choices, bash completes file names.
     case ${COMP_WORDS[1]}:$previous in
@@ -18,9 +18,9 @@ _nccl_vault() {
       history:*) choices='--nccl -n --reveal --json --help' ;;
       explain:*) options='--nccl --job --using --json --help' ;;
       import:*) options='--environment --help' ;;
-      check:*) choices='--nccl --strict --ignore --json --help' ;;
+      check:*) choices='--nccl --strict --record --ignore --json --help' ;;
       show:*) choices='--nccl --all --reveal --json --help' ;;
-      pin:*) choices='--nccl --help' ;;
+      pin:* | login:*) choices='--nccl --help' ;;
       env:--format) choices='sh conf' ;;
       env:*) choices='--nccl --format --help' ;;
       exec:--) mapfile -t COMPREPLY < <(compgen -c -- "$word") && return ;;

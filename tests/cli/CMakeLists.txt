@@ -13,6 +13,7 @@ add_test_suite(cli
   history_test.cc
   import_environment_test.cc
   lint_test.cc
+  login_test.cc
   prompt_test.cc
   rccl_test.cc
   usage_test.cc

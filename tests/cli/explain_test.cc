@@ -107,7 +107,8 @@ TEST_F(ExplainTest, TellsFaultsApart) {
 }
 
 TEST_F(ExplainTest, JudgesStepsRestartsAndJobsApart) {
-  std::string log = AllRanks({{"SLURM_STEP_ID", "0"}}) + AllRanks({{"SLURM_JOB_ID", "8"}});
+  std::string log = AllRanks({{"SLURM_STEP_ID", "0"}});
+  log += AllRanks({{"SLURM_JOB_ID", "8"}});
   vault.Put("secret/nccl", {{"NCCL_ALGO", "Tree"}});
   log += AllRanks({{"SLURM_STEP_ID", "1"}});
   EXPECT_THAT(Explain(log, {"--job", "7"}),
@@ -123,6 +124,18 @@ TEST_F(ExplainTest, JudgesStepsRestartsAndJobsApart) {
           "FAULT +job 7 [^\n]*no record\nok +job 8 +20[^\n]*secret/nccl@1 +all 4 ranks agree\n"));
   EXPECT_THAT(Explain(log, {"--using", "secret/nccl@3"}), FailsSaying("no record of such a job"));
   EXPECT_THAT(Explain(log, {"--job", "9"}), FailsSaying("no record of such a job"));
+}
+
+TEST_F(ExplainTest, CheckGivesTheRecordThatThePluginWould) {
+  vault.Put("secret/nccl", {{"NCCL_ALGO", "Ring"}, {"NCCL_ALGO@host:odd", "Tree"}});
+  const auto node = [&](const char* rank, const char* facts) {
+    return Command({"check", "--record"},
+                   {{"SLURM_JOB_ID", "7"}, {"RANK", rank}, {"NCCL_ENV_VAULT_FACTS", facts}})
+        .out;
+  };
+  const std::string three = Rank(0) + Rank(1) + node("2", "");
+  EXPECT_THAT(Explain(three + node("3", "")), Prints(StartsWith("ok")));
+  EXPECT_THAT(Explain(three + node("3", "host:odd")), Faults("rank 3 had another NCCL_ALGO"));
 }
 
 TEST_F(ExplainTest, ManyRanksFitOnAScreen) {

@@ -40,7 +40,7 @@ TEST_F(UsageTest, HelpManualAndCompletionKnowTheSameOptions) {
   std::string manual = ReadWholeFile(SOURCE_DIR "/src/cli/nccl-vault.1");
   std::erase(manual, '\\');
   for (const std::string name : {"check", "show", "pin", "env", "exec", "import", "lint", "diff",
-                                 "apply", "history", "explain"}) {
+                                 "apply", "history", "explain", "login"}) {
     EXPECT_THAT(Command({"--help"}), Prints(HasSubstr("  " + name + " ")));
     const Finished help = Command({name, "--help"});
     ASSERT_THAT(help, Prints(HasSubstr("Example")));

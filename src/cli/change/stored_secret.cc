@@ -1,8 +1,5 @@
 #include "cli/change/stored_secret.h"
 
-#include <csignal>
-
-#include "base/exit_guard.h"
 #include "base/printable.h"
 #include "base/text.h"
 #include "cli/change/difference.h"
@@ -57,9 +54,7 @@ Status StoredSecret::Open(Job job, const std::string& path,
   Reporter reporter(SayProgress);
   Settings settings;
   Status status = ParseForOneSecret(std::move(job.environment), path, reporter, settings);
-  if (status.ok()) status = JoinOpenSsl();
   if (!status.ok()) return status;
-  signal(SIGPIPE, SIG_IGN);  // libcurl may raise it.
   bool is_found = false;
   status = WithVault(settings, reporter, [&](Client& client) {
     StoredSecret secret(client, settings);

@@ -1,7 +1,9 @@
 #include "source/vault/vault_source.h"
 
 #include <algorithm>
+#include <csignal>
 
+#include "base/exit_guard.h"
 #include "base/text.h"
 #include "source/vault/client.h"
 #include "source/vault/explain.h"
@@ -98,7 +100,7 @@ class VaultSource final : public Source {
     const Result<bool> is_ours = LogIn(client);
     if (!is_ours.ok()) return is_ours.error();
     task(client, *is_ours);
-    if (*is_ours) Revoke(client);
+    if (*is_ours && !client.token.text.empty()) Revoke(client);
     return Ok();
   }
 
@@ -225,7 +227,9 @@ Status WithVault(const Settings& settings, Reporter& reporter,
                  const std::function<Status(Client&)>& task) {
   const Deadline deadline(system_clock, settings.timeout);
   VaultSource source(settings, deadline, reporter);
-  Status status = source.Open();
+  signal(SIGPIPE, SIG_IGN);  // libcurl may raise it.
+  Status status = JoinOpenSsl();
+  if (status.ok()) status = source.Open();
   if (!status.ok()) return status;
   const Status entered = source.WithClient([&](Client& client, bool /*will_revoke*/) {
     status = task(client);
