@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.22)
-project(nccl-env-vault VERSION 0.1.0 LANGUAGES C CXX
+project(nccl-env-vault VERSION 0.2.0 LANGUAGES C CXX
         DESCRIPTION "NCCL and RCCL environment plugin for HashiCorp Vault")
 
 option(BUILD_TESTING "Build the tests and the mock Vault" ON)
@@ -10,6 +10,10 @@ option(BUILD_FUZZERS "Build the fuzzers, which need clang" OFF)
 if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
 endif()
+
+# Most of a build goes into library headers, so files are compiled in batches.
+option(CMAKE_UNITY_BUILD "Compile in batches; off is quicker after a small edit" ON)
+set(CMAKE_UNITY_BUILD_BATCH_SIZE 24 CACHE STRING "Files in a batch; 0 is all of a target's")
 
 include(cmake/CompilerFlags.cmake)
 

@@ -5,7 +5,9 @@ include(GoogleTest)
 function(add_test_suite name)
   add_executable(${name}_tests ${ARGN})
   target_link_libraries(${name}_tests PRIVATE test_support GTest::gmock_main)
-  target_precompile_headers(${name}_tests PRIVATE <gmock/gmock.h> <filesystem> <thread>)
+  if(NOT CMAKE_UNITY_BUILD)
+    target_precompile_headers(${name}_tests PRIVATE <gmock/gmock.h> <filesystem> <thread>)
+  endif()
   # Optimising GoogleTest's macros takes most of the build and gains nothing.
   target_compile_options(${name}_tests PRIVATE -O0)
   gtest_discover_tests(${name}_tests NO_PRETTY_VALUES DISCOVERY_MODE PRE_TEST
