@@ -8,6 +8,8 @@ set -euo pipefail
 export VAULT_ADDR=${VAULT_ADDR:?}
 export NCCL_VAULT_ROLE_ID=${NCCL_VAULT_ROLE_ID:?}
 export NCCL_VAULT_SECRET_ID_FILE=${NCCL_VAULT_SECRET_ID_FILE:-$HOME/.config/nccl-vault/secret-id}
+export NCCL_VAULT_STRICT=${NCCL_VAULT_STRICT:-1}
+export NCCL_ENV_VAULT_REPORT=${NCCL_ENV_VAULT_REPORT:-$PWD/nccl-records} # For nccl-vault explain.
 prefix=${NCCL_VAULT_PREFIX:-/usr}
 
 # shellcheck source=deploy/slurm/prologue.sh

@@ -1,0 +1,168 @@
+# shellcheck shell=bash
+# shellcheck disable=SC2016,SC2154
+# The cases that need no container. The secret is at version 1 until a case says otherwise.
+
+# gpus "RANKS REQUEST"
+case_gpus() {
+  local request
+  read -ra request <<<"$1"
+  submit sbatch "${request[@]:1}" "$SHARE/example.sbatch" "${RANK[@]}"
+  expect_end COMPLETED
+  expect_ranks "${request[0]}" 1
+  expect_alike "${request[0]}"
+  expect_no_cache
+}
+
+case_heterogeneous() {
+  write_script job <<END
+srun -n2 ${RANK[*]} : -n3 ${RANK[*]}
+srun --het-group=1 -n3 ${RANK[*]}
+END
+  # The TaskProlog must leave the second component's pin and cache alone.
+  submit NCCL_VAULT_STRICT=1 NCCL_VAULT_ENABLE=1 NCCL_ENV_VAULT_JOB=heterogeneous \
+    sbatch -w n1 -n2 --gpus=2 : -w 'n[2-4]' -N3 --gpus-per-node=1 job
+  expect_end COMPLETED
+  expect_ranks 8 1
+  expect_lines 2 '^ok +read ' "$out"
+  job=heterogeneous expect_requests '3 1 1 1'
+  expect_no_cache
+}
+
+case_salloc() {
+  write_script job <<END
+echo "\$SLURM_JOB_ID" >id
+srun ${RANK[*]}
+srun sh -c 'ls "\$NCCL_ENV_VAULT_CACHE_DIR" | grep -q .'
+END
+  out=$PWD/out
+  as_member touch id
+  as_member NCCL_VAULT_STRICT=1 salloc -N1 ./job &>"$out" || die "$(<"$out")"
+  job=$(<id)
+  expect_ranks 1 1
+  expect_no_cache
+}
+
+case_cancelled() {
+  write_script job <<<'echo ready; srun sleep 600'
+  submit NCCL_VAULT_CACHE_ROOT= sbatch -w 'n[1-2]' -N2 : -w 'n[3-4]' -N2 job
+  wait_for 240 grep -q ready "$out"
+  expect_equal "the caches of a running job" "$(caches | wc -l)" 4
+  scancel "$job"
+  expect_end CANCELLED
+  expect_no_cache
+}
+
+# NCCL opens its graph file only for a communicator, which takes a GPU. So this reads the variables.
+case_strict() {
+  local show=(sh -c 'echo "has ${NCCL_GRAPH_FILE-},${NCCL_ENV_VAULT_EXPORT-},${NCCL_ENV_VAULT_NEXT-}"')
+  submit NCCL_ENV_PLUGIN="$OTHER_PLUGIN" sbatch "$SHARE/example.sbatch" "${show[@]}"
+  expect_end COMPLETED
+  expect_text "^has $GUARD,auto,$OTHER_PLUGIN\$" "$out"
+
+  printf '%s\n' NCCL_GRAPH_FILE=/etc/hosts NCCL_ENV_VAULT_EXPORT=NCCL_IB_HCA >nccl.conf
+  submit NCCL_CONF_FILE="$PWD/nccl.conf" sbatch "$SHARE/example.sbatch" "${show[@]}"
+  expect_end COMPLETED
+  expect_text '^has ,,$' "$out"
+
+  submit NCCL_ENV_PLUGIN=none NCCL_GRAPH_FILE="$GUARD" sbatch "$SHARE/example.sbatch" "${show[@]}"
+  expect_end COMPLETED
+  expect_text '^has ,,$' "$out"
+  expect_requests '0 0 0 0'
+}
+
+# The child inherits the variables of its parent's components, and is not heterogeneous.
+case_job_inside_heterogeneous_job() {
+  write_script child <<<"srun -n4 ${RANK[*]}"
+  write_script job <<<'sbatch --parsable -N4 -n4 child >id'
+  submit NCCL_VAULT_STRICT=1 sbatch -N1 : -N2 job
+  expect_end COMPLETED
+  job=$(<id) out=$PWD/slurm-$job.out
+  expect_end COMPLETED
+  expect_ranks 4 1
+  expect_requests '3 1 1 1'
+}
+
+# Each record is then far longer than the lines that srun keeps whole.
+write_odd_secret() {
+  local long
+  printf -v long 'mlx5_%s,' {1..400}
+  vault kv put secret/odd NCCL_COMM_ID=127.0.0.1:20001 NCCL_SOCKET_IFNAME=lo NCCL_IB_HCA="${long%,}" \
+    NCCL_PROTO=Simple NCCL_PROTO@host:n3=LL >/dev/null
+  { vault policy read nccl-read && echo 'path "secret/data/odd" { capabilities = ["read"] }'; } |
+    vault policy write nccl-read - >/dev/null
+}
+
+expect_n3_is_named() {
+  expect_text 'on n3 had another NCCL_PROTO$' "$out"
+  expect_text '^  NCCL_PROTO: LL from .* had Simple from ' "$out"
+  expect_lines 0 'left no record' "$out"
+}
+
+case_odd_node_stops_the_job() {
+  submit NCCL_ENV_VAULT_PATH=secret/nccl,secret/odd RANK=0 WORLD_SIZE=32 \
+    sbatch -w n1 : -w 'n[2-4]' -N3 "$SHARE/example.sbatch" touch started
+  expect_end FAILED
+  expect_n3_is_named
+  expect_lines 0 'cannot get its settings' "$out"
+  [[ ! -e started ]] || die "a rank started"
+  expect_no_cache
+}
+
+# This is a script for 0.1.0, which knows none of the new variables.
+case_odd_node_is_a_warning() {
+  write_script job <<END
+srun ${RANK[*]}
+echo "added: \${NCCL_GRAPH_FILE-}\${NCCL_ENV_VAULT_EXPORT-}\${NCCL_ENV_VAULT_REPORT-}."
+END
+  submit NCCL_ENV_VAULT_PATH=secret/odd NCCL_ENV_VAULT_AUTH_MOUNT=auth/approle sbatch -N4 job
+  expect_end COMPLETED
+  expect_n3_is_named
+  expect_ranks 4 1
+  expect_text '^added: \.$' "$out"
+  expect_requests '3 1 1 1'
+}
+
+case_node_cut_off() {
+  cut_off_from_vault 3
+  submit VAULT_MAX_RETRIES=0 sbatch -N4 "$SHARE/example.sbatch" touch started
+  expect_end FAILED
+  reconnect_to_vault 3
+  expect_lines 1 'the check failed on' "$out"
+  expect_text 'the check failed on n3' "$out"
+  [[ ! -e started ]] || die "a rank started"
+  expect_no_cache
+}
+
+# After the prologue the secret changes, and a node loses Vault.
+case_full_job() {
+  submit NCCL_VAULT_NCCL="${RANK[1]}" sbatch -N4 --ntasks-per-node=8 --gpus-per-node=8 \
+    "$SHARE/example.sbatch" sh -c 'until [ -e go ]; do sleep 0.5; done; exec "$@"' sh "${RANK[@]}"
+  wait_for 240 grep -q 'uses secret/nccl@1$' "$out"
+  expect_equal "the records before any rank" "$(find . -name '*.jsonl')" ''
+  put_version 2
+  cut_off_from_vault 3
+  touch go
+  expect_end COMPLETED
+  reconnect_to_vault 3
+  expect_ranks 32 1
+  expect_requests '3 1 1 1' # The first node also logs in and pins.
+  expect_alike 32
+  expect_no_cache
+}
+
+# The secret changes just before the job, and again once it runs.
+case_task_prolog() {
+  printf '#!/bin/sh\necho ready\nuntil [ -e go ]; do sleep 0.2; done\nsrun %s\n%s\n' "${RANK[*]}" \
+    'srun sh -c "ls -d /dev/shm/nccl-vault-$SLURM_JOB_ID"' >job
+  (umask 077 && vault token create -policy=nccl-read -field=token >credential)
+  chown member credential
+  put_version 3
+  submit NCCL_VAULT_ENABLE=1 NCCL_VAULT_CACHE_ROOT= NCCL_ENV_VAULT_TOKEN_FILE="$PWD/credential" sbatch -N4 job
+  wait_for 240 grep -q ready "$out"
+  put_version 4
+  touch go
+  expect_end COMPLETED
+  expect_ranks 4 3
+  expect_lines 4 "^/dev/shm/nccl-vault-$job\$" "$out"
+  expect_no_cache
+}
