@@ -94,11 +94,12 @@ _nccl_vault_step() (
   if [[ $1 != only ]]; then nodes+=_HET_GROUP_$1 component=(--het-group="$1"); fi
   # srun takes these as options, and what the job asks for its ranks does not fit such a step.
   unset "${!SLURM_GPU@}" "${!SLURM_GRES@}" "${!SLURM_TRES_@}" "${!SLURM_NTASKS_PER_@}" \
-    "${!SLURM_CPUS_PER_@}" "${!SLURM_MEM_PER_GPU@}" "${!SLURM_CPU_BIND@}" "${!SLURM_MEM_BIND@}" \
-    "${!SLURM_DIST@}" SLURM_{HOSTFILE,LABELIO,UNBUFFEREDIO,STDOUTMODE} SRUN_{CPUS_PER_TASK,OUTPUT}
+    "${!SLURM_CPUS_PER_@}" "${!SLURM_MEM_@}" "${!SLURM_CPU_BIND@}" "${!SLURM_DIST@}" \
+    SLURM_{HOSTFILE,LABELIO,UNBUFFEREDIO,STDOUTMODE} SRUN_{CPUS_PER_TASK,OUTPUT}
+  # Without --mem=0 it is refused while another step holds the job's memory, or has just ended.
   exec srun --job-name=nccl-vault "${component[@]}" --nodes="${!nodes}" --ntasks="${!nodes}" \
-    --ntasks-per-node=1 --gres=none --overlap --mpi=none --export=ALL --kill-on-bad-exit=0 --wait=0 \
-    "${@:2}" </dev/null
+    --ntasks-per-node=1 --gres=none --mem=0 --overlap --mpi=none --export=ALL \
+    --kill-on-bad-exit=0 --wait=0 "${@:2}" </dev/null
 )
 
 _nccl_vault_on_each_node() {

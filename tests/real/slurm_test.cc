@@ -125,7 +125,9 @@ TEST_F(SlurmRecipe, AFailureEndsTheJobClearlyAndDrainsNoNode) {
                                Not(HasSubstr("result ")), Not(HasSubstr(secret_id_))));
   };
   expect_failure({{"NCCL_VAULT_SECRET_ID_FILE", files_.Path("none")}}, "cannot read NCCL_VAULT_");
-  expect_failure({{"NCCL_VAULT_NCCL", files_.Path("none.so")}}, "the check failed on node");
+  expect_failure({{"NCCL_VAULT_NCCL", files_.Path("none.so")}}, "cannot be loaded as NCCL");
+  expect_failure({{"NCCL_VAULT_NCCL", files_.Path("none.so")}, {"NCCL_VAULT_STRICT", "0"}},
+                 "the check failed on node");
   vault_->MarkAuditLog();
   expect_failure({{"NCCL_VAULT_SECRET_ID_FILE", files_.Write("bad", "a\"b")}}, "invalid role or");
   EXPECT_THAT(vault_->AuditedRequests(), testing::Contains("update auth/approle/login").Times(1));
@@ -153,9 +155,14 @@ TEST_F(SlurmRecipe, TheTaskPrologOnlySetsVariablesForJobsThatAsk) {
                     HasSubstr("leaves NCCL_ENV_VAULT_CACHE_DIR alone")));
   EXPECT_THAT(vault_->AuditedRequests(), IsEmpty());
 
+  // Newer Slurm gives the start in whole seconds, and an edit within that second must count.
+  EXPECT_THAT(RunProcess({Shipped("task-prolog")},
+                         With(asking, {{"SLURM_JOB_ID", "7"}, {"SLURM_JOB_START_TIME", "1700"}}))
+                  .out,
+              HasSubstr("export NCCL_ENV_VAULT_AS_OF=1700.999999\n"));
+
   // As if submitted from job 999, which had pinned version 1.
   PutVersion(2);
-  std::this_thread::sleep_for(std::chrono::seconds(1));  // A job's start time is in whole seconds.
   const std::string token = vault_->CreateTokenWithPolicy("nccl-read");
   const std::string job =
       slurm_->Submit({Script("job", "pause; ranks")},

@@ -42,6 +42,17 @@ END
   expect_no_cache
 }
 
+# A step still holds all the job's memory when the script ends.
+case_busy_at_exit() {
+  write_script job <<'END'
+srun sh -c 'touch "started-$SLURM_PROCID"; exec sleep 600' &
+until [[ -e started-0 && -e started-1 ]]; do sleep 0.2; done
+END
+  submit sbatch -N2 --ntasks-per-node=1 --mem-per-cpu=50M job
+  expect_end COMPLETED
+  expect_no_cache
+}
+
 case_cancelled() {
   write_script job <<<'echo ready; srun sleep 600'
   submit NCCL_VAULT_CACHE_ROOT= sbatch -w 'n[1-2]' -N2 : -w 'n[3-4]' -N2 job
