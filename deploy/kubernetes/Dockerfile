@@ -3,7 +3,8 @@
 #
 #   docker build -f share/nccl-env-vault/kubernetes/Dockerfile -t nccl-env-vault .
 FROM busybox:1.37
-COPY bin/ /package/bin/
-COPY lib/ /package/lib/
-COPY share/ /package/share/
+# COPY keeps the modes that the unpacker's umask left, which may shut out the pod's user.
+COPY --chmod=755 bin/ /package/bin/
+COPY --chmod=755 lib/ /package/lib/
+COPY --chmod=755 share/ /package/share/
 USER 1000:1000

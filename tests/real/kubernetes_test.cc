@@ -1,4 +1,5 @@
-// deploy/kubernetes/ meets a real API server, real Vault and real NCCL. No pod runs.
+// deploy/kubernetes/ meets a real API server, real Vault and real NCCL, with no root and so no
+// pod. tests/clusters/kubernetes.sh runs the pods.
 #include <filesystem>
 
 #include "real/configure_fixture.h"
@@ -117,9 +118,7 @@ class RealManifests : public ConfiguredVault, public testing::WithParamInterface
     ASSERT_THAT(
         RunProcess({PeerPath(kVaultPeer), "agent", "-config=" + dir_.Write("agent.json", config)}),
         Exits(0, "token written"));
-    EXPECT_GE(
-        ExpectLeastPrivilege(ReadWholeFile(sink)),
-        std::stoi(Kubectl({"get", "job/train", "-o=jsonpath={.spec.activeDeadlineSeconds}"})));
+    EXPECT_EQ(ExpectLeastPrivilege(ReadWholeFile(sink)), 24 * 60 * 60);
   }
 
   void Initialize(const LocalPod& pod) const {
@@ -174,9 +173,11 @@ TEST_P(RealManifests, AreAcceptedAndServeThePinnedVersion) {
 
   // The preflight and NCCL share one read.
   vault_->MarkAuditLog();
-  const Finished trained = Train(*pod, {{"NCCL_ENV_VAULT_CACHE_TTL", "1h"}});
+  const Finished trained = Train(*pod);
   EXPECT_THAT(trained, Exits(0, kUsedThePin));
   EXPECT_THAT(trained, Exits(0, "--nnodes=3 --node-rank=1 "));
+  const std::string uid = Kubectl({"get", "job/train", "-o=jsonpath={.metadata.uid}"});
+  EXPECT_THAT(trained.err, testing::HasSubstr(R"("job":"train-)" + uid));
   if (GetParam() == "direct") {
     EXPECT_THAT(vault_->AuditedRequests(), ElementsAre("update auth/kubernetes/login", kRead));
   } else {

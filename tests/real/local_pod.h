@@ -57,7 +57,7 @@ class LocalPod {
     folders.erase("/dev/shm");  // TMPDIR may lie there.
     Env env = env_;
     for (const std::string& entry : Items(container + ".env")) {
-      env[Field(entry + ".name")] = Expand(Field(entry + ".value"), env);
+      env[Field(entry + ".name")] = ValueOf(entry, env);
     }
     std::vector<std::string> argv = {"/usr/bin/env"};
     for (const char* list : {".command", ".args"}) {
@@ -79,6 +79,13 @@ class LocalPod {
   }
 
  private:
+  // Of the downward API, this knows only metadata.labels['NAME'].
+  std::string ValueOf(const std::string& entry, const Env& env) const {
+    if (pod_.contains(entry + ".value")) return Expand(Field(entry + ".value"), env);
+    return Field(
+        ReplaceAll(Field(entry + ".valueFrom.fieldRef.fieldPath"), {{"['", "."}, {"']", ""}}));
+  }
+
   static std::string Expand(const std::string& text, const Env& env) {
     Env references;
     for (const auto& [name, value] : env) references["$(" + name + ")"] = value;

@@ -2,6 +2,8 @@ apiVersion: batch/v1
 kind: Job
 metadata:
   name: train
+  labels:
+    app.kubernetes.io/name: train
 spec:
   completionMode: Indexed
   completions: 2 # The number of nodes. kustomization.yaml copies it to parallelism and NODES.
@@ -40,16 +42,20 @@ spec:
       containers:
         - name: train
           image: training
-          # NCCL skips a plugin that cannot load, without a word; only a check in this image tells.
           command:
             - /bin/sh
             - -ec
             - |
+              nccl_vault=/opt/nccl-env-vault/bin/nccl-vault
               if [ "$NCCL_ENV_PLUGIN" != none ]; then
                 : "${NCCL_ENV_VAULT_PINNED:?set it to the output of nccl-vault pin}"
-                /opt/nccl-env-vault/bin/nccl-vault check
+                # With a key of its own, the pod's one read outlives its token.
+                read -r NCCL_ENV_VAULT_CACHE_KEY </proc/sys/kernel/random/uuid
+                export NCCL_ENV_VAULT_CACHE_KEY
+                # Only a check in this image tells why the plugin would not load in it.
+                "$nccl_vault" exec --plugin -- "$nccl_vault" check
               fi
-              exec "$@"
+              exec "$nccl_vault" exec --plugin -- "$@"
             - preflight
           args:
             - torchrun
@@ -64,6 +70,12 @@ spec:
           env:
             # The pin is also the list of paths, so no layer can be left unpinned.
             - {name: NCCL_ENV_VAULT_PATH, value: $(NCCL_ENV_VAULT_PINNED)}
+            # The uid tells runs of the same name apart, in records and in Vault's audit log.
+            - name: KUBE_JOB_NAME
+              valueFrom: {fieldRef: {fieldPath: "metadata.labels['job-name']"}}
+            - name: KUBE_JOB_UID
+              valueFrom: {fieldRef: {fieldPath: "metadata.labels['controller-uid']"}}
+            - {name: NCCL_ENV_VAULT_JOB, value: $(KUBE_JOB_NAME)-$(KUBE_JOB_UID)}
             - {name: NODES, value: "2"}
           resources:
             limits: {nvidia.com/gpu: 8}

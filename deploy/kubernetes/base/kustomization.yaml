@@ -21,6 +21,8 @@ configMapGenerator:
     envs: [settings.env, pin.env]
     options:
       immutable: true
+      labels: # Each pin makes another ConfigMap. This label finds them all, to delete with the Job.
+        app.kubernetes.io/name: train
 
 replacements:
   - source: {kind: Job, name: train, fieldPath: spec.completions}
