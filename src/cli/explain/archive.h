@@ -11,6 +11,9 @@
 
 namespace env_vault {
 
+// clang-tidy 14 takes the 0 in a defaulted <=> for a pointer.
+// NOLINTBEGIN(modernize-use-nullptr)
+
 // This is one of a record's settings.
 struct Given {
   auto operator<=>(const Given&) const = default;
@@ -71,6 +74,8 @@ struct Run {
   std::map<std::pair<const std::string*, int64_t>, const Names*>
       never_asked;  // It goes by host and pid.
 };
+
+// NOLINTEND(modernize-use-nullptr)
 
 using Runs = std::map<Run::Key, Run>;
 
