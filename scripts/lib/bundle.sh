@@ -1,10 +1,6 @@
 # shellcheck shell=bash
 # Gathers in BUNDLE the libraries that the packages link in, and their licences.
 
-TOOLCHAIN=$TEST_PEERS_DIR/toolchain
-TOOL=$TOOLCHAIN/bin/$(uname -m)-conda-linux-gnu
-WORK=$BUILD/package
-BUNDLE=$WORK/bundle
 # Level 3 of _FORTIFY_SOURCE needs glibc 2.34.
 HARDENING='-D_FORTIFY_SOURCE=2 -fstack-protector-strong -fstack-clash-protection'
 
@@ -19,9 +15,51 @@ CURL_OPTIONS=(
   '-DCMAKE_C_FLAGS_RELEASE=-O2 -DNDEBUG'
 )
 
+# choose_target ARCHITECTURE
+choose_target() {
+  ARCH=$1
+  if [[ $ARCH == "$(uname -m)" ]]; then
+    TOOLCHAIN=$TEST_PEERS_DIR/toolchain
+    OPENSSL=$TOOLCHAIN
+    WORK=$BUILD/package
+    DEB_ARCH=$(dpkg --print-architecture)
+    TARGET_OPTIONS=()
+  elif [[ $ARCH == aarch64 ]]; then
+    TOOLCHAIN=$TEST_PEERS_DIR/cross
+    WORK=$BUILD/package-$ARCH
+    OPENSSL=$WORK/openssl
+    DEB_ARCH=arm64
+    TARGET_OPTIONS=(-DCMAKE_SYSTEM_NAME=Linux "-DCMAKE_SYSTEM_PROCESSOR=$ARCH")
+    # libcurl tests poll by running a program, and falls back on select where it cannot run one.
+    CURL_OPTIONS+=(-DHAVE_POLL_FINE=1)
+  else
+    wrong_usage "it cannot build for '$ARCH' on this machine"
+  fi
+  TOOL=$TOOLCHAIN/bin/$ARCH-conda-linux-gnu
+  BUNDLE=$WORK/bundle
+  TARGET_OPTIONS+=("-DCMAKE_C_COMPILER=$TOOL-gcc")
+}
+
 installed_version() { dpkg-query --show --showformat='${source:Version}' "$1"; }
 
-toolchain_version() { jq -r .version "$TOOLCHAIN/conda-meta/$1"-[0-9]*.json; }
+toolchain_version() { jq -r .version "$TOOLCHAIN/conda-meta/$1"_linux-*.json; }
+
+# A cross toolchain brings no OpenSSL. Debian 13's needs a newer glibc, so this takes Debian 12's.
+unpack_openssl() {
+  local usr=$OPENSSL/usr
+  unpack_debian --alone "$OPENSSL" "bookworm-security:$DEB_ARCH" libssl-dev
+  mv -- "$usr/include/$ARCH-linux-gnu"/openssl/* "$usr/include/openssl"
+  mv -- "$usr/include" "$OPENSSL/include"
+  mv -- "$usr/lib/$ARCH-linux-gnu" "$OPENSSL/lib"
+}
+
+openssl_version() {
+  if [[ $OPENSSL == "$TOOLCHAIN" ]]; then
+    jq -r .version "$TOOLCHAIN"/conda-meta/libopenssl-static-*.json
+  else
+    cut -f 2 "$OPENSSL/VERSIONS"
+  fi
+}
 
 # Gives apt a state folder of its own, with a deb-src twin of each of this release's sources.
 list_source_packages() {
@@ -61,7 +99,7 @@ newest_curl_version() {
 # build_curl VERSION
 build_curl() {
   local folder=$WORK/curl recipe
-  recipe="$1 $TOOLCHAIN $(toolchain_version "gcc_impl_$(conda_platform)") $(toolchain_version libopenssl-static) ${CURL_OPTIONS[*]}"
+  recipe="$1 $TOOLCHAIN $(toolchain_version gcc_impl) $(openssl_version) ${CURL_OPTIONS[*]}"
   if [[ -e $folder/recipe && $(<"$folder/recipe") == "$recipe" ]]; then return; fi
 
   heading "Building libcurl $1"
@@ -71,7 +109,7 @@ build_curl() {
   # This applies all the distribution's patches. Those for GnuTLS and NSS change only automake files.
   dpkg-source --extract "$folder"/curl_*.dsc "$folder/source" >"$folder/log" 2>&1 &&
     cmake -S "$folder/source" -B "$folder/build" -G Ninja -DCMAKE_BUILD_TYPE=Release \
-      -DCMAKE_C_COMPILER="$TOOL-gcc" -DOPENSSL_ROOT_DIR="$TOOLCHAIN" -DOPENSSL_USE_STATIC_LIBS=ON \
+      "${TARGET_OPTIONS[@]}" -DOPENSSL_ROOT_DIR="$OPENSSL" -DOPENSSL_USE_STATIC_LIBS=ON \
       "${CURL_OPTIONS[@]}" >>"$folder/log" 2>&1 &&
     build "$folder/build" >>"$folder/log" 2>&1 &&
     echo "$recipe" >"$folder/recipe" && return
@@ -84,6 +122,9 @@ check_curl_features() {
   for feature in AsynchDNS HTTPS-proxy IPv6 threadsafe unixsockets; do
     grep -qi "features:.* $feature" "$WORK/curl/log" || die "libcurl was built without $feature"
   done
+  # With select, it would fail in a process that has over 1,024 open files.
+  nm --undefined-only "$WORK/curl/build/lib/libcurl.a" | grep ' poll$' >/dev/null ||
+    die "libcurl was built without poll"
 }
 
 # gather_licences CURL_VERSION
@@ -91,14 +132,14 @@ gather_licences() {
   local folder=$BUNDLE/third-party
   mkdir -- "$folder"
   cp -- "$WORK/curl/source/COPYING" "$folder/libcurl.txt"
-  { grep -o 'Copyright.*' "$TOOLCHAIN/include/openssl/opensslv.h" &&
+  { grep -o 'Copyright.*' "$OPENSSL/include/openssl/opensslv.h" &&
     cat /usr/share/common-licenses/Apache-2.0; } >"$folder/openssl.txt"
   cat -- "$TOOLCHAIN/share/licenses/gcc/RUNTIME.LIBRARY.EXCEPTION" \
     /usr/share/common-licenses/GPL-3 >"$folder/gcc-runtime.txt"
   cp /usr/share/doc/rapidjson-dev/copyright "$folder/rapidjson.txt"
   cp /usr/share/doc/libcli11-dev/copyright "$folder/cli11.txt"
-  printf '%-12s %s\n' libcurl "$1" openssl "$(toolchain_version libopenssl-static)" \
-    gcc-runtime "$(toolchain_version "libstdcxx-devel_$(conda_platform)")" \
+  printf '%-12s %s\n' libcurl "$1" openssl "$(openssl_version)" \
+    gcc-runtime "$(toolchain_version libstdcxx-devel)" \
     rapidjson "$(installed_version rapidjson-dev)" \
     cli11 "$(installed_version libcli11-dev)" >"$folder/VERSIONS"
 }
@@ -106,6 +147,7 @@ gather_licences() {
 make_bundle() {
   local curl_version
   list_source_packages
+  if [[ $OPENSSL != "$TOOLCHAIN" ]]; then unpack_openssl; fi
   # conda's specs file adds an RPATH to every link. GCC's built-in specs do not.
   "$TOOL-gcc" -dumpspecs >"$WORK/gcc.specs"
   export LDFLAGS="\"-specs=$WORK/gcc.specs\""
@@ -116,8 +158,8 @@ make_bundle() {
   rm -rf -- "$BUNDLE"
   mkdir -p -- "$BUNDLE"/{include,lib}
   # Links to single folders, because /usr/include as a whole would bring this machine's glibc.
-  ln -s -- "$WORK/curl/source/include/curl" "$TOOLCHAIN/include/openssl" \
+  ln -s -- "$WORK/curl/source/include/curl" "$OPENSSL/include/openssl" \
     /usr/include/{CLI,rapidjson} "$BUNDLE/include"
-  ln -s -- "$WORK/curl/build/lib/libcurl.a" "$TOOLCHAIN"/lib/lib{crypto,ssl}.a "$BUNDLE/lib"
+  ln -s -- "$WORK/curl/build/lib/libcurl.a" "$OPENSSL"/lib/lib{crypto,ssl}.a "$BUNDLE/lib"
   gather_licences "$curl_version"
 }
