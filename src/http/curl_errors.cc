@@ -69,6 +69,10 @@ TransferError ClassifyCurlError(CURLcode code, std::string_view detail, long tun
   if (tunnel_status == 403 || tunnel_status == 407) {
     return {TransferError::kProxyRefusal, Concat("HTTP ", tunnel_status)};
   }
+  if (code == CURLE_FILE_COULDNT_READ_FILE) {
+    return {TransferError::kOther,
+            "a libcurl before 7.77 needs memfd_create and /proc for its CAs"};
+  }
   // libcurl's own text can quote a proxy's URL, password and all.
   const bool quotable = !detail.empty() && !Contains(detail, "@");
   return {CauseOf(code, detail), quotable ? Printable(detail) : curl_easy_strerror(code)};

@@ -5,6 +5,7 @@
 #include <string>
 #include <string_view>
 
+#include "base/file.h"
 #include "http/transport.h"
 
 namespace env_vault {
@@ -13,7 +14,9 @@ namespace env_vault {
 // safeguard missing.
 class CurlOptions {
  public:
-  explicit CurlOptions(CURL* curl) : curl_(curl) {}
+  // A libcurl before 7.77 reads its CAs from a file, which goes in `authorities`. Keep that with
+  // the handle, because a connection is reused only while the file's path stays the same.
+  CurlOptions(CURL* curl, FileDescriptor& authorities) : curl_(curl), authorities_(authorities) {}
 
   template <typename Value>
   void Set(CURLoption option, Value value) {
@@ -27,6 +30,9 @@ class CurlOptions {
   // Keeps libcurl from disturbing the host process.
   void SetForGuest();
 
+  // Adds these PEM certificates to those that the server and an https:// proxy may chain to.
+  void SetAuthorities(std::string_view pem);
+
   // A handshake whose certificate chain fails writes OpenSSL's verdict to `verify_error`.
   void SetTls(const TlsOptions& tls, int* verify_error);
 
@@ -34,6 +40,7 @@ class CurlOptions {
 
  private:
   CURL* curl_;
+  FileDescriptor& authorities_;
   CURLcode code_ = CURLE_OK;
 };
 

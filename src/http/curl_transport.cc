@@ -133,6 +133,10 @@ class CurlTransport final : public Transport {
     if (code != CURLE_OK) {
       TransferError error =
           ClassifyCurlError(code, detail_, Info<long>(CURLINFO_HTTP_CONNECTCODE), verify_error_);
+      // An older libcurl passes on OpenSSL 3's words for a reply that ends too soon.
+      if (Contains(detail_, "unexpected eof") && Info<long>(CURLINFO_RESPONSE_CODE) != 0) {
+        error.cause = TransferError::kCutOff;
+      }
       if (!receiver.overflow.empty())
         error = {TransferError::kTooLarge, receiver.overflow + " bytes"};
       error.body_was_sent = unsent_.size() < body.size();
@@ -164,7 +168,7 @@ class CurlTransport final : public Transport {
     curl_easy_reset(curl_);
     detail_[0] = '\0';
     verify_error_ = 0;
-    CurlOptions options(curl_);
+    CurlOptions options(curl_, authorities_);
     options.Set(CURLOPT_ERRORBUFFER, detail_);
     options.SetForGuest();
     options.SetTls(tls_, &verify_error_);
@@ -215,6 +219,7 @@ class CurlTransport final : public Transport {
   TlsOptions& tls_;
   CURL* curl_ = nullptr;
   CURLM* connections_ = nullptr;
+  FileDescriptor authorities_;
 
   // libcurl writes to these during an exchange.
   char detail_[CURL_ERROR_SIZE] = {};

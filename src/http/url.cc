@@ -30,6 +30,14 @@ std::string UrlPart(CURLU* url, CURLUPart part) {
   return text == nullptr ? "" : text;
 }
 
+// It is empty if it cannot be a host's name. An older libcurl refuses only spaces there.
+std::string HostOf(CURLU* url) {
+  const std::string host = ToLower(UrlPart(url, CURLUPART_HOST));
+  const bool is_ipv6 = host.starts_with('[');
+  return is_ipv6 || host.find_first_of("\r\n\t!{}[]\\$'\"^`*<>=;,+&()") == std::string::npos ? host
+                                                                                             : "";
+}
+
 }  // namespace
 
 std::string Url::Origin() const { return Concat(tls ? "https://" : "http://", host, ":", port); }
@@ -45,14 +53,17 @@ Result<Url> ParseUrl(const std::string& text) {
     return BadSetting("does not start with a known scheme; write https://HOST:8200");
   }
   const CurlUrl parsed = NewUrl();
-  if (const CURLUcode code = curl_url_set(parsed.get(), CURLUPART_URL, text.c_str(), 0)) {
-    return BadSetting(Concat("is not a valid URL (", curl_url_strerror(code), ")"));
+  const CURLUcode code = curl_url_set(parsed.get(), CURLUPART_URL, text.c_str(), 0);
+  url.host = HostOf(parsed.get());
+  if (code != CURLUE_OK || url.host.empty()) {
+    // curl_url_strerror would need libcurl 7.80.
+    const char* part = code == CURLUE_BAD_PORT_NUMBER ? " (its port is wrong)" : "";
+    return BadSetting(Concat("is not a valid URL", part, "; write https://HOST:8200"));
   }
   if (!UrlPart(parsed.get(), CURLUPART_USER).empty() ||
       !UrlPart(parsed.get(), CURLUPART_PASSWORD).empty()) {
     return BadSetting("has a user name or password, which Vault does not use; remove it");
   }
-  url.host = ToLower(UrlPart(parsed.get(), CURLUPART_HOST));
   url.port = static_cast<int>(ParseDecimal(UrlPart(parsed.get(), CURLUPART_PORT)).value_or(0));
   url.target = UrlPart(parsed.get(), CURLUPART_PATH);
   if (const std::string query = UrlPart(parsed.get(), CURLUPART_QUERY); !query.empty()) {
@@ -65,7 +76,7 @@ std::string ProxyHost(const std::string& text) {
   const CurlUrl parsed = NewUrl();
   curl_url_set(parsed.get(), CURLUPART_URL, text.c_str(),
                CURLU_DEFAULT_SCHEME | CURLU_NON_SUPPORT_SCHEME);
-  return ToLower(UrlPart(parsed.get(), CURLUPART_HOST));
+  return HostOf(parsed.get());
 }
 
 std::string EncodePath(std::string_view path) {

@@ -109,7 +109,8 @@ std::string TraceHandshake(const std::string& address,
   std::string trace;
   const std::unique_ptr<CURL, decltype(&curl_easy_cleanup)> curl(curl_easy_init(),
                                                                  curl_easy_cleanup);
-  CurlOptions options(curl.get());
+  FileDescriptor authorities;
+  CurlOptions options(curl.get(), authorities);
   prepare(options);
   options.SetText(CURLOPT_URL, address);
   options.Set(CURLOPT_PROXY, "");
@@ -125,15 +126,37 @@ std::string TraceHandshake(const std::string& address,
 TEST_F(TlsTest, LibcurlsOwnCaFolderIsNotTrusted) {
   const TlsOptions tls = {.verify = true, .trust = {.pem = vault.ca().pem()}};
   int verify_error = 0;
-  const auto ca_alone = [&](CurlOptions& options) {
-    options.SetBytes(CURLOPT_CAINFO_BLOB, tls.trust.pem);
-  };
+  const auto ca_alone = [&](CurlOptions& options) { options.SetAuthorities(tls.trust.pem); };
   if (!testing::Value(TraceHandshake(vault.address(), ca_alone), HasSubstr("CApath: /"))) {
     GTEST_SKIP() << "this libcurl names no CA folder of its own";
   }
+  // An older libcurl gets our CAs as a file under /proc.
   EXPECT_THAT(TraceHandshake(vault.address(),
                              [&](CurlOptions& options) { options.SetTls(tls, &verify_error); }),
-              AllOf(Not(HasSubstr("CApath: /")), Not(HasSubstr("CAfile: /"))));
+              AllOf(Not(HasSubstr("CApath: /")), Not(testing::ContainsRegex("CAfile: /[^p]"))));
+}
+
+// This bites with a libcurl that falls back on those defaults, as scripts/test-old-curl builds it.
+TEST_F(TlsTest, OpenSslsDefaultsAreNotTrusted) {
+  const mock_vault::CertificateAuthority other;
+  setenv("SSL_CERT_FILE", vault.ca_file().c_str(), 1);
+  for (const std::string& pem : {other.pem(), std::string()}) {
+    TlsOptions tls = {.trust = {.pem = pem}};
+    const auto reply = MakeCurlTransport(tls)->Send(
+        {.url = *ParseUrl(vault.address()), .timeout = 10s, .connect_timeout = 10s});
+    EXPECT_TRUE(!reply.ok() && reply.error().cause == TransferError::kUntrusted) << pem;
+  }
+  unsetenv("SSL_CERT_FILE");
+  EXPECT_THAT(vault.requests(), IsEmpty());
+}
+
+// The mock is no proxy, so a handshake that passes ends in an error for CONNECT.
+TEST_F(TlsTest, AnHttpsProxyIsHeldToTheSameTrust) {
+  const mock_vault::Server proxy;
+  Env env = {{"VAULT_PROXY_ADDR", proxy.address()}, {"VAULT_MAX_RETRIES", "0"}};
+  EXPECT_THAT(LoadWith(env), FailsWith(ErrorKind::kConnection, "not trusted by VAULT_CACERT"));
+  env["VAULT_CACERT"] = proxy.ca_file();
+  EXPECT_THAT(PathsOf(LoadWith(env)), HasSubstr("CONNECT"));
 }
 
 TEST_F(TlsTest, TheWrongSchemeIsNamedAndNotRetried) {
