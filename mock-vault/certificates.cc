@@ -33,15 +33,16 @@ auto PemReader(const std::string& pem) { return Own(BIO_new_mem_buf(pem.c_str(),
 auto Unsigned(const std::string& common_name, EVP_PKEY* key) {
   auto certificate = Own(X509_new(), X509_free);
   X509* draft = certificate.get();
+  const auto subject = Own(X509_NAME_new(), X509_NAME_free);
   const auto* name = reinterpret_cast<const unsigned char*>(common_name.c_str());
-  Require(X509_set_version(draft, X509_VERSION_3) &&
-          ASN1_INTEGER_set_uint64(X509_get_serialNumber(draft),
-                                  std::stoull("1" + RandomHex(15), nullptr, 16)) &&
-          X509_gmtime_adj(X509_getm_notBefore(draft), -kSecondsPerDay) &&
-          X509_gmtime_adj(X509_getm_notAfter(draft), 30 * kSecondsPerDay) &&
-          X509_NAME_add_entry_by_NID(X509_get_subject_name(draft), NID_commonName, MBSTRING_UTF8,
-                                     name, -1, -1, 0) &&
-          X509_set_pubkey(draft, key));
+  Require(
+      X509_set_version(draft, X509_VERSION_3) &&
+      ASN1_INTEGER_set_uint64(X509_get_serialNumber(draft),
+                              std::stoull("1" + RandomHex(15), nullptr, 16)) &&
+      X509_gmtime_adj(X509_getm_notBefore(draft), -kSecondsPerDay) &&
+      X509_gmtime_adj(X509_getm_notAfter(draft), 30 * kSecondsPerDay) &&
+      X509_NAME_add_entry_by_NID(subject.get(), NID_commonName, MBSTRING_UTF8, name, -1, -1, 0) &&
+      X509_set_subject_name(draft, subject.get()) && X509_set_pubkey(draft, key));
   return certificate;
 }
 

@@ -1,7 +1,9 @@
 #include "mock-vault/listener.h"
 
+#include <fcntl.h>
 #include <httplib.h>
 #include <sys/socket.h>
+#include <sys/un.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -39,6 +41,16 @@ class ThreadPerConnection : public httplib::TaskQueue {
   std::list<std::future<void>> threads_;
 };
 
+// Newer releases of cpp-httplib have several TLS libraries, and hide their types.
+template <typename Server>
+SSL_CTX* ContextOf(const Server& server) {
+  if constexpr (requires { server.tls_context(); }) {
+    return static_cast<SSL_CTX*>(server.tls_context());
+  } else {
+    return server.ssl_context();
+  }
+}
+
 // Like Vault, it asks every client for a certificate, and unless one is required leaves an
 // untrusted one for the login to refuse.
 std::unique_ptr<httplib::Server> MakeServer(const Endpoint& endpoint) {
@@ -48,7 +60,7 @@ std::unique_ptr<httplib::Server> MakeServer(const Endpoint& endpoint) {
   auto server =
       std::make_unique<httplib::SSLServer>(identity, identity, endpoint.client_ca_file.c_str());
   if (!server->is_valid()) throw std::runtime_error("cannot set up TLS");
-  SSL_CTX* context = server->ssl_context();
+  SSL_CTX* context = ContextOf(*server);
   if (!endpoint.require_client_certificate) {
     SSL_CTX_set_verify(context, SSL_VERIFY_PEER, [](int, X509_STORE_CTX*) { return 1; });
   }
@@ -67,7 +79,9 @@ std::optional<ClientCertificate> PresentedCertificate(const SSL* connection) {
 }
 
 Request FromHttplib(const httplib::Request& in) {
-  Request request{in.method, in.target, in.body, {}, in.remote_port, PresentedCertificate(in.ssl)};
+  const void* tls = in.ssl;
+  Request request{in.method, in.target, in.body, {}, in.remote_port};
+  request.client_certificate = PresentedCertificate(static_cast<const SSL*>(tls));
   for (const auto& [name, value] : in.headers) {
     if (name.starts_with("REMOTE_") || name.starts_with("LOCAL_")) continue;  // cpp-httplib's own.
     std::string lower = name;
@@ -110,12 +124,22 @@ class Listener::Impl {
 
  private:
   bool Bind(int port) {
-    if (!unix_socket_.empty()) {
-      constexpr int kUnusedPort = 80;  // With 0, cpp-httplib would look for the one it was given.
-      return http_->set_address_family(AF_UNIX).bind_to_port(unix_socket_, kUnusedPort);
-    }
+    if (!unix_socket_.empty()) return BindUnixSocket();
     port_ = port == 0 ? http_->bind_to_any_port(kLoopback) : port;
     return port == 0 ? port_ > 0 : http_->bind_to_port(kLoopback, port);
+  }
+
+  // cpp-httplib 0.10 knows only TCP, but accepts from any socket that takes the place of its own.
+  bool BindUnixSocket() {
+    sockaddr_un address{.sun_family = AF_UNIX};
+    if (unix_socket_.size() >= sizeof address.sun_path) return false;
+    unix_socket_.copy(address.sun_path, unix_socket_.size());
+    const int local = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
+    const bool bound = bind(local, reinterpret_cast<sockaddr*>(&address), sizeof address) == 0 &&
+                       http_->bind_to_any_port(kLoopback) > 0 &&
+                       dup3(local, socket_, O_CLOEXEC) >= 0;
+    close(local);
+    return bound;
   }
 
   void Configure() {
@@ -126,6 +150,10 @@ class Listener::Impl {
       const int on = 1;
       setsockopt(socket, SOL_SOCKET, SO_REUSEADDR, &on, sizeof on);
       socket_ = socket;
+    });
+    // Newer releases would end the connection after an error, and Vault does not.
+    http_->set_post_routing_handler([](const auto& /*request*/, auto& response) {
+      if (response.status >= 400) response.headers.erase("Connection");
     });
     const std::string any_path = R"([\s\S]*)";
     const httplib::Server::Handler serve = [this](const auto& request, auto& response) {
@@ -150,7 +178,8 @@ class Listener::Impl {
     SetBody(plan, response);
     for (const auto& [name, value] : plan.headers) {
       response.headers.erase(name);
-      response.set_header(name, value);
+      // NOLINTNEXTLINE(readability-redundant-string-cstr): cpp-httplib 0.10 takes no string.
+      response.set_header(name.c_str(), value);
     }
   }
 
