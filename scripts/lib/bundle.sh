@@ -96,23 +96,29 @@ newest_curl_version() {
   echo "$newest"
 }
 
-# build_curl VERSION
-build_curl() {
-  local folder=$WORK/curl recipe
-  recipe="$1 $TOOLCHAIN $(toolchain_version gcc_impl) $(openssl_version) ${CURL_OPTIONS[*]}"
-  if [[ -e $folder/recipe && $(<"$folder/recipe") == "$recipe" ]]; then return; fi
+# fetch_curl VERSION keeps the last build, if that was made in the same way.
+fetch_curl() {
+  local folder=$WORK/curl
+  CURL_RECIPE="$1 $TOOLCHAIN $(toolchain_version gcc_impl) $(openssl_version) ${CURL_OPTIONS[*]}"
+  if [[ -e $folder/recipe && $(<"$folder/recipe") == "$CURL_RECIPE" ]]; then return; fi
 
-  heading "Building libcurl $1"
+  heading "Fetching libcurl $1"
   rm -rf -- "$folder"
   mkdir -p -- "$folder"
   (cd -- "$folder" && apt-get -qq -c "$WORK/apt/apt.conf" source --download-only --only-source "curl=$1")
   # This applies all the distribution's patches. Those for GnuTLS and NSS change only automake files.
-  dpkg-source --extract "$folder"/curl_*.dsc "$folder/source" >"$folder/log" 2>&1 &&
-    cmake -S "$folder/source" -B "$folder/build" -G Ninja -DCMAKE_BUILD_TYPE=Release \
-      "${TARGET_OPTIONS[@]}" -DOPENSSL_ROOT_DIR="$OPENSSL" -DOPENSSL_USE_STATIC_LIBS=ON \
-      "${CURL_OPTIONS[@]}" >>"$folder/log" 2>&1 &&
+  dpkg-source --extract "$folder"/curl_*.dsc "$folder/source" >"$folder/log" 2>&1 ||
+    die "libcurl did not unpack: $(tail -n 30 "$folder/log")"
+}
+
+build_curl() {
+  local folder=$WORK/curl
+  if [[ -e $folder/recipe ]]; then return; fi
+  cmake -S "$folder/source" -B "$folder/build" -G Ninja -DCMAKE_BUILD_TYPE=Release \
+    "${TARGET_OPTIONS[@]}" -DOPENSSL_ROOT_DIR="$OPENSSL" -DOPENSSL_USE_STATIC_LIBS=ON \
+    "${CURL_OPTIONS[@]}" >>"$folder/log" 2>&1 &&
     build "$folder/build" >>"$folder/log" 2>&1 &&
-    echo "$recipe" >"$folder/recipe" && return
+    echo "$CURL_RECIPE" >"$folder/recipe" && return
   die "libcurl did not build: $(tail -n 30 "$folder/log")"
 }
 
@@ -144,16 +150,21 @@ gather_licences() {
     cli11 "$(installed_version libcli11-dev)" >"$folder/VERSIONS"
 }
 
-make_bundle() {
+# The headers are in place when this returns, but libcurl.a only after finish_bundle. Configuring
+# libcurl is slow and uses one core, so the caller can compile meanwhile.
+start_bundle() {
   local curl_version
+  trap wait EXIT
+  if [[ $OPENSSL != "$TOOLCHAIN" ]]; then unpack_openssl; fi &
   list_source_packages
-  if [[ $OPENSSL != "$TOOLCHAIN" ]]; then unpack_openssl; fi
+  wait $!
   # conda's specs file adds an RPATH to every link. GCC's built-in specs do not.
   "$TOOL-gcc" -dumpspecs >"$WORK/gcc.specs"
   export LDFLAGS="\"-specs=$WORK/gcc.specs\""
   curl_version=$(newest_curl_version)
-  build_curl "$curl_version"
-  check_curl_features
+  fetch_curl "$curl_version"
+  build_curl &
+  CURL_BUILDER=$!
 
   rm -rf -- "$BUNDLE"
   mkdir -p -- "$BUNDLE"/{include,lib}
@@ -162,4 +173,9 @@ make_bundle() {
     /usr/include/{CLI,rapidjson} "$BUNDLE/include"
   ln -s -- "$WORK/curl/build/lib/libcurl.a" "$OPENSSL"/lib/lib{crypto,ssl}.a "$BUNDLE/lib"
   gather_licences "$curl_version"
+}
+
+finish_bundle() {
+  wait "$CURL_BUILDER"
+  check_curl_features
 }
