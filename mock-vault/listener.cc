@@ -73,8 +73,13 @@ std::unique_ptr<httplib::Server> MakeServer(const Endpoint& endpoint) {
 std::optional<ClientCertificate> PresentedCertificate(const SSL* connection) {
   const X509* certificate = connection ? SSL_get0_peer_certificate(connection) : nullptr;
   if (certificate == nullptr) return std::nullopt;
-  char name[256] = "";
-  X509_NAME_get_text_by_NID(X509_get_subject_name(certificate), NID_commonName, name, sizeof name);
+  const X509_NAME* subject = X509_get_subject_name(certificate);
+  std::string name;
+  if (const int place = X509_NAME_get_index_by_NID(subject, NID_commonName, -1); place >= 0) {
+    const ASN1_STRING* text = X509_NAME_ENTRY_get_data(X509_NAME_get_entry(subject, place));
+    name.assign(reinterpret_cast<const char*>(ASN1_STRING_get0_data(text)),
+                ASN1_STRING_length(text));
+  }
   return ClientCertificate{name, SSL_get_verify_result(connection) == X509_V_OK};
 }
 

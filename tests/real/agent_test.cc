@@ -27,7 +27,7 @@ class RealSidecar : public RealVaultWithSecret {
       SCOPED_TRACE(testing::PrintToString(route));
       vault_->MarkAuditLog();
       ExpectLoaded(Load(With(route, settings)));
-      EXPECT_THAT(vault_->AuditedRequests(), Contains(kRead).Times(1));
+      EXPECT_EQ(std::ranges::count(vault_->AuditedRequests(), kRead), 1);
       EXPECT_THAT(vault_->AuditedRequests(), Not(Contains(kRevoke)));
     }
   }

@@ -128,7 +128,7 @@ TEST_F(SlurmRecipe, AFailureEndsTheJobClearlyAndDrainsNoNode) {
   expect_failure({{"NCCL_VAULT_NCCL", files_.Path("none.so")}}, "the check failed on node");
   vault_->MarkAuditLog();
   expect_failure({{"NCCL_VAULT_SECRET_ID_FILE", files_.Write("bad", "a\"b")}}, "invalid role or");
-  EXPECT_THAT(vault_->AuditedRequests(), testing::Contains("update auth/approle/login").Times(1));
+  EXPECT_EQ(std::ranges::count(vault_->AuditedRequests(), "update auth/approle/login"), 1);
 
   vault_->SetSealed(true);
   expect_failure({{"VAULT_CLIENT_TIMEOUT", "2"}}, "Vault is sealed");
