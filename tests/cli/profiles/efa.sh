@@ -1,3 +1,4 @@
+#!/bin/sh
 # In the style of a cloud with libfabric below NCCL.
 export FI_PROVIDER=efa FI_EFA_USE_DEVICE_RDMA=1 OFI_NCCL_PROTOCOL=RDMA
 export NCCL_NET="AWS Libfabric" NCCL_PROTO=simple NCCL_DEBUG=warn
