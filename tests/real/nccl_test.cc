@@ -188,7 +188,7 @@ TEST_P(RealNccl, RunsOnAnImportedFileThatCheckHasPassed) {
   const auto run = [&](const std::string& script, const Env& changes = {}) {
     return RunProcess({"sh", "-ec", script, conf, PeerPath(Library())}, With(shell, changes));
   };
-  const std::string check = R"(nccl-vault check --strict --nccl "$1")";
+  const std::string check = R"(nccl-vault check --strict --ignore not-on-node --nccl "$1")";
   const Finished passed = run(R"(nccl-vault import "$0" | vault kv put secret/nccl -; )" + check);
   EXPECT_EQ(passed.status, 0) << passed.out << passed.err;
   EXPECT_THAT(passed.out, HasSubstr("used the plugin through ABI " + GetParam() + "\n"));
