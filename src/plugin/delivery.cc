@@ -48,7 +48,9 @@ Status Apply(const Snapshot& snapshot, const Resolution& resolution, Delivery& d
     if (answer.by_plugin == Export::kYes) exported.push_back(&answer);
     if (answer.entry == nullptr) continue;
     by_export[answer.by_plugin].push_back(answer.name);
-    if (answer.by_plugin != Export::kYes) delivery.watched_names.push_back(answer.name);
+    const bool was_read_already = ReadsBeforePlugins(answer.reader) && answer.reaches_reader;
+    if (answer.by_plugin != Export::kYes && !was_read_already)
+      delivery.watched_names.push_back(answer.name);
     if (answer.entry->name != answer.name) conditional.push_back(answer.entry->name);
   }
   std::vector<std::string_view> locks;

@@ -18,7 +18,7 @@ struct Delivery {
   ncclResult_t result = ncclSuccess;
   std::optional<Arena> table;  // There is none after a failure.
   NextPlugin next;
-  // These are the table's names but for the exported ones, whose readers we cannot see.
+  // These are the table's names but for those that are read from the environment, unseen.
   std::vector<std::string> watched_names;
   std::optional<RecordSink> records;  // There is one if the record of init was written.
 };

@@ -81,12 +81,21 @@ class SettingList {
   std::map<std::string_view, std::string_view> agreed_;
 };
 
+// Where the environment has the secret's value, as under `exec`, neither overrules the other.
+std::vector<std::string> Overruled(const Answer& answer) {
+  std::vector<const Layer*> origins(answer.origins.begin() + 1, answer.origins.end());
+  if (answer.conflict == Conflict::kNone && answer.origins.front() == nullptr)
+    origins.erase(origins.begin());
+  if (answer.conflict == Conflict::kNone) std::erase(origins, nullptr);
+  std::vector<std::string> names(origins.size());
+  std::ranges::transform(origins, names.begin(), DescribeOrigin);
+  return names;
+}
+
 SettingList ListSettings(const InitReport& report) {
   SettingList list;
   for (const Answer& answer : report.resolution.answers) {
-    std::vector<std::string> overruled(answer.origins.size() - 1);
-    std::transform(answer.origins.begin() + 1, answer.origins.end(), overruled.begin(),
-                   DescribeOrigin);
+    std::vector<std::string> overruled = Overruled(answer);
     const auto of_next =
         report.next == nullptr ? std::nullopt : FindVariable(*report.next, answer.name);
     if (of_next && of_next != answer.value &&

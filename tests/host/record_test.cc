@@ -69,6 +69,13 @@ TEST_F(RecordTest, SaysWhereEachSettingCameFrom) {
       R"({"name":"NCCL_PROTO","source":"next","value":"LL","overruled":["environment"]})");
 }
 
+TEST_F(RecordTest, AValueThatALauncherPassedOnIsNeitherOverruledNorUnasked) {
+  const Env passed = {{"NCCL_DEBUG", "WARN"}, {"TORCH_NCCL_BLOCKING_WAIT", "1"}};
+  vault.Put("secret/nccl", With(passed, {{"UCX_TLS", "rc"}}));
+  EXPECT_EQ(Jq("[.settings[]?.overruled[]] + .never_asked", RunInto("stderr", passed).err),
+            R"([]["UCX_TLS"])");
+}
+
 TEST_F(RecordTest, HasEachOutcome) {
   const std::string filter = "[.outcome, .error != null, .layers]";
   const Env cached = {{"NCCL_ENV_VAULT_CACHE_DIR", folder.Path("cache")},
