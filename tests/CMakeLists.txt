@@ -1,6 +1,12 @@
 find_package(GTest REQUIRED)
 include(GoogleTest)
 
+# Under a sanitizer, a test that starts many processes takes several times as long.
+set(test_seconds 180)
+if(SANITIZE)
+  set(test_seconds 480)
+endif()
+
 # add_test_suite(NAME source...) builds NAME_tests. Its tests carry the CTest label NAME.
 function(add_test_suite name)
   add_executable(${name}_tests ${ARGN})
@@ -11,7 +17,7 @@ function(add_test_suite name)
   # Optimising GoogleTest's macros takes most of the build and gains nothing.
   target_compile_options(${name}_tests PRIVATE -O0)
   gtest_discover_tests(${name}_tests NO_PRETTY_VALUES DISCOVERY_MODE PRE_TEST
-                       PROPERTIES LABELS ${name} TIMEOUT 180)
+                       PROPERTIES LABELS ${name} TIMEOUT ${test_seconds})
 endfunction()
 
 add_subdirectory(support)
