@@ -67,10 +67,13 @@ NormalForm NormalFormOf(const std::vector<Condition>& conditions) {
 }
 
 // Says whether `wide` holds wherever `narrow` does. A pattern with no wildcard but * matches the
-// text of any narrower one. This is tried on each pair of entries, so not on those with many
-// conditions.
+// text of any narrower one. That is tried on each pair of entries, so only on few, short patterns.
 bool Covers(const NormalForm& wide, const NormalForm& narrow) {
-  if (wide.size() > 2) return wide == narrow;
+  const auto is_brief = [](const NormalForm& form) {
+    return form.size() <= 3 &&
+           std::ranges::all_of(form, [](auto& one) { return one.second.size() <= 32; });
+  };
+  if (!is_brief(wide) || !is_brief(narrow)) return wide == narrow;
   return std::ranges::all_of(wide, [&](const auto& one) {
     const bool has_only_stars =
         Contains(one.second, "*") && !Contains(one.second, "?") && !Contains(one.second, "[");

@@ -184,6 +184,7 @@ TEST(Lint, TiesThatAreCertain) {
     return Lint({{"NCCL_IB_SL" + one, "1"}, {"NCCL_IB_SL" + other, value}});
   };
   for (const auto& [one, other] : Env{{"@gpu:h100", "@gpu:H100"},
+                                      {"@tag:a@tag:b@tag:c@tag:d", "@tag:d@tag:c@tag:b@tag:A"},
                                       {"@tag:a@arch:b", "@arch:b@tag:a"},
                                       {"@nccl:2.30", "@nccl:2.30.*"},
                                       {"@gpu:*H100*", "@gpu:*H100*HBM3"}}) {
