@@ -104,8 +104,9 @@ Reader ReaderOf(std::string_view name) {
   return AnyMatches(kProcessNames, name) ? Reader::kProcess : Reader::kUnknown;
 }
 
-bool IsPublic(std::string_view name) {
-  return FindParameter(name) != nullptr && name != "NCCL_SOCKET_MAGIC";
+bool IsPublic(std::string_view name, std::string_view value) {
+  return FindParameter(name) != nullptr && name != "NCCL_SOCKET_MAGIC" &&
+         Trim(value).find_first_of("\r\n") == std::string_view::npos;
 }
 
 bool AutoExports(std::string_view name) {

@@ -42,8 +42,9 @@ const Parameter* FindParameter(std::string_view name);
 
 Reader ReaderOf(std::string_view name);
 
-// Says whether the value of `name` is one that NCCL prints itself. Every other value is secret.
-bool IsPublic(std::string_view name);
+// Says whether the value is one that NCCL prints itself. Every other value is secret. So is one of
+// several lines, since a stray quote in a file makes the next entries part of it.
+bool IsPublic(std::string_view name, std::string_view value);
 
 // These say what the word `auto` of NCCL_ENV_VAULT_EXPORT covers: in init, and in `env` and `exec`.
 bool AutoExports(std::string_view name);

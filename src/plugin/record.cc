@@ -54,7 +54,7 @@ class SettingList {
     if (value && parameter != nullptr && parameter->ranks_must_agree) agreed_[name] = *value;
     list_.Add(Json::Object({{"name", AsJsonString(name)}, {"source", AsJsonString(source)}}));
     Json& setting = list_.children.back();
-    if (!value || IsPublic(name))
+    if (!value || IsPublic(name, *value))
       setting.Add(value ? AsJsonString(Bounded(*value)) : Json(), "value");
     Json origins = Json::Array();
     for (const std::string& origin : overruled) origins.Add(AsJsonString(origin));

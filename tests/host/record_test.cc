@@ -69,6 +69,16 @@ TEST_F(RecordTest, SaysWhereEachSettingCameFrom) {
       R"({"name":"NCCL_PROTO","source":"next","value":"LL","overruled":["environment"]})");
 }
 
+TEST_F(RecordTest, LeavesOutAValueOfSeveralLines) {
+  vault.Put("secret/nccl", {{"NCCL_ALGO", "Ring\nAPI_KEY=marked"},
+                            {"NCCL_PROTO", "LL\rAPI_KEY=marked"},
+                            {"NCCL_IB_SL", "1\r\n"}});
+  EXPECT_EQ(Recorded("[.settings[] | {(.name): .value}] | add | [.NCCL_ALGO, .NCCL_PROTO, .NCCL_NET, .NCCL_IB_SL]",
+                     {{"NCCL_NET", "IB\nAPI_KEY=marked"}}),
+            R"([null,null,null,"1\r\n"])");
+  EXPECT_THAT(RunInto("stderr").err, Not(HasSubstr("marked")));
+}
+
 TEST_F(RecordTest, AValueThatALauncherPassedOnIsNeitherOverruledNorUnasked) {
   const Env passed = {{"NCCL_DEBUG", "WARN"}, {"TORCH_NCCL_BLOCKING_WAIT", "1"}};
   vault.Put("secret/nccl", With(passed, {{"UCX_TLS", "rc"}}));
