@@ -51,15 +51,23 @@ Result<WipedText> ReadFile(const std::string& path, size_t max_bytes) {
   return std::move(**content);
 }
 
+Result<size_t> ReadSome(int descriptor, char* buffer, size_t size) {
+  ssize_t count = 0;
+  while ((count = read(descriptor, buffer, size)) < 0) {
+    if (!MayGoOn(descriptor, POLLIN)) return LastSystemError();
+  }
+  return static_cast<size_t>(count);
+}
+
 Result<WipedText> ReadToEnd(int descriptor, size_t max_bytes) {
   WipedText content;
   size_t size = 0;
   while (size <= max_bytes) {
     if (size == content.size()) content.Resize(std::min(2 * size + 4096, max_bytes + 1));
-    const ssize_t count = read(descriptor, content.data() + size, content.size() - size);
-    if (count < 0 && !MayGoOn(descriptor, POLLIN)) return LastSystemError();
-    if (count > 0) size += count;
-    if (count == 0) {
+    const Result<size_t> count = ReadSome(descriptor, content.data() + size, content.size() - size);
+    if (!count.ok()) return count.error();
+    size += *count;
+    if (*count == 0) {
       content.Resize(size);
       return content;
     }

@@ -44,6 +44,9 @@ Result<std::optional<WipedText>> ReadFileIfPresent(const std::string& path, size
 // Does the same, but a missing file is an error.
 Result<WipedText> ReadFile(const std::string& path, size_t max_bytes);
 
+// Waits for at least one byte, and gives their count. That is 0 only at the end.
+Result<size_t> ReadSome(int descriptor, char* buffer, size_t size);
+
 Result<WipedText> ReadToEnd(int descriptor, size_t max_bytes);
 
 Status WriteAll(int descriptor, std::string_view bytes);

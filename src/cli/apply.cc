@@ -44,14 +44,14 @@ bool NeedsNewReaders(const Json& entries) {
 }
 
 // Shows the changes, and succeeds if they are to be written.
-Status Approve(StoredSecret& secret, const Plan& plan, const Proposal& proposal,
-               const ChangeOptions& options) {
+Status Approve(StoredSecret& secret, const Plan& plan, const std::vector<Change>& changes,
+               const Proposal& proposal, const ChangeOptions& options) {
   const Version& stored = secret.newest();
   if (options.cas.value_or(stored.number) != stored.number)
     return BadSetting(Concat("--cas expects version ", options.cas.value_or(0),
                              "; look at `nccl-vault history`"));
-  Status printed = Print(ChangesAsText(Compare(stored.entries, plan.entries),
-                                       secret.Describe(stored), proposal.title, options.reveal));
+  Status printed =
+      Print(ChangesAsText(changes, secret.Describe(stored), proposal.title, options.reveal));
   if (NeedsNewReaders(plan.entries) && !NeedsNewReaders(stored.entries))
     SayProgress(
         "this gives the secret conditions or locks, which version 0.1.0 ignores; every reader "
@@ -78,9 +78,10 @@ Status RunApply(const Job& job, const ChangeOptions& options) {
     const Result<Payload> future = plan.AsPayload();
     Status ready = future.ok() ? Lint(*future, *proposal, secret.Describe(stored), job, options)
                                : future.error();
-    if (ready.ok() && Compare(stored.entries, plan.entries).empty())
+    const std::vector<Change> changes = Compare(stored.entries, plan.entries);
+    if (ready.ok() && changes.empty())
       return Print(secret.Describe(stored) + " has all this already; nothing was written\n");
-    if (ready.ok()) ready = Approve(secret, plan, *proposal, options);
+    if (ready.ok()) ready = Approve(secret, plan, changes, *proposal, options);
     if (!ready.ok())
       return BadSetting(
           Concat(ready.error().message, "; nothing was written over ", secret.Describe(stored)));

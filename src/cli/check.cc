@@ -98,19 +98,15 @@ Finding NcclFailed(const HostLibrary& library, int64_t result) {
 // No NEXT plugin is started, so this lacks its answers.
 Json RecordOfThisNode(const Job& job, const LoadResult& load,
                       const Result<Resolution>& resolution) {
-  const Resolution nothing;
-  const std::string error = resolution.ok() ? "" : load.Failure(resolution.error()).message;
   const bool knows_library = job.library.kind != Library::kUnknown;
-  return InitRecord(load.settings.launch,
-                    {.library = knows_library ? ToLower(job.library.Describe()) : "any library",
-                     .snapshot = resolution.ok() ? &*load.snapshot : nullptr,
+  return InitRecord({.library = knows_library ? ToLower(job.library.Describe()) : "any library",
+                     .load = load,
+                     .applied = resolution,
                      .failed = load.settings.required,
-                     .error = error,
-                     .resolution = resolution.ok() ? *resolution : nothing,
                      .environment = job.environment});
 }
 
-Report Examine(const std::string& library_name) {
+Report Examine(const std::string& library_name, const CheckOptions& options) {
   const Result<HostLibrary> library = IdentifyLibrary(library_name);
   Job job = DescribeJob(library.ok() ? *library : HostLibrary());
   job.has_default_net_plugin = HasPlugin("net", "", job.library.kind);
@@ -120,8 +116,8 @@ Report Examine(const std::string& library_name) {
   if (resolution.ok() && !resolution->by_version.empty())
     SayProgress(NeedsLibrary(resolution->by_version), true);
 
-  Report report{.steps = StepsOfLoad(load, resolution),
-                .record = RecordOfThisNode(job, load, resolution)};
+  Report report{.steps = StepsOfLoad(load, resolution)};
+  if (options.record) report.record = RecordOfThisNode(job, load, resolution);
   const auto add = [&](std::vector<Finding> findings) {
     std::ranges::move(findings, std::back_inserter(report.findings));
   };
@@ -178,7 +174,7 @@ std::string AsText(const Report& report) {
 }  // namespace
 
 Status RunCheck(const std::string& library_name, const CheckOptions& options) {
-  Report report = Examine(library_name);
+  Report report = Examine(library_name, options);
   DropIgnored(options.ignored, report.findings);
   std::vector<std::string_view> failed;
   for (const Step& step : report.steps) {
@@ -186,8 +182,7 @@ Status RunCheck(const std::string& library_name, const CheckOptions& options) {
   }
   if (options.strict && !report.findings.empty()) failed.emplace_back("findings (--strict)");
   Status printed = options.json ? Print(AsJson(report, failed.empty())) : Print(AsText(report));
-  if (printed.ok() && options.record)
-    printed = Print(CompactJson(report.record).Append('\n').view());
+  if (printed.ok() && options.record) printed = PrintOnOneLine(report.record);
   if (!printed.ok() || failed.empty()) return printed;
   return BadSetting("check failed at: " + Join(failed, ", "));
 }

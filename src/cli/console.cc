@@ -23,6 +23,19 @@ std::string_view Variable(const char* name) {
   return value == nullptr ? "" : value;
 }
 
+// JSON need not escape DEL and the C1 controls, but a terminal obeys them.
+Status PrintJsonText(std::string_view rest) {
+  WipedText escaped;
+  while (!rest.empty()) {
+    const bool is_c1 = rest.substr(0, 2) >= "\xc2\x80" && rest.substr(0, 2) <= "\xc2\x9f";
+    rest.remove_prefix(is_c1 ? 1 : 0);
+    is_c1 || rest[0] == '\x7f' ? escaped.Append("\\u00").Append(Hex(rest.substr(0, 1)))
+                               : escaped.Append(rest[0]);
+    rest.remove_prefix(1);
+  }
+  return Print(escaped.view());
+}
+
 }  // namespace
 
 Status Print(std::string_view text) {
@@ -31,18 +44,10 @@ Status Print(std::string_view text) {
   return Error{ErrorKind::kSystem, "cannot write to stdout: " + written.error().message};
 }
 
-// JSON need not escape DEL and the C1 controls, but a terminal obeys them.
-Status Print(const Json& json) {
-  const WipedText plain = IndentedJson(json);
-  WipedText escaped;
-  for (std::string_view rest = plain.view(); !rest.empty();) {
-    const bool is_c1 = rest.substr(0, 2) >= "\xc2\x80" && rest.substr(0, 2) <= "\xc2\x9f";
-    rest.remove_prefix(is_c1 ? 1 : 0);
-    is_c1 || rest[0] == '\x7f' ? escaped.Append("\\u00").Append(Hex(rest.substr(0, 1)))
-                               : escaped.Append(rest[0]);
-    rest.remove_prefix(1);
-  }
-  return Print(escaped.view());
+Status Print(const Json& json) { return PrintJsonText(IndentedJson(json).view()); }
+
+Status PrintOnOneLine(const Json& json) {
+  return PrintJsonText(CompactJson(json).Append('\n').view());
 }
 
 void Say(std::string_view line) {

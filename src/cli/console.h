@@ -12,6 +12,7 @@ namespace env_vault {
 // Results go to stdout. A failure to write them is the command's failure.
 Status Print(std::string_view text);
 Status Print(const Json& json);
+Status PrintOnOneLine(const Json& json);
 
 // Diagnostics go to stderr, a line each.
 void Say(std::string_view line);

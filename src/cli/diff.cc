@@ -20,12 +20,10 @@ Status RunDiff(const Job& job, const ChangeOptions& options, bool& differs) {
     if (!options.json)
       return Print(
           ChangesAsText(changes, secret.Describe(stored), proposal->title, options.reveal));
-    Json kept = Json::Array();
-    for (const std::string& name : plan.kept) kept.Add(AsJsonString(name));
     return Print(Json::Object({{"path", AsJsonString(secret.path())},
                                {"version", Json::Number(stored.number)},
                                {"changes", ChangesAsJson(changes, options.reveal)},
-                               {"kept", kept}}));
+                               {"kept", StringsAsJson(plan.kept)}}));
   });
 }
 

@@ -24,13 +24,11 @@ Status PrintJson(const Snapshot& snapshot, const Resolution& resolution, bool re
   }
   Json entries = Json::Array();
   for (const Answer& answer : resolution.answers) {
-    Json shadows = Json::Array();
-    for (const std::string& origin : Shadowed(answer)) shadows.Add(AsJsonString(origin));
     entries.Add(Json::Object(
         {{"name", AsJsonString(answer.name)},
          {"value", reveal && answer.value ? AsJsonString(*answer.value) : Json()},
          {"source", AsJsonString(DescribeOrigin(answer.origins.front()))},
-         {"shadows", shadows},
+         {"shadows", StringsAsJson(Shadowed(answer))},
          {"entry", answer.entry == nullptr ? Json() : Json::String(answer.entry->name)},
          {"locked", Json::Boolean(answer.lock != nullptr)}}));
   }

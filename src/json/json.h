@@ -45,6 +45,13 @@ struct Json {
 // A path, or a value from the environment, may hold any bytes. JSON may not, so these are escaped.
 Json AsJsonString(std::string_view text);
 
+template <typename Strings>
+Json StringsAsJson(const Strings& strings) {
+  Json list = Json::Array();
+  for (const auto& text : strings) list.Add(AsJsonString(text));
+  return list;
+}
+
 // These give null for nothing.
 Json NumberOrNull(std::optional<int64_t> number);
 Json StringOrNull(std::string_view text);

@@ -100,21 +100,17 @@ Result<Resolution> ChainAndApply(const LoadResult& load, const Environment& envi
 void Record(const LoadResult& load, const Result<Resolution>& applied,
             const Environment& environment, const Caller& caller, Duration took,
             Delivery& delivery) noexcept try {
-  const Resolution nothing;
   const Environment next = AskForParameters(delivery.next);
-  const std::string error = applied.ok() ? "" : load.Failure(applied.error()).message;
   RecordSink sink(load.settings);
   const InitReport report{
       .took = took,
       .library = (caller.library == Library::kRccl ? "rccl " : "nccl ") + VersionOf(caller),
-      .snapshot = applied.ok() ? &*load.snapshot : nullptr,
+      .load = load,
+      .applied = applied,
       .failed = delivery.result != ncclSuccess,
-      .error = error,
-      .resolution = applied.ok() ? *applied : nothing,
       .environment = environment,
       .next = delivery.next.get_env == nullptr ? nullptr : &next};
-  if (sink.Append(InitRecord(sink.launch(), report), delivery.log))
-    delivery.records = std::move(sink);
+  if (sink.Append(InitRecord(report), delivery.log)) delivery.records = std::move(sink);
 } catch (const std::exception&) {
   delivery.log.Warn("cannot write its record (out of memory)");
 }

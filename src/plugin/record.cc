@@ -29,9 +29,14 @@ Json StartRecord(std::string_view event, const Launch& launch) {
 }
 
 std::string_view OutcomeOf(const InitReport& report) {
-  if (report.snapshot == nullptr) return report.failed ? "failed" : "fell-back";
-  if (!report.snapshot->outage.empty()) return "stale";
-  return report.snapshot->cache_age ? "cached" : "loaded";
+  if (!report.applied.ok()) return report.failed ? "failed" : "fell-back";
+  if (!report.load.snapshot->outage.empty()) return "stale";
+  return report.load.snapshot->cache_age ? "cached" : "loaded";
+}
+
+std::string ErrorOf(const InitReport& report) {
+  return report.applied.ok() ? report.load.snapshot->outage
+                             : report.load.Failure(report.applied.error()).message;
 }
 
 Json DescribeLayers(const Snapshot& snapshot) {
@@ -56,9 +61,7 @@ class SettingList {
     Json& setting = list_.children.back();
     if (!value || IsPublic(name, *value))
       setting.Add(value ? AsJsonString(Bounded(*value)) : Json(), "value");
-    Json origins = Json::Array();
-    for (const std::string& origin : overruled) origins.Add(AsJsonString(origin));
-    setting.Add(std::move(origins), "overruled");
+    setting.Add(StringsAsJson(overruled), "overruled");
     return setting;
   }
 
@@ -93,8 +96,10 @@ std::vector<std::string> Overruled(const Answer& answer) {
 }
 
 SettingList ListSettings(const InitReport& report) {
+  const Resolution nothing;
+  const Resolution& resolution = report.applied.ok() ? *report.applied : nothing;
   SettingList list;
-  for (const Answer& answer : report.resolution.answers) {
+  for (const Answer& answer : resolution.answers) {
     std::vector<std::string> overruled = Overruled(answer);
     const auto of_next =
         report.next == nullptr ? std::nullopt : FindVariable(*report.next, answer.name);
@@ -109,7 +114,7 @@ SettingList ListSettings(const InitReport& report) {
     if (is_from_secret && answer.lock != nullptr) setting.Add(Json::Boolean(true), "locked");
   }
   for (const OutsideAnswer& other :
-       AnswerOtherParameters(report.resolution, report.environment, report.next)) {
+       AnswerOtherParameters(resolution, report.environment, report.next)) {
     const bool overrules = other.from_next && FindVariable(report.environment, other.name);
     list.Add(other.name, other.from_next ? "next" : "environment", other.value,
              std::vector<std::string>(overrules ? 1 : 0, "environment"));
@@ -119,26 +124,22 @@ SettingList ListSettings(const InitReport& report) {
 
 }  // namespace
 
-Json InitRecord(const Launch& launch, const InitReport& report) {
-  const Snapshot* snapshot = report.snapshot;
+Json InitRecord(const InitReport& report) {
   SettingList settings = ListSettings(report);
-  Json record = StartRecord("init", launch);
+  Json record = StartRecord("init", report.load.settings.launch);
   record.Add(Json::Number(report.took / std::chrono::milliseconds(1)), "ms");
   record.Add(Json::String(report.library), "library");
   record.Add(Json::String(OutcomeOf(report)), "outcome");
-  record.Add(snapshot == nullptr ? StringOrNull(report.error) : StringOrNull(snapshot->outage),
-             "error");
-  record.Add(snapshot == nullptr ? Json::Array() : DescribeLayers(*snapshot), "layers");
+  record.Add(StringOrNull(ErrorOf(report)), "error");
+  record.Add(report.applied.ok() ? DescribeLayers(*report.load.snapshot) : Json::Array(), "layers");
   record.Add(Json::String(settings.Digest()), "digest");
   record.Add(settings.Take(), "settings");
   return record;
 }
 
 Json FinalizeRecord(const Launch& launch, const std::vector<std::string_view>& never_asked) {
-  Json names = Json::Array();
-  for (const std::string_view name : never_asked) names.Add(AsJsonString(name));
   Json record = StartRecord("finalize", launch);
-  record.Add(std::move(names), "never_asked");
+  record.Add(StringsAsJson(never_asked), "never_asked");
   return record;
 }
 

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "json/json.h"
+#include "load/load.h"
 #include "snapshot/resolve.h"
 
 namespace env_vault {
@@ -20,15 +21,14 @@ inline constexpr int64_t kRecordVersion = 1;
 struct InitReport {
   Duration took;
   std::string library;
-  const Snapshot* snapshot;  // It is null if none was applied.
-  bool failed;               // The host was given an error.
-  std::string_view error;
-  const Resolution& resolution;
+  const LoadResult& load;
+  const Result<Resolution>& applied;
+  bool failed;  // The host was given an error.
   const Environment& environment;
   const Environment* next;  // It has the NEXT plugin's answers, if there is one.
 };
 
-Json InitRecord(const Launch& launch, const InitReport& report);
+Json InitRecord(const InitReport& report);
 Json FinalizeRecord(const Launch& launch, const std::vector<std::string_view>& never_asked);
 
 // Gives the name that records have for this node.

@@ -138,6 +138,11 @@ TEST_F(ExplainTest, CheckGivesTheRecordThatThePluginWould) {
   EXPECT_THAT(Explain(three + node("3", "host:odd")), Faults("rank 3 had another NCCL_ALGO"));
 }
 
+TEST_F(ExplainTest, CheckEscapesControlsInItsRecord) {
+  EXPECT_THAT(Command({"check", "--record"}, {{"NCCL_NET", "a\x7f\xc2\x9b"}}).out,
+              HasSubstr(R"("value":"a\u007f\u009b")"));
+}
+
 TEST_F(ExplainTest, ManyRanksFitOnAScreen) {
   const std::string script = R"sh(jq -c 'range(2048) as $rank | .rank = $rank | .ranks = 2048
     | .host = "gpu\($rank / 8 | floor)"

@@ -95,10 +95,6 @@ Result<Version> StoredSecret::VersionIn(const Result<Reply>& reply, int64_t numb
       reply->status == 404 && !reply->IsForeignError() && reply->complaint.empty();
   if (!found && is_missing) return Version{number};
   if (!found) return ExplainFailedRead(*reply, number, client_.token);
-  if (number != 0 && found != number)
-    return Error{ErrorKind::kBadReply,
-                 Concat("the reply holds another version than ", number,
-                        "; check that no proxy before Vault drops the URL's query")};
   const Json& metadata = reply->body["data"]["metadata"];
   Version version{
       *found, metadata["destroyed"].text.view() == "true" ? Version::kDestroyed : Version::kDeleted,
@@ -112,7 +108,7 @@ Result<Version> StoredSecret::VersionIn(const Result<Reply>& reply, int64_t numb
 
 Result<Version> StoredSecret::Read(int64_t number) {
   client_.deadline = Deadline(system_clock, settings_.timeout);
-  return VersionIn(client_.Get(api_path_, number == 0 ? "" : Concat("?version=", number)), number);
+  return VersionIn(GetVersion(client_, api_path_, number), number);
 }
 
 Status StoredSecret::Write(const Json& entries) {

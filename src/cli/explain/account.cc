@@ -146,13 +146,6 @@ Json LayersAsJson(const std::vector<LayerSeen>& layers) {
   return list;
 }
 
-template <typename Strings>
-Json StringsAsJson(const Strings& strings) {
-  Json list = Json::Array();
-  for (const auto& text : strings) list.Add(AsJsonString(text));
-  return list;
-}
-
 Json ValueAsJson(const Given* given) {
   return given != nullptr && given->value ? AsJsonString(*given->value) : Json();
 }

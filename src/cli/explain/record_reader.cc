@@ -1,6 +1,5 @@
 #include "cli/explain/record_reader.h"
 
-#include <poll.h>
 #include <sys/stat.h>
 
 #include <algorithm>
@@ -50,11 +49,11 @@ Status RecordReader::ReadStream(int descriptor) {
   std::string pending;
   size_t line_bytes = 0;
   char chunk[kChunkBytes];
-  while (const ssize_t count = read(descriptor, chunk, sizeof(chunk))) {
-    pollfd input{descriptor, POLLIN, 0};
-    if (count < 0 && errno == EAGAIN && poll(&input, 1, -1) > 0) continue;
-    if (count < 0) return LastSystemError();
-    std::string_view rest(chunk, count);
+  while (true) {
+    const Result<size_t> count = ReadSome(descriptor, chunk, sizeof(chunk));
+    if (!count.ok()) return count.error();
+    if (*count == 0) break;
+    std::string_view rest(chunk, *count);
     for (size_t end = 0; (end = rest.find('\n')) != std::string_view::npos;
          rest.remove_prefix(end + 1)) {
       ReadLine(pending.append(rest.substr(0, end)));

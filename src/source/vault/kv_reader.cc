@@ -59,14 +59,7 @@ struct KvReader {
           "the mount is KV v1, which keeps no versions for a pin or NCCL_ENV_VAULT_AS_OF to "
           "choose from; remove that, or run `vault kv enable-versioning`");
     }
-    Result<Reply> reply =
-        client.Get(location.api_path, version == 0 ? "" : Concat("?version=", version));
-    if (reply.ok() && version != 0 && VersionOf(*reply).value_or(version) != version) {
-      return Error{ErrorKind::kBadReply,
-                   Concat("the reply holds another version and not the pinned one, ", version,
-                          "; check that no proxy before Vault drops or ignores the URL's query")};
-    }
-    return reply;
+    return GetVersion(client, location.api_path, version);
   }
 
   // Vault says nothing more about a version that was never written, is pruned, or has not yet come
@@ -136,6 +129,16 @@ struct KvReader {
 };
 
 }  // namespace
+
+Result<Reply> GetVersion(const Client& client, const std::string& api_path, int64_t version) {
+  Result<Reply> reply = client.Get(api_path, version == 0 ? "" : Concat("?version=", version));
+  if (reply.ok() && version != 0 && VersionOf(*reply).value_or(version) != version) {
+    return Error{ErrorKind::kBadReply,
+                 Concat("the reply holds another version and not the pinned one, ", version,
+                        "; check that no proxy before Vault drops or ignores the URL's query")};
+  }
+  return reply;
+}
 
 Result<Reply> FindSecret(const Client& client, const KvSettings& settings, KvLocation& location) {
   return KvReader{client, settings, client.reporter}.Find(settings.paths.front(), location);
