@@ -6,6 +6,7 @@
 #include "cli/console.h"
 #include "cli/explain/account.h"
 #include "cli/explain/record_reader.h"
+#include "cli/explain/restarts.h"
 
 namespace env_vault {
 namespace {
@@ -14,7 +15,6 @@ namespace {
 struct JudgedJob {
   struct JudgedRun {
     Run::Key key;
-    std::string time;
     Verdict verdict;
   };
 
@@ -28,10 +28,11 @@ struct JudgedJob {
 };
 
 bool UsesLayer(const Runs& runs, const SecretPath& wanted) {
+  const std::string path = UsualSpelling(wanted.path);
   for (const auto& [key, run] : runs) {
     for (const RankRecord& record : run.records) {
       for (const LayerSeen& layer : record.start->layers) {
-        if (layer.path == wanted.path && (wanted.version == 0 || layer.version == wanted.version))
+        if (layer.path == path && (wanted.version == 0 || layer.version == wanted.version))
           return true;
       }
     }
@@ -41,16 +42,20 @@ bool UsesLayer(const Runs& runs, const SecretPath& wanted) {
 
 std::vector<JudgedJob> JudgeJobs(Archive& archive, const std::optional<SecretPath>& wanted) {
   std::vector<JudgedJob> jobs;
+  int64_t only_ended = 0;
   for (auto& [name, runs] : archive.jobs()) {
     if (wanted && !UsesLayer(runs, *wanted)) continue;
     JudgedJob job{name};
-    for (auto& [key, run] : runs) {
-      if (!run.records.empty()) job.runs.push_back({key, run.time, Verdict::On(run)});
+    for (auto& [key, run] : AlignRestarts(std::move(runs))) {
+      if (!run.records.empty()) job.runs.push_back({key, Verdict::On(run)});
+      if (run.records.empty()) ++only_ended;
     }
-    std::ranges::stable_sort(job.runs, {}, &JudgedJob::JudgedRun::time);
+    std::ranges::stable_sort(job.runs, {}, [](auto& run) { return run.verdict.time; });
     if (!job.runs.empty()) jobs.push_back(std::move(job));
   }
-  std::ranges::stable_sort(jobs, {}, [](const JudgedJob& job) { return job.runs.front().time; });
+  if (only_ended > 0) Say(Concat("passed over runs whose init records are all gone: ", only_ended));
+  std::ranges::stable_sort(jobs, {},
+                           [](const JudgedJob& job) { return job.runs.front().verdict.time; });
   return jobs;
 }
 
@@ -58,6 +63,7 @@ std::string NameOfRun(const Run::Key& key) {
   std::vector<std::string> parts;
   if (key.requeue.value_or(0) > 0) parts.push_back(Concat("requeue ", key.requeue.value_or(0)));
   if (key.step) parts.push_back(Concat("step ", *key.step));
+  if (!key.mpi_job.empty()) parts.push_back("MPI job " + Printable(key.mpi_job));
   if (key.restart.value_or(0) > 0) parts.push_back(Concat("restart ", key.restart.value_or(0)));
   return parts.empty() ? "first run" : Join(parts, ", ");
 }
@@ -80,7 +86,7 @@ std::string SummarizeJob(const JudgedJob& job) {
 std::string DescribeOneJob(const JudgedJob& job) {
   std::string text = Concat(Grade(job.FirstFault() == nullptr), ": ", NameOfJob(job), ": ",
                             SummarizeJob(job), "\n");
-  for (const auto& [key, time, verdict] : job.runs) {
+  for (const auto& [key, verdict] : job.runs) {
     if (job.runs.size() > 1)
       text += Concat("\n== ", Grade(verdict.IsSound()), ": ", NameOfRun(key), ": ",
                      Summarize(verdict), "\n");
@@ -89,13 +95,25 @@ std::string DescribeOneJob(const JudgedJob& job) {
   return text;
 }
 
+// Gives the first run's usual layers in their order, and then some that other ranks or runs had.
+std::vector<LayerSeen> LayersOfJob(const JudgedJob& job) {
+  std::vector<LayerSeen> layers = job.runs.front().verdict.groups.front().start->layers;
+  for (const auto& [key, verdict] : job.runs) {
+    for (const auto& [layer, ranks] : verdict.layers) {
+      if (layers.size() < kMaxLayers && std::ranges::count(layers, layer) == 0)
+        layers.push_back(layer);
+    }
+  }
+  return layers;
+}
+
 std::string ListJobs(const std::vector<JudgedJob>& jobs) {
   std::vector<std::vector<std::string>> rows;
   for (const JudgedJob& job : jobs) {
-    const JudgedJob::JudgedRun& first = job.runs.front();
+    const std::string& time = job.runs.front().verdict.time;
     rows.push_back({Grade(job.FirstFault() == nullptr), NameOfJob(job),
-                    Printable(first.time.substr(0, first.time.find('.'))),
-                    DescribeLayers(first.verdict.groups.front().start->layers), SummarizeJob(job)});
+                    Printable(time.substr(0, time.find('.'))), DescribeLayers(LayersOfJob(job)),
+                    SummarizeJob(job)});
   }
   return AlignColumns(std::move(rows));
 }
@@ -104,11 +122,12 @@ Json JobsAsJson(const std::vector<JudgedJob>& jobs) {
   Json list = Json::Array();
   for (const JudgedJob& job : jobs) {
     Json runs = Json::Array();
-    for (const auto& [key, time, verdict] : job.runs) {
+    for (const auto& [key, verdict] : job.runs) {
       runs.Add(Json::Object({{"step", NumberOrNull(key.step)},
+                             {"mpi_job", StringOrNull(key.mpi_job)},
                              {"restart", NumberOrNull(key.restart)},
                              {"requeue", NumberOrNull(key.requeue)},
-                             {"time", AsJsonString(time)}}));
+                             {"time", AsJsonString(verdict.time)}}));
       std::ranges::move(VerdictAsJson(verdict).children,
                         std::back_inserter(runs.children.back().children));
     }

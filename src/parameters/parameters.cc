@@ -104,6 +104,11 @@ Reader ReaderOf(std::string_view name) {
   return AnyMatches(kProcessNames, name) ? Reader::kProcess : Reader::kUnknown;
 }
 
+bool RanksMustAgree(std::string_view name) {
+  const Parameter* parameter = FindParameter(name);
+  return parameter != nullptr && parameter->ranks_must_agree;
+}
+
 bool IsPublic(std::string_view name, std::string_view value) {
   return FindParameter(name) != nullptr && name != "NCCL_SOCKET_MAGIC" &&
          Trim(value).find_first_of("\r\n") == std::string_view::npos;

@@ -41,6 +41,7 @@ std::span<const Parameter> Parameters();
 const Parameter* FindParameter(std::string_view name);
 
 Reader ReaderOf(std::string_view name);
+bool RanksMustAgree(std::string_view name);
 
 // Says whether the value is one that NCCL prints itself. Every other value is secret. So is one of
 // several lines, since a stray quote in a file makes the next entries part of it.

@@ -9,6 +9,7 @@
 #include "base/printable.h"
 #include "base/text.h"
 #include "base/time_text.h"
+#include "source/vault/kv_layout.h"
 
 namespace env_vault {
 namespace {
@@ -25,6 +26,7 @@ Json StartRecord(std::string_view event, const Launch& launch) {
                               {"rank", NumberOrNull(launch.rank)},
                               {"ranks", NumberOrNull(launch.ranks)}});
   if (launch.requeue) record.Add(Json::Number(*launch.requeue), "requeue");
+  if (!launch.mpi_job.empty()) record.Add(AsJsonString(launch.mpi_job), "mpi_job");
   return record;
 }
 
@@ -39,11 +41,11 @@ std::string ErrorOf(const InitReport& report) {
                              : report.load.Failure(report.applied.error()).message;
 }
 
-Json DescribeLayers(const Snapshot& snapshot) {
+Json DescribeLayers(const LoadResult& load) {
   Json layers = Json::Array();
-  for (const Layer& layer : snapshot.layers) {
+  for (const Layer& layer : load.snapshot->layers) {
     layers.Add(Json::Object(
-        {{"path", AsJsonString(layer.path.path)},
+        {{"path", AsJsonString(FullPath(load.settings.kv, layer.path.path))},
          {"version", layer.path.version == 0 ? Json() : Json::Number(layer.path.version)},
          {"created", layer.created ? Json::String(FormatRfc3339(*layer.created)) : Json()}}));
   }
@@ -55,8 +57,7 @@ class SettingList {
   // The result is for further members.
   Json& Add(std::string_view name, std::string_view source, std::optional<std::string_view> value,
             const std::vector<std::string>& overruled) {
-    const Parameter* parameter = FindParameter(name);
-    if (value && parameter != nullptr && parameter->ranks_must_agree) agreed_[name] = *value;
+    if (value && RanksMustAgree(name)) agreed_[name] = *value;
     list_.Add(Json::Object({{"name", AsJsonString(name)}, {"source", AsJsonString(source)}}));
     Json& setting = list_.children.back();
     if (!value || IsPublic(name, *value))
@@ -65,10 +66,23 @@ class SettingList {
     return setting;
   }
 
+  // This is for the setting that was added last, if one of its readers sees only the environment.
+  void AddGetenv(std::string_view name, std::optional<std::string_view> value) {
+    if (RanksMustAgree(name)) agreed_by_getenv_[name] = value;
+    const std::string shown = value && IsPublic(name, *value) ? Bounded(*value) : "********";
+    list_.children.back().Add(value ? AsJsonString(shown) : Json(), "getenv");
+  }
+
   std::string Digest() const {
     WipedText all;
     for (const auto& [name, value] : agreed_)
       all.Append(name).Append('=').Append(value).Append('\0');
+    for (const auto& [name, value] : agreed_by_getenv_)
+      all.Append("getenv ")
+          .Append(name)
+          .Append(value ? "=" : "")
+          .Append(value.value_or(""))
+          .Append('\0');
     return Fingerprint(all.view());
   }
 
@@ -82,6 +96,7 @@ class SettingList {
 
   Json list_ = Json::Array();
   std::map<std::string_view, std::string_view> agreed_;
+  std::map<std::string_view, std::optional<std::string_view>> agreed_by_getenv_;
 };
 
 // Where the environment has the secret's value, as under `exec`, neither overrules the other.
@@ -112,6 +127,8 @@ SettingList ListSettings(const InitReport& report) {
     if (is_from_secret && answer.entry != nullptr && answer.entry->name != answer.name)
       setting.Add(Json::String(answer.entry->name), "entry");
     if (is_from_secret && answer.lock != nullptr) setting.Add(Json::Boolean(true), "locked");
+    if (is_from_secret && !answer.reaches_reader && FindParameter(answer.name) != nullptr)
+      list.AddGetenv(answer.name, FindVariable(report.environment, answer.name));
   }
   for (const OutsideAnswer& other :
        AnswerOtherParameters(resolution, report.environment, report.next)) {
@@ -131,7 +148,7 @@ Json InitRecord(const InitReport& report) {
   record.Add(Json::String(report.library), "library");
   record.Add(Json::String(OutcomeOf(report)), "outcome");
   record.Add(StringOrNull(ErrorOf(report)), "error");
-  record.Add(report.applied.ok() ? DescribeLayers(*report.load.snapshot) : Json::Array(), "layers");
+  record.Add(report.applied.ok() ? DescribeLayers(report.load) : Json::Array(), "layers");
   record.Add(Json::String(settings.Digest()), "digest");
   record.Add(settings.Take(), "settings");
   return record;

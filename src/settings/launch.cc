@@ -37,7 +37,8 @@ Launch Launch::From(const Environment& environment) {
   const auto number = [&](const char* name) { return ParseDecimal(text(name)); };
   Launch launch{.step = number("SLURM_STEP_ID"), .restart = number("SLURM_RESTART_COUNT")};
   if (const std::optional<int64_t> inner = number("TORCHELASTIC_RESTART_COUNT"))
-    launch.requeue = std::exchange(launch.restart, inner);
+    launch.requeue = std::exchange(launch.restart, inner).value_or(0);
+  if (number("OMPI_COMM_WORLD_RANK")) launch.mpi_job = BoundedJobName(text("PMIX_NAMESPACE"));
   for (const char* name : {"SLURM_JOB_ID", "PBS_JOBID", "LSB_JOBID", "FLUX_JOB_ID"}) {
     if (launch.job.empty()) launch.job = BoundedJobName(text(name));
   }

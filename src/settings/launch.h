@@ -14,8 +14,10 @@ struct Launch {
 
   std::string job;  // It may hold any bytes, and is empty if it is not known.
   std::optional<int64_t> step;
+  std::string
+      mpi_job;  // mpirun's own node has no step, so only this is the same for all its ranks.
   std::optional<int64_t> restart;
-  std::optional<int64_t> requeue;  // This is Slurm's count, if `restart` is torchrun's.
+  std::optional<int64_t> requeue;  // This is Slurm's count, or 0, only if `restart` is torchrun's.
   std::optional<int64_t> rank;
   std::optional<int64_t> ranks;
 };

@@ -118,12 +118,118 @@ TEST_F(ExplainTest, JudgesStepsRestartsAndJobsApart) {
               Faults("in step 1, restart 1, ranks 1-3 left no record"));
   const Finished both = Explain(log, {"--using", "secret/nccl@1"});
   EXPECT_EQ(both.status, 1);
-  EXPECT_THAT(
-      both.out,
-      testing::MatchesRegex(
-          "FAULT +job 7 [^\n]*no record\nok +job 8 +20[^\n]*secret/nccl@1 +all 4 ranks agree\n"));
+  EXPECT_THAT(both.out, testing::MatchesRegex(
+                            "FAULT +job 7 [^\n]*secret/nccl@1,secret/nccl@2 [^\n]*no record\nok "
+                            "+job 8 +20[^\n]*secret/nccl@1 +all 4 ranks agree\n"));
   EXPECT_THAT(Explain(log, {"--using", "secret/nccl@3"}), FailsSaying("no record of such a job"));
   EXPECT_THAT(Explain(log, {"--job", "9"}), FailsSaying("no record of such a job"));
+}
+
+TEST_F(ExplainTest, ComparesWhatAReaderThatCallsGetenvSees) {
+  vault.Put("secret/nccl", {{"NCCL_TUNER_CONFIG_FILE", "/a"}, {"NCCL_PROTO", "Simple"}});
+  const Env exported = {{"NCCL_ENV_VAULT_EXPORT", "auto"}};
+  const std::string three =
+      Rank(0, exported) + Rank(1, exported) + Rank(3, {{"NCCL_TUNER_CONFIG_FILE", "/a"}});
+  EXPECT_THAT(Explain(three + Rank(2, exported)), Prints(Not(HasSubstr("getenv"))));
+  const Finished run = Explain(three + Rank(2, {{"NCCL_TUNER_CONFIG_FILE", "/b"}}));
+  EXPECT_THAT(run, Faults("rank 2 had another NCCL_TUNER_CONFIG_FILE"));
+  EXPECT_THAT(run.out,
+              HasSubstr(": /a but by getenv /b from secret/nccl@2; ranks 0-1,3 had /a from"));
+  EXPECT_THAT(Explain(three + Rank(2), {"--json"}).out, HasSubstr(R"("getenv": null)"));
+  EXPECT_THAT(Explain(AllRanks()), Prints(HasSubstr("/a but by getenv (unset)")));
+  EXPECT_THAT(Rank(0, {{"NCCL_TUNER_CONFIG_FILE", "/b\nKEY=marked"}}), Not(HasSubstr("marked")));
+
+  const Env rccl = {{"NCCL_ENV_VAULT_FACTS", "rccl:2.28.7"}};
+  EXPECT_THAT(Explain(Rank(0, rccl) + Rank(1, rccl) + Rank(3, rccl) +
+                      Rank(2, With(rccl, {{"NCCL_PROTO", "LL"}}))),
+              Faults("rank 2 had another NCCL_PROTO"));
+}
+
+TEST_F(ExplainTest, JudgesTogetherWhatTorchrunRestartedTogether) {
+  // The arguments are the counts of two nodes, which have two ranks each.
+  const auto run = [&](const char* first, const char* second, const Env& last = {}) {
+    std::string log;
+    for (const int rank : {0, 2, 1, 3}) {
+      const Env env = {{"TORCHELASTIC_RESTART_COUNT", rank < 2 ? first : second}};
+      log += Rank(rank, rank == 3 ? With(env, last) : env, {"init", "finalize"});
+    }
+    return log;
+  };
+  std::string log = run("0", "0");
+  vault.Put("secret/nccl", {{"NCCL_ALGO", "Tree"}});
+  log += run("0", "1");
+  vault.Put("secret/nccl", {{"NCCL_ALGO", "PAT"}});
+  log += run("1", "1");
+  EXPECT_THAT(Explain(log + log),
+              Prints(AllOf(StartsWith("ok: job 7: the ranks agree in each of its 3 runs\n"),
+                           Not(HasSubstr("not known")))));
+  EXPECT_THAT(Explain(log + run("2", "1", {{"NCCL_PROTO", "LL"}})),
+              Faults("in restart 3, rank 3 had another NCCL_PROTO"));
+
+  // The first node failed before its NCCL started, and is the first to come back.
+  log = Rank(2, {{"TORCHELASTIC_RESTART_COUNT", "0"}});
+  log += run("1", "0");
+  EXPECT_THAT(Explain(log).out, AllOf(HasSubstr("first run: ranks 0-1,3 left no record"),
+                                      HasSubstr("ok: restart 1: all 4 ranks agree")));
+}
+
+TEST_F(ExplainTest, JudgesTogetherWhatOneMpirunStarted) {
+  const auto run = [&](const char* name, const char* step) {
+    const Env local = {{"OMPI_COMM_WORLD_RANK", "0"}, {"PMIX_NAMESPACE", name}};
+    const Env remote = With(local, {{"SLURM_STEP_ID", step}});
+    return Rank(0, local) + Rank(1, local) + Rank(2, remote) + Rank(3, remote);
+  };
+  std::string log = run("11", "0");
+  vault.Put("secret/nccl", {{"NCCL_ALGO", "Tree"}});
+  log += run("12", "1");
+  EXPECT_THAT(Explain(log), Prints(HasSubstr("ok: MPI job 12: all 4 ranks agree")));
+}
+
+TEST_F(ExplainTest, SaysWhenOnlySomeRanksStartedAgainOrARunLostItsRecords) {
+  const std::string log = AllRanks();
+  const std::string later =
+      RunProcess({"sed", "s/\"time\":\"2/\"time\":\"3/;/gpu3/d"}, {}, log).out;
+  EXPECT_THAT(
+      Explain(log + later),
+      Prints(StartsWith("ok: job 7: all 4 ranks agree, but only ranks 0-2 started again\n")));
+  const std::string ended = Rank(0, {{"SLURM_STEP_ID", "1"}}, {"init", "finalize"});
+  EXPECT_THAT(Explain(log + ended.substr(ended.find('\n'))).err,
+              HasSubstr("init records are all gone: 1\n"));
+}
+
+TEST_F(ExplainTest, KnowsASecretInEachSpelling) {
+  const std::string three = Rank(0) + Rank(1) + Rank(3);
+  vault.Put("secret/nccl", {{"NCCL_ALGO", "Ring"}});
+  for (const Env& env : {Env{{"NCCL_ENV_VAULT_MOUNT", "secret"}, {"NCCL_ENV_VAULT_PATH", "nccl"}},
+                         Env{{"NCCL_ENV_VAULT_PATH", "secret/data/nccl"}}}) {
+    for (const char* wanted : {"secret/nccl@2", "secret/data/nccl@2"})
+      EXPECT_THAT(Explain(three + Rank(2, env), {"--using", wanted}),
+                  Faults("rank 2 had secret/nccl@2"));
+  }
+}
+
+TEST_F(ExplainTest, GivesEachRankItsOwnCauseAndLayers) {
+  const std::string log =
+      Rank(0) + Rank(1) + Rank(2, {{"VAULT_ADDR", ""}}) + Rank(3, {{"VAULT_TOKEN", "wrong"}});
+  EXPECT_THAT(Explain(log).out, AllOf(testing::ContainsRegex("VAULT_ADDR[^\n]* on rank 2\n"),
+                                      testing::ContainsRegex("403[^\n]* on rank 3\n")));
+  EXPECT_EQ(RunProcess({"jq", "-cj", "[.jobs[0].runs[0].groups[1].errors[].ranks] | sort"}, {},
+                       Explain(log, {"--json"}).out)
+                .out,
+            R"(["2","3"])");
+
+  const Env layered = {{"NCCL_ENV_VAULT_PATH", "secret/node,secret/nccl"}};
+  vault.Put("secret/node", {{"NCCL_IB_HCA", "mlx5_3"}});
+  const std::string three = Rank(0) + Rank(1) + Rank(2, layered);
+  EXPECT_THAT(
+      Explain(three + Rank(3)),
+      Prints(HasSubstr(
+          "ran with secret/nccl@1 on ranks 0-1,3; secret/node@1,secret/nccl@1 on rank 2 (")));
+  EXPECT_THAT(Explain(three + Rank(3), {"--json"}), Prints(HasSubstr(R"("path": "secret/node")")));
+  vault.Put("secret/node", {{"NCCL_IB_HCA", "mlx5_4"}});
+  const Finished run = Explain(three + Rank(3, layered));
+  EXPECT_THAT(run, Faults("rank 3 had secret/node@2"));
+  EXPECT_THAT(run.out, HasSubstr("; rank 2 had secret/node@1, written "));
 }
 
 TEST_F(ExplainTest, CheckGivesTheRecordThatThePluginWould) {

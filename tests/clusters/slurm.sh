@@ -28,7 +28,7 @@ make_image
 write_odd_secret
 passed "the cluster is up"
 
-run_cases "${GPU_REQUESTS[@]/#/gpus:}" heterogeneous salloc busy_at_exit cancelled strict \
+run_cases "${GPU_REQUESTS[@]/#/gpus:}" heterogeneous salloc mpirun busy_at_exit cancelled strict \
   job_inside_heterogeneous_job odd_node_stops_the_job odd_node_is_a_warning \
   apptainer apptainer_without_the_recipe \
   'pyxis_stand_in:-N2 --ntasks-per-node=2 --gpus=16' 'pyxis_stand_in:-N2 --gpus=4 --ntasks-per-gpu=1'

@@ -2,6 +2,7 @@
 
 #include "cli/explain/account.h"
 #include "cli/explain/record_reader.h"
+#include "cli/explain/restarts.h"
 #include "fuzz/fuzz.h"
 
 namespace env_vault {
@@ -11,7 +12,7 @@ void Fuzz(std::string_view input) {
   RecordReader reader(archive, std::nullopt);
   for (const std::string_view line : Split(input, '\n')) reader.ReadLine(line);
   for (auto& [job, runs] : archive.jobs()) {
-    for (auto& [key, run] : runs) {
+    for (auto& [key, run] : AlignRestarts(std::move(runs))) {
       if (run.records.empty()) continue;
       const Verdict verdict = Verdict::On(run);
       RequireOneLine(Summarize(verdict));

@@ -19,11 +19,16 @@ std::string DescribeLayer(const LayerSeen& layer) {
   return Printable(FormatSecretPath({layer.path, layer.version}));
 }
 
-std::string ValueOf(const Given* given) {
-  if (given != nullptr && given->is_secret) return "********";
-  if (given == nullptr || !given->value) return "(unset)";
-  const std::string text = Printable(*given->value, 120);
+std::string AsShown(const std::optional<std::string>& value) {
+  if (!value) return "(unset)";
+  const std::string text = Printable(*value, 120);
   return text.empty() || Trim(text) != text ? Concat("\"", text, "\"") : text;
+}
+
+std::string ValueOf(const Given* given) {
+  if (given == nullptr) return AsShown(std::nullopt);
+  return Concat(given->is_secret ? "********" : AsShown(given->value),
+                given->by_getenv ? Concat(" but by getenv ", AsShown(*given->by_getenv)) : "");
 }
 
 std::string SourceOf(const Given& given) {
@@ -60,14 +65,30 @@ std::span<const Group> OddGroups(const Verdict& verdict) {
   return std::span(verdict.groups).subspan(verdict.groups.front().start->HasSecret() ? 1 : 0);
 }
 
-std::string DescribeOddGroup(const Group& group, const Group& usual) {
-  std::string text = Paint(Concat(RanksAndHosts(group), " ", FaultOf(group)), Colour::kRed) + "\n";
-  const std::string others = Concat("; ", usual.ranks.Describe(), " had ");
-  if (!group.start->HasSecret()) text += Concat("  ", Printable(group.start->error, 1000), "\n");
-  for (const auto& [own, other] : group.other_versions) {
-    text += Concat("  ", DescribeLayer(*own), ", written ", Printable(own->created), others,
-                   DescribeLayer(*other), ", written ", Printable(other->created), "\n");
+// Gives the first few of `parts`, and the ranks of each if there are several.
+template <typename Part, typename Describe>
+std::vector<std::string> WithRanks(const std::map<Part, RankSet>& parts, Describe describe) {
+  std::vector<std::string> texts;
+  for (const auto& [part, ranks] : parts) {
+    if (texts.size() == kMostGroups) break;
+    texts.push_back(describe(part) + (parts.size() > 1 ? " on " + ranks.Describe() : ""));
   }
+  if (parts.size() > texts.size())
+    texts.push_back(Concat("and ", parts.size() - texts.size(), " more"));
+  return texts;
+}
+
+std::string DescribeOddGroup(const Group& group, const Verdict& verdict) {
+  std::string text = Paint(Concat(RanksAndHosts(group), " ", FaultOf(group)), Colour::kRed) + "\n";
+  const auto printable = [](std::string_view error) { return Printable(error, 1000); };
+  if (!group.start->HasSecret())
+    text += Concat("  ", Join(WithRanks(group.errors, printable), "\n  "), "\n");
+  for (const auto& [own, other] : group.other_versions) {
+    text += Concat("  ", DescribeLayer(*own), ", written ", Printable(own->created), "; ",
+                   verdict.layers.at(*other).Describe(), " had ", DescribeLayer(*other),
+                   ", written ", Printable(other->created), "\n");
+  }
+  const std::string others = Concat("; ", verdict.groups.front().ranks.Describe(), " had ");
   for (const auto& [name, own, other] : group.disagreements)
     text += Concat("  ", name, ": ", ValueAndSource(own), others, ValueAndSource(other), "\n");
   return text;
@@ -77,7 +98,7 @@ std::string DescribeFaults(const Verdict& verdict) {
   const std::span<const Group> odd = OddGroups(verdict);
   std::string text;
   for (const Group& group : odd.first(std::min(odd.size(), kMostGroups)))
-    text += DescribeOddGroup(group, verdict.groups.front());
+    text += DescribeOddGroup(group, verdict);
   if (odd.size() > kMostGroups)
     text += Concat("and ", odd.size() - kMostGroups, " more groups of ranks; --json has all\n");
   if (verdict.missing.size() > 0) {
@@ -98,15 +119,10 @@ std::string DescribeUsualGroup(const Verdict& verdict) {
   outcomes.reserve(usual.outcomes.size());
   for (const auto& [outcome, count] : usual.outcomes)
     outcomes.push_back(Concat(count, " ", outcome));
-  std::string text = Concat("\n", RanksAndHosts(usual), " ran with ",
-                            DescribeLayers(usual.start->layers), " (", Join(outcomes, ", "), ")\n");
-  std::vector<std::string> libraries;
-  for (const auto& [library, ranks] : verdict.libraries) {
-    if (libraries.size() < kMostGroups)
-      libraries.push_back(Printable(library) +
-                          (verdict.libraries.size() > 1 ? " on " + ranks.Describe() : ""));
-  }
-  return Concat(text, "under ", Join(libraries, "; "), "\n");
+  const auto printable = [](std::string_view library) { return Printable(library); };
+  return Concat("\n", RanksAndHosts(usual), " ran with ",
+                Join(WithRanks(usual.layers, DescribeLayers), "; "), " (", Join(outcomes, ", "),
+                ")\nunder ", Join(WithRanks(verdict.libraries, printable), "; "), "\n");
 }
 
 // The first list has a row for each value, and the second a line for each that overruled another.
@@ -146,6 +162,18 @@ Json LayersAsJson(const std::vector<LayerSeen>& layers) {
   return list;
 }
 
+// Its lowest rank's come first, in their order.
+std::vector<LayerSeen> AllLayers(const Group& group) {
+  std::vector<LayerSeen> all = group.start->layers;
+  std::set<LayerSeen> listed(all.begin(), all.end());
+  for (const auto& [layers, ranks] : group.layers) {
+    for (const LayerSeen& layer : layers) {
+      if (listed.insert(layer).second) all.push_back(layer);
+    }
+  }
+  return all;
+}
+
 Json ValueAsJson(const Given* given) {
   return given != nullptr && given->value ? AsJsonString(*given->value) : Json();
 }
@@ -164,12 +192,17 @@ Json GroupAsJson(const Group& group) {
   }
   Json outcomes = Json::Object();
   for (const auto& [outcome, count] : group.outcomes) outcomes.Add(Json::Number(count), outcome);
+  Json errors = Json::Array();
+  for (const auto& [error, ranks] : group.errors)
+    errors.Add(
+        Json::Object({{"ranks", Json::String(ranks.Ranges())}, {"error", AsJsonString(error)}}));
   const Start& start = *group.start;
   return Json::Object({{"ranks", Json::String(group.ranks.Ranges())},
                        {"hosts", StringsAsJson(group.hosts)},
                        {"outcomes", outcomes},
                        {"error", StringOrNull(start.error)},
-                       {"layers", LayersAsJson(start.layers)},
+                       {"errors", errors},
+                       {"layers", LayersAsJson(AllLayers(group))},
                        {"digest", AsJsonString(start.digest)},
                        {"differences", differences}});
 }
@@ -184,8 +217,14 @@ std::string DescribeLayers(const std::vector<LayerSeen>& layers) {
 
 std::string Summarize(const Verdict& verdict) {
   const int64_t count = verdict.present.size();
-  if (verdict.IsSound())
-    return count == 1 ? "its one rank got the secret" : Concat("all ", count, " ranks agree");
+  if (verdict.IsSound()) {
+    const int64_t again = verdict.repeated.size();
+    return Concat(
+        count == 1 ? "its one rank got the secret" : Concat("all ", count, " ranks agree"),
+        again > 0 && again < count
+            ? Concat(", but only ", verdict.repeated.Describe(), " started again")
+            : "");
+  }
   const std::span<const Group> odd = OddGroups(verdict);
   const size_t named = odd.size() > kMostValues ? 1 : odd.size();
   std::vector<std::string> faults;
@@ -215,6 +254,8 @@ Json VerdictAsJson(const Verdict& verdict) {
                                {"source", SourceAsJson(given)},
                                {"overruled", StringsAsJson(given->overruled)},
                                {"ranks", Json::String(ranks.Ranges())}}));
+    if (const auto& seen = given->by_getenv)
+      settings.children.back().Add(*seen ? AsJsonString(**seen) : Json(), "getenv");
   }
   Json json = Json::Object(
       {{"ok", Json::Boolean(verdict.IsSound())},

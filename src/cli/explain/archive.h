@@ -21,6 +21,8 @@ struct Given {
   std::string name;
   std::optional<std::string> value;  // It has none if the name is unset, or the value is secret.
   bool is_secret = false;
+  // If the value did not reach a reader that calls getenv, this is what that reader saw.
+  std::optional<std::optional<std::string>> by_getenv;
   std::string source;
   std::string condition;  // This is the suffix of the entry that was chosen.
   bool locked = false;
@@ -56,6 +58,8 @@ struct RankRecord {
   const std::string* host;
   int64_t pid;
   const Start* start;
+  std::string time;
+  int64_t ranks;  // The launcher started this many.
 };
 
 // A run is one step of a job, between two restarts. Its ranks must agree.
@@ -65,11 +69,10 @@ struct Run {
 
     std::optional<int64_t> requeue;
     std::optional<int64_t> step;
+    std::string mpi_job;  // It stands in place of the step.
     std::optional<int64_t> restart;
   };
 
-  std::string time;   // This is of its first record.
-  int64_t ranks = 0;  // The launcher started this many.
   std::vector<RankRecord> records;
   std::map<std::pair<const std::string*, int64_t>, const Names*>
       never_asked;  // It goes by host and pid.
@@ -78,6 +81,9 @@ struct Run {
 // NOLINTEND(modernize-use-nullptr)
 
 using Runs = std::map<Run::Key, Run>;
+
+// Gives secret/nccl also for secret/data/nccl, since jobs may spell one secret in both ways.
+std::string UsualSpelling(std::string path);
 
 // The archive holds records by job and run. Ranks mostly say the same, so it keeps each text once,
 // and they point to it.

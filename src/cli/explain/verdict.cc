@@ -10,39 +10,54 @@
 namespace env_vault {
 namespace {
 
-// Ranks may have layers of their own. Only two versions of one path are a disagreement.
-Names ContestedPaths(const Run& run) {
-  std::map<std::string_view, const LayerSeen*> first_seen;
-  Names contested;
+std::map<LayerSeen, RankSet> LayersOf(const Run& run) {
+  std::map<LayerSeen, RankSet> layers;
   for (const RankRecord& record : run.records) {
-    for (const LayerSeen& layer : record.start->layers) {
-      if (*first_seen.emplace(layer.path, &layer).first->second != layer)
-        contested.insert(layer.path);
-    }
+    for (const LayerSeen& layer : record.start->layers) layers[layer].Add(record.rank);
   }
-  return contested;
+  return layers;
 }
 
-std::vector<Group> GroupsOf(const Run& run) {
-  const Names contested = ContestedPaths(run);
+// Ranks may have layers of their own. Only two versions of one path are a disagreement.
+std::map<std::string_view, const LayerSeen*> UsualVersions(
+    const Run& run, const std::map<LayerSeen, RankSet>& layers) {
+  std::map<std::string_view, const LayerSeen*> usual;
+  for (const RankRecord& record : run.records) {
+    for (const LayerSeen& layer : record.start->layers) {
+      const LayerSeen*& best = usual.emplace(layer.path, &layer).first->second;
+      if (layers.at(layer).size() > layers.at(*best).size()) best = &layer;
+    }
+  }
+  return usual;
+}
+
+std::vector<Group> GroupsOf(const Run& run, const std::map<LayerSeen, RankSet>& layers) {
+  const auto usual_versions = UsualVersions(run, layers);
   std::map<std::tuple<std::string_view, std::string_view, std::vector<LayerSeen>>, size_t>
       positions;
   std::vector<Group> groups;
-  for (const auto& [rank, host, pid, start] : run.records) {
-    std::vector<LayerSeen> layers;
-    for (const LayerSeen& layer : start->layers) {
-      if (contested.contains(layer.path)) layers.push_back(layer);
+  for (const RankRecord& record : run.records) {
+    const Start& start = *record.start;
+    Group own{&start};
+    std::vector<LayerSeen> unusual;
+    for (const LayerSeen& layer : start.layers) {
+      const LayerSeen* usual = usual_versions.at(layer.path);
+      if (layer == *usual) continue;
+      unusual.push_back(layer);
+      own.other_versions.emplace_back(&layer, usual);
     }
-    const std::string_view outcome = start->outcome;
+    const std::string_view outcome = start.outcome;
     const auto [position, is_new] = positions.try_emplace(
-        {start->HasSecret() ? "" : outcome, start->digest, std::move(layers)}, groups.size());
-    Group& group = is_new ? groups.emplace_back(Group{start}) : groups[position->second];
-    group.ranks.Add(rank);
-    group.hosts.insert(*host);
+        {start.HasSecret() ? "" : outcome, start.digest, std::move(unusual)}, groups.size());
+    Group& group = is_new ? groups.emplace_back(std::move(own)) : groups[position->second];
+    group.ranks.Add(record.rank);
+    group.hosts.insert(*record.host);
     ++group.outcomes[outcome];
+    if (!start.error.empty()) group.errors[start.error].Add(record.rank);
+    group.layers[start.layers].Add(record.rank);
   }
   const auto weight = [](const Group& group) {
-    return std::pair(group.start->HasSecret(), group.ranks.size());
+    return std::tuple(group.start->HasSecret(), group.other_versions.empty(), group.ranks.size());
   };
   const auto usual = std::ranges::max_element(groups, {}, weight);
   std::rotate(groups.begin(), usual, usual + 1);
@@ -50,18 +65,11 @@ std::vector<Group> GroupsOf(const Run& run) {
 }
 
 void CompareWith(const Start& usual, Group& group) {
-  for (const LayerSeen& own : group.start->layers) {
-    const auto other = std::ranges::find(usual.layers, own.path, &LayerSeen::path);
-    if (other != usual.layers.end() && *other != own)
-      group.other_versions.emplace_back(&own, &*other);
-  }
   if (group.start->digest == usual.digest) return;
   std::map<std::string_view, Disagreement> by_name;
   for (const Start* start : {group.start, &usual}) {
     for (const Given* given : start->settings) {
-      const Parameter* parameter = FindParameter(given->name);
-      if (parameter == nullptr || !parameter->ranks_must_agree ||
-          !(given->value || given->is_secret))
+      if (!RanksMustAgree(given->name) || !(given->value || given->is_secret || given->by_getenv))
         continue;
       Disagreement& pair = by_name.emplace(given->name, Disagreement{given->name}).first->second;
       (start == &usual ? pair.usual : pair.own) = given;
@@ -69,7 +77,8 @@ void CompareWith(const Start& usual, Group& group) {
   }
   std::vector<Disagreement> hidden;
   for (const auto& [name, pair] : by_name) {
-    if (pair.own == nullptr || pair.usual == nullptr || pair.own->value != pair.usual->value) {
+    if (pair.own == nullptr || pair.usual == nullptr || pair.own->value != pair.usual->value ||
+        pair.own->by_getenv != pair.usual->by_getenv) {
       group.disagreements.push_back(pair);
     } else if (pair.own->is_secret) {
       hidden.push_back(pair);
@@ -115,20 +124,22 @@ Names NeverAsked(const Run& run) {
 Verdict Verdict::On(Run& run) {
   // A record may have been read twice, as from a folder and from a log.
   const auto identity = [](const RankRecord& one) {
-    return std::tie(one.rank, *one.host, one.pid, *one.start);
+    return std::tie(one.rank, *one.host, one.pid, one.time, *one.start);
   };
   const auto is_same = [](const RankRecord& one, const RankRecord& other) {
     return one.rank == other.rank && one.host == other.host && one.pid == other.pid &&
-           one.start == other.start;
+           one.time == other.time && one.start == other.start;
   };
   std::ranges::sort(run.records, {}, identity);
   run.records.erase(std::unique(run.records.begin(), run.records.end(), is_same),
                     run.records.end());
 
-  Verdict verdict{.groups = GroupsOf(run),
+  Verdict verdict{.time = std::ranges::min_element(run.records, {}, &RankRecord::time)->time,
+                  .layers = LayersOf(run),
                   .settings = SettingsOf(run),
                   .never_asked = NeverAsked(run),
                   .has_ended = !run.never_asked.empty()};
+  verdict.groups = GroupsOf(run, verdict.layers);
   for (Group& group : verdict.groups) CompareWith(*verdict.groups.front().start, group);
   std::optional<int64_t> previous;
   for (const RankRecord& record : run.records) {
@@ -137,7 +148,8 @@ Verdict Verdict::On(Run& run) {
     verdict.present.Add(record.rank);
     verdict.libraries[record.start->library].Add(record.rank);
   }
-  verdict.missing = verdict.present.MissingBelow(run.ranks);
+  const int64_t ranks = std::ranges::max_element(run.records, {}, &RankRecord::ranks)->ranks;
+  verdict.missing = verdict.present.MissingBelow(ranks);
   return verdict;
 }
 

@@ -22,9 +22,11 @@ struct Group {
   RankSet ranks;
   std::set<std::string_view> hosts;
   std::map<std::string_view, int64_t> outcomes;
-  // These two compare it with the first group.
+  std::map<std::string_view, RankSet> errors;
+  std::map<std::vector<LayerSeen>, RankSet> layers;  // Ranks may have layers of their own.
+  // Each has its own version of a path, and the one that most ranks had.
   std::vector<std::pair<const LayerSeen*, const LayerSeen*>> other_versions;
-  std::vector<Disagreement> disagreements;
+  std::vector<Disagreement> disagreements;  // These are with the first group.
 };
 
 // This is what the records of one run show. It points into the archive.
@@ -36,9 +38,11 @@ struct Verdict {
     return groups.size() == 1 && groups[0].start->HasSecret() && missing.size() == 0;
   }
 
-  // The largest that got the secret comes first, and the others are held to it. There is at least
-  // one.
+  std::string time;  // This is of its first record.
+  // The largest that got the usual versions comes first, and the others are held to it. There is at
+  // least one.
   std::vector<Group> groups;
+  std::map<LayerSeen, RankSet> layers;
   RankSet present;
   RankSet missing;
   RankSet repeated;  // These started NCCL more than once.

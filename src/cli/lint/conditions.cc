@@ -127,9 +127,7 @@ const Entry* FindBeside(const Payload& payload, const Entry& entry, std::string_
 
 Problem SplitsRanks(std::string_view name) {
   const EntryName split = SplitEntryName(name);
-  const Parameter* parameter = FindParameter(split.plain);
-  if (parameter == nullptr || !parameter->ranks_must_agree || !Uses(split, Fact::kHost))
-    return std::nullopt;
+  if (!RanksMustAgree(split.plain) || !Uses(split, Fact::kHost)) return std::nullopt;
   return Finding{"splits-ranks", "",
                  "depends on the host, and ranks that differ in it hang or fail; use a tag, and "
                  "give that to all of a job's nodes"};

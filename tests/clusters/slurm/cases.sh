@@ -42,6 +42,21 @@ END
   expect_no_cache
 }
 
+# mpirun starts its own node's ranks outside any step.
+case_mpirun() {
+  write_script job <<END
+for run in 1 2; do
+  mpirun --bind-to none --mca rtc ^hwloc --mca orte_tmpdir_base "\$PWD" ${RANK[*]}
+done
+END
+  submit NCCL_VAULT_STRICT=1 NCCL_ENV_VAULT_REPORT="$PWD/nccl-records" sbatch -N2 --ntasks-per-node=2 job
+  expect_end COMPLETED
+  expect_ranks 8 1
+  expect_equal "the ranks with no step" "$(cat nccl-records/* | grep -c '"init".*"step":null')" 4
+  nccl-vault explain nccl-records >explained || die "$(<explained)"
+  expect_lines 2 '^== ok: MPI job .*: all 4 ranks agree$' explained
+}
+
 # A step still holds all the job's memory when the script ends.
 case_busy_at_exit() {
   write_script job <<'END'
