@@ -73,7 +73,8 @@ TEST_F(RecordTest, LeavesOutAValueOfSeveralLines) {
   vault.Put("secret/nccl", {{"NCCL_ALGO", "Ring\nAPI_KEY=marked"},
                             {"NCCL_PROTO", "LL\rAPI_KEY=marked"},
                             {"NCCL_IB_SL", "1\r\n"}});
-  EXPECT_EQ(Recorded("[.settings[] | {(.name): .value}] | add | [.NCCL_ALGO, .NCCL_PROTO, .NCCL_NET, .NCCL_IB_SL]",
+  EXPECT_EQ(Recorded("[.settings[] | {(.name): .value}] | add | [.NCCL_ALGO, .NCCL_PROTO, "
+                     ".NCCL_NET, .NCCL_IB_SL]",
                      {{"NCCL_NET", "IB\nAPI_KEY=marked"}}),
             R"([null,null,null,"1\r\n"])");
   EXPECT_THAT(RunInto("stderr").err, Not(HasSubstr("marked")));

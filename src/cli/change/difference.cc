@@ -15,7 +15,8 @@ bool IsText(const Json& value) { return value.type == Json::Type::kString; }
 
 // A list under a parameter's name may hold anything.
 bool MayShow(std::string_view name, const Json& value, bool reveal) {
-  return reveal || (IsPublic(SplitEntryName(name).plain, value.text.view()) && value.children.empty());
+  return reveal ||
+         (IsPublic(SplitEntryName(name).plain, value.text.view()) && value.children.empty());
 }
 
 std::string Line(std::string_view sign, std::string_view name, const Json& value, bool reveal) {
