@@ -34,7 +34,7 @@ void SortIntoRuns(Run::Key key, std::vector<Counted>& step, Runs& aligned) {
 
 }  // namespace
 
-Runs AlignRestarts(Runs runs) {
+Runs AlignRestarts(Runs&& runs) {
   std::set<Run::Key> restarted;
   const auto step_of = [](Run::Key key) {
     key.restart.reset();
