@@ -5,6 +5,9 @@
 
 namespace env_vault {
 
+// This stands in place of a secret value.
+inline constexpr const char* kMasked = "********";
+
 // Makes outside text fit for one log line. It is cut after `max_bytes`, and control characters and
 // broken UTF-8 are escaped.
 std::string Printable(std::string_view text, size_t max_bytes = 255);

@@ -47,15 +47,19 @@ std::vector<JudgedJob> JudgeJobs(Archive& archive, const std::optional<SecretPat
     if (wanted && !UsesLayer(runs, *wanted)) continue;
     JudgedJob job{name};
     for (auto& [key, run] : AlignRestarts(std::move(runs))) {
-      if (!run.records.empty()) job.runs.push_back({key, Verdict::On(run)});
-      if (run.records.empty()) ++only_ended;
+      if (run.records.empty()) {
+        ++only_ended;
+      } else {
+        job.runs.push_back({key, Verdict::On(run)});
+      }
     }
-    std::ranges::stable_sort(job.runs, {}, [](auto& run) { return run.verdict.time; });
+    std::ranges::stable_sort(
+        job.runs, {}, [](auto& run) -> auto& { return run.verdict.time; });
     if (!job.runs.empty()) jobs.push_back(std::move(job));
   }
   if (only_ended > 0) Say(Concat("passed over runs whose init records are all gone: ", only_ended));
-  std::ranges::stable_sort(jobs, {},
-                           [](const JudgedJob& job) { return job.runs.front().verdict.time; });
+  std::ranges::stable_sort(
+      jobs, {}, [](const JudgedJob& job) -> auto& { return job.runs.front().verdict.time; });
   return jobs;
 }
 

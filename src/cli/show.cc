@@ -54,7 +54,7 @@ Status PrintTable(const Resolution& resolution, bool reveal) {
   std::vector<std::vector<std::string>> lines = {{"NAME", "SOURCE", "SHADOWS", "WHY", "VALUE"}};
   for (const Answer& answer : resolution.answers) {
     std::string value = "(unset)";
-    if (answer.value) value = reveal ? Printable(*answer.value, SIZE_MAX) : "********";
+    if (answer.value) value = reveal ? Printable(*answer.value, SIZE_MAX) : kMasked;
     const std::string shadows = Printable(Join(Shadowed(answer), ","), SIZE_MAX);
     lines.push_back({Printable(answer.name), Printable(DescribeOrigin(answer.origins.front())),
                      shadows.empty() ? "-" : shadows, Why(answer), value});

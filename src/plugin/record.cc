@@ -69,7 +69,7 @@ class SettingList {
   // This is for the setting that was added last, if one of its readers sees only the environment.
   void AddGetenv(std::string_view name, std::optional<std::string_view> value) {
     if (RanksMustAgree(name)) agreed_by_getenv_[name] = value;
-    const std::string shown = value && IsPublic(name, *value) ? Bounded(*value) : "********";
+    const std::string shown = value && IsPublic(name, *value) ? Bounded(*value) : kMasked;
     list_.children.back().Add(value ? AsJsonString(shown) : Json(), "getenv");
   }
 

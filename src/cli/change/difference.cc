@@ -23,7 +23,7 @@ std::string Line(std::string_view sign, std::string_view name, const Json& value
   const WipedText text = IsText(value) ? value.text : CompactJson(value);
   std::string shown = Printable(text.view(), SIZE_MAX);
   if (Trim(shown) != shown) shown = Concat("\"", shown, "\"");  // The space could not be seen.
-  return Concat(sign, Printable(name), "=", MayShow(name, value, reveal) ? shown : "********",
+  return Concat(sign, Printable(name), "=", MayShow(name, value, reveal) ? shown : kMasked,
                 IsText(value) ? "" : "  (not a string)");
 }
 

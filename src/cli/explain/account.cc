@@ -27,7 +27,7 @@ std::string AsShown(const std::optional<std::string>& value) {
 
 std::string ValueOf(const Given* given) {
   if (given == nullptr) return AsShown(std::nullopt);
-  return Concat(given->is_secret ? "********" : AsShown(given->value),
+  return Concat(given->is_secret ? kMasked : AsShown(given->value),
                 given->by_getenv ? Concat(" but by getenv ", AsShown(*given->by_getenv)) : "");
 }
 
