@@ -1,7 +1,7 @@
 # What is installed beside the plugin and the command.
 
 install(DIRECTORY deploy/ DESTINATION ${CMAKE_INSTALL_DATADIR}/nccl-env-vault USE_SOURCE_PERMISSIONS)
-install(FILES LICENSE README.md TYPE DOC)
+install(FILES CHANGELOG.md LICENSE README.md TYPE DOC)
 install(DIRECTORY docs TYPE DOC)
 
 # get.h, for CMake and pkg-config. Both files find the prefix from where they lie.
