@@ -68,8 +68,8 @@ Result<Payload> ReadEnvironment() {
 }
 
 Result<Payload> ReadEntries(const std::string& file) {
-  const Result<Input> input = Input::Read(file);
-  if (!input.ok()) return input.error();
+  const FileResult<Input> input = Input::Read(file);
+  if (!input.ok()) return input.error().AsError();
   for (const Entry& entry : input->all.entries()) {
     if (IsVariableName(SplitEntryName(entry.name).plain)) continue;
     return Error{ErrorKind::kPayload,

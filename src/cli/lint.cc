@@ -14,22 +14,17 @@ struct Located {
   Finding finding;
 };
 
-// The reader's errors start with "line N: " or "lines N and", where they can.
-Located Unreadable(const std::string& file, std::string_view error) {
-  const std::vector<std::string_view> words = Split(error.substr(0, error.find(':')), ' ');
-  const bool has_line = words.size() > 1 && words[0].starts_with("line");
-  const int64_t line = has_line ? ParseDecimal(words[1]).value_or(0) : 0;
-  if (line != 0 && words.size() == 2) error = Trim(error.substr(error.find(':') + 1));
-  return {Input::NameOf(file), static_cast<size_t>(line), {"bad-file", "", std::string(error)}};
+Located BadFile(const std::string& file, const FileError& error) {
+  return {Input::NameOf(file), error.line, {"bad-file", "", error.problem}};
 }
 
 void LintFile(const std::string& file, const Audience& audience, const LintOptions& options,
               std::vector<Located>& all) {
-  const Result<Input> input = Input::Read(file);
-  const Result<Payload> stored = input.ok() ? WithoutSettings(input->all) : input.error();
+  const FileResult<Input> input = Input::Read(file);
+  if (!input.ok()) return all.push_back(BadFile(file, input.error()));
+  const Result<Payload> stored = WithoutSettings(input->all);
   const Status fits = stored.ok() ? CheckSizeOnceStored(ToJson(*stored)) : stored.error();
-  if (!fits.ok()) all.push_back(Unreadable(file, fits.error().message));
-  if (!input.ok()) return;
+  if (!fits.ok()) all.push_back(BadFile(file, {fits.error().message}));
   const Linter linter(input->all, audience);
   for (const Entry& entry : input->all.entries()) {
     std::vector<Finding> findings = linter.Examine(entry);

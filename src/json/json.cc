@@ -95,9 +95,10 @@ class TreeBuilder : public rapidjson::BaseReaderHandler<Utf8, TreeBuilder> {
   std::string limit_passed_;
 };
 
-Error NotJson(size_t offset, std::string_view reason) {
-  return {ErrorKind::kBadReply,
-          Concat("is not valid JSON (byte ", offset, ": ", Trim(reason, "."), ")")};
+JsonError NotJson(size_t offset, std::string_view reason) {
+  return {{ErrorKind::kBadReply,
+           Concat("is not valid JSON (byte ", offset, ": ", Trim(reason, "."), ")")},
+          offset};
 }
 
 template <typename Writer>
@@ -158,11 +159,18 @@ Json NumberOrNull(std::optional<int64_t> number) { return number ? Json::Number(
 Json StringOrNull(std::string_view text) { return text.empty() ? Json() : AsJsonString(text); }
 
 Result<Json> ParseJson(std::string_view text) {
+  Result<Json, JsonError> json = ParseJsonWithErrorOffset(text);
+  if (!json.ok()) return json.error();
+  return std::move(*json);
+}
+
+Result<Json, JsonError> ParseJsonWithErrorOffset(std::string_view text) {
   rapidjson::MemoryStream stream(text.data(), text.size());
   TreeBuilder builder(stream);
   rapidjson::GenericReader<Utf8, Utf8, WipingStack> reader;
   const rapidjson::ParseResult result = reader.Parse<kParseFlags>(stream, builder);
-  if (!builder.limit_passed().empty()) return Error{ErrorKind::kBadReply, builder.limit_passed()};
+  if (!builder.limit_passed().empty())
+    return JsonError{{ErrorKind::kBadReply, builder.limit_passed()}, std::nullopt};
   if (result.IsError()) {
     return NotJson(result.Offset(), result.Offset() == text.size()
                                         ? "it ends too soon"

@@ -61,6 +61,12 @@ Json StringOrNull(std::string_view text);
 // An error continues a sentence about the input, and quotes none of it.
 Result<Json> ParseJson(std::string_view text);
 
+struct JsonError : Error {
+  std::optional<size_t> offset;  // The byte at which the syntax breaks; none for a passed limit.
+};
+
+Result<Json, JsonError> ParseJsonWithErrorOffset(std::string_view text);
+
 // Strings are written as they are, so they must be UTF-8 for any other reader than ParseJson.
 WipedText CompactJson(const Json& value);
 WipedText IndentedJson(const Json& value);  // It ends with a line end.

@@ -10,6 +10,11 @@
 namespace env_vault {
 namespace {
 
+bool Passed(const FileResult<Payload>& result) {
+  if (!result.ok()) RequireOneLine(result.error().AsError().message);
+  return result.ok();
+}
+
 std::string AsJson(const Payload& payload) {
   const Audience anyone;
   const Linter linter(payload, anyone);
@@ -25,13 +30,13 @@ std::string AsJson(const Payload& payload) {
 }  // namespace
 
 void Fuzz(std::string_view input) {
-  const Result<Payload> piped = ImportSettings(input, "");
-  const Result<Payload> profile = ImportSettings(input, "profile.sh");
+  const FileResult<Payload> piped = ImportSettings(input, "");
+  const FileResult<Payload> profile = ImportSettings(input, "profile.sh");
   const bool is_profile = Passed(profile);
   if (!Passed(piped)) return;
   const std::string json = AsJson(*piped);
   if (is_profile) Require(AsJson(*profile) == json, "a file's name never changes a value");
-  const Result<Payload> again = ImportSettings(json, "");
+  const FileResult<Payload> again = ImportSettings(json, "");
   Require(again.ok() && AsJson(*again) == json, "the output imports as itself");
 }
 

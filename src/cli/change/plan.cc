@@ -8,8 +8,8 @@ namespace env_vault {
 
 Result<Proposal> Proposal::Read(const std::string& file) {
   const std::string title = Printable(Input::NameOf(file));
-  Result<Input> input = Input::Read(file);
-  Result<Payload> entries = input.ok() ? WithoutSettings(input->all) : input.error();
+  FileResult<Input> input = Input::Read(file);
+  Result<Payload> entries = input.ok() ? WithoutSettings(input->all) : input.error().AsError();
   if (entries.ok()) return Proposal{title, std::move(*input), std::move(*entries)};
   return Error{entries.error().kind, Concat("cannot use ", title, ": ", entries.error().message)};
 }

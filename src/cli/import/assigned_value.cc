@@ -16,8 +16,8 @@ constexpr std::string_view kNeedsShell =
 constexpr std::string_view kPastedCharacters[] = {"\u00a0", "\u202f", "\u200b", "\ufeff", "\u2018",
                                                   "\u2019", "\u201c", "\u201d", "\u201e"};
 
-Status CheckUnquotedCharacter(const Scanner& scanner) {
-  if (scanner.AtOneOf("$`")) return scanner.Reject(kNeedsShell);
+FileStatus CheckUnquotedCharacter(const Scanner& scanner) {
+  if (scanner.AtOneOf("$`")) return ShellNeeded(scanner.line(), kNeedsShell);
   const std::string_view rest = scanner.rest();
   const bool control = !scanner.AtOneOf(kBlanks) && HasControlCharacter(rest.substr(0, 1));
   if (control || std::ranges::any_of(kPastedCharacters, [rest](std::string_view character) {
@@ -27,27 +27,27 @@ Status CheckUnquotedCharacter(const Scanner& scanner) {
         "has an invisible character or a typographic quote; retype it, or put the value in "
         "single quotes");
   }
-  return Ok();
+  return FileOk();
 }
 
-Error OpenQuote(size_t line) {
+FileError OpenQuote(size_t line) {
   return LineError(line, "opens a quote that is never closed; close it");
 }
 
-Status TakeSingleQuoted(Scanner& scanner, WipedText& value) {
+FileStatus TakeSingleQuoted(Scanner& scanner, WipedText& value) {
   const size_t line = scanner.line();
   while (!scanner.Skip("'")) {
     if (scanner.AtEnd()) return OpenQuote(line);
     value.Append(scanner.Take());
   }
-  return Ok();
+  return FileOk();
 }
 
-Status TakeDoubleQuoted(Scanner& scanner, WipedText& value) {
+FileStatus TakeDoubleQuoted(Scanner& scanner, WipedText& value) {
   const size_t line = scanner.line();
   while (!scanner.Skip("\"")) {
     if (scanner.AtEnd()) return OpenQuote(line);
-    if (scanner.AtOneOf("$`")) return scanner.Reject(kNeedsShell);
+    if (scanner.AtOneOf("$`")) return ShellNeeded(scanner.line(), kNeedsShell);
     if (scanner.SkipContinuation()) continue;
     if (!scanner.Skip("\\")) {
       value.Append(scanner.Take());
@@ -59,10 +59,10 @@ Status TakeDoubleQuoted(Scanner& scanner, WipedText& value) {
       value.Append(scanner.AtOneOf("$`\"\\") ? scanner.Take() : '\\');
     }
   }
-  return Ok();
+  return FileOk();
 }
 
-Status TakeWordPart(Scanner& scanner, WipedText& value) {
+FileStatus TakeWordPart(Scanner& scanner, WipedText& value) {
   if (scanner.Skip("'")) return TakeSingleQuoted(scanner, value);
   if (scanner.Skip("\"")) return TakeDoubleQuoted(scanner, value);
   if (scanner.Skip("\\")) {
@@ -74,14 +74,15 @@ Status TakeWordPart(Scanner& scanner, WipedText& value) {
       }
     }
   } else if (scanner.AtOneOf(";|&<>(){")) {  // bash expands braces in the arguments of `export`.
-    return scanner.Reject(
+    return ShellNeeded(
+        scanner.line(),
         "needs a shell, for an unquoted ; | & < > ( ) or {; put the value in single quotes, and "
         "each setting on its own line");
-  } else if (Status status = CheckUnquotedCharacter(scanner); !status.ok()) {
+  } else if (FileStatus status = CheckUnquotedCharacter(scanner); !status.ok()) {
     return status;
   }
   value.Append(scanner.Take());
-  return Ok();
+  return FileOk();
 }
 
 bool HasSecondAssignment(std::string_view value) {
@@ -107,9 +108,9 @@ bool HasShellOperator(std::string_view value) {
   return false;
 }
 
-Result<WipedText> CheckPlainValue(std::string_view written, size_t line) {
+FileResult<WipedText> CheckPlainValue(std::string_view written, size_t line) {
   const std::string_view value = Trim(written);
-  if (value.starts_with('~') || Contains(value, ":~")) return LineError(line, kNeedsShell);
+  if (value.starts_with('~') || Contains(value, ":~")) return ShellNeeded(line, kNeedsShell);
   if (HasSecondAssignment(written)) {
     return LineError(line,
                      "is one setting in nccl.conf and several in a shell; give each its own line, "
@@ -125,19 +126,19 @@ Result<WipedText> CheckPlainValue(std::string_view written, size_t line) {
 
 }  // namespace
 
-Result<WipedText> TakeShellWord(Scanner& scanner) {
+FileResult<WipedText> TakeShellWord(Scanner& scanner) {
   WipedText value;
   bool tilde_expands = true;
   while (!scanner.AtWordEnd()) {
     if (scanner.SkipContinuation()) continue;
-    if (tilde_expands && scanner.AtOneOf("~")) return scanner.Reject(kNeedsShell);
+    if (tilde_expands && scanner.AtOneOf("~")) return ShellNeeded(scanner.line(), kNeedsShell);
     tilde_expands = scanner.AtOneOf(":");
-    if (Status status = TakeWordPart(scanner, value); !status.ok()) return status.error();
+    if (FileStatus status = TakeWordPart(scanner, value); !status.ok()) return status.error();
   }
   return value;
 }
 
-Result<WipedText> TakePlainValue(Scanner& scanner) {
+FileResult<WipedText> TakePlainValue(Scanner& scanner) {
   const size_t line = scanner.line();
   WipedText value;
   bool started = false;
@@ -150,7 +151,7 @@ Result<WipedText> TakePlainValue(Scanner& scanner) {
       }
       continue;
     }
-    if (Status status = CheckUnquotedCharacter(scanner); !status.ok()) return status.error();
+    if (FileStatus status = CheckUnquotedCharacter(scanner); !status.ok()) return status.error();
     after_blank = scanner.AtOneOf(kBlanks);
     started = started || !after_blank;
     value.Append(scanner.Take());

@@ -7,11 +7,11 @@ namespace env_vault {
 
 // Takes one word as a POSIX shell reads it after `NAME=`, and rejects whatever a shell would
 // evaluate.
-Result<WipedText> TakeShellWord(Scanner& scanner);
+FileResult<WipedText> TakeShellWord(Scanner& scanner);
 
 // Takes an unquoted value of nccl.conf or a .env file: the rest of the line, without its comment
 // and the space around it. It rejects what looks written for a shell, since such files are also
 // sourced.
-Result<WipedText> TakePlainValue(Scanner& scanner);
+FileResult<WipedText> TakePlainValue(Scanner& scanner);
 
 }  // namespace env_vault

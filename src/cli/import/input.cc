@@ -16,11 +16,11 @@ Result<WipedText> ReadBytes(const std::string& file) {
 
 }  // namespace
 
-Result<Input> Input::Read(const std::string& file) {
+FileResult<Input> Input::Read(const std::string& file) {
   const Result<WipedText> bytes = ReadBytes(file);
-  if (!bytes.ok()) return bytes.error();
+  if (!bytes.ok()) return FileError{bytes.error().message};
   EntryLines lines;
-  Result<Payload> all = ImportSettings(bytes->view(), file == "-" ? "" : file, &lines);
+  FileResult<Payload> all = ImportSettings(bytes->view(), file == "-" ? "" : file, &lines);
   if (!all.ok()) return all.error();
   return Input{std::move(*all), std::move(lines)};
 }

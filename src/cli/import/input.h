@@ -10,7 +10,7 @@ namespace env_vault {
 // This is the FILE of a command, as it was read.
 struct Input {
   // `file` may be a pipe, or - for stdin. An error does not name it.
-  static Result<Input> Read(const std::string& file);
+  static FileResult<Input> Read(const std::string& file);
 
   static std::string NameOf(const std::string& file) { return file == "-" ? "stdin" : file; }
 

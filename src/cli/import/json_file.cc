@@ -13,23 +13,20 @@ constexpr int64_t kMaxExponent = 400;  // No double has a larger one.
 
 bool IsJsonObject(const Json& value) { return value.type == Json::Type::kObject; }
 
-Error EntryError(const Json& entry, std::string_view problem) {
-  return {ErrorKind::kPayload, Concat("entry ", Quoted(entry.name), " ", problem)};
+FileError EntryError(const Json& entry, std::string_view problem) {
+  return {Concat("entry ", Quoted(entry.name), " ", problem)};
 }
 
-// The parser gives a position as "(byte N:"; people look for a line.
-Error SyntaxError(std::string_view text, std::string_view message) {
-  const std::string problem = Concat("the file ", message);
-  const size_t start = message.find_first_of(kDigits);
-  if (!Contains(message, "(byte ")) return {ErrorKind::kPayload, problem};
-  const auto offset = ParseDecimal(message.substr(start, message.find(':') - start)).value_or(0);
-  Scanner scanner(text.substr(0, static_cast<size_t>(offset)));
+FileError SyntaxError(std::string_view text, const JsonError& error) {
+  const std::string problem = Concat("the file ", error.message);
+  if (!error.offset) return {problem};
+  Scanner scanner(text.substr(0, *error.offset));
   while (!scanner.AtEnd()) scanner.Take();
   return scanner.Reject(problem);
 }
 
 // Moves the point within the digits, since a double would round integers past 2^53.
-Result<WipedText> PlainNumber(const Json& entry) {
+FileResult<WipedText> PlainNumber(const Json& entry) {
   const std::string lower = ToLower(entry.text.view());
   const std::string_view written = lower;
   const size_t mark = written.find('e');
@@ -63,7 +60,7 @@ Result<WipedText> PlainNumber(const Json& entry) {
   return number;
 }
 
-Result<WipedText> TextOfEntry(const Json& entry) {
+FileResult<WipedText> TextOfEntry(const Json& entry) {
   switch (entry.type) {
     case Json::Type::kString:
       return entry.text;
@@ -98,7 +95,7 @@ bool IsVaultReply(const Json& root) {
          root["lease_duration"].type == Json::Type::kNumber || IsKv2Version(root["data"]);
 }
 
-Result<Payload> PayloadOfObject(const Json& object, std::string_view text, EntryLines& lines) {
+FileResult<Payload> PayloadOfObject(const Json& object, std::string_view text, EntryLines& lines) {
   Payload payload;
   Scanner scanner(text);
   for (const Json& entry : object.children) {
@@ -107,7 +104,7 @@ Result<Payload> PayloadOfObject(const Json& object, std::string_view text, Entry
     if (!IsVariableName(entry.name.substr(0, entry.name.find('@')))) {
       return EntryError(entry, "is no variable name; use letters, digits and _, no digit first");
     }
-    const Result<WipedText> value = TextOfEntry(entry);
+    const FileResult<WipedText> value = TextOfEntry(entry);
     if (!value.ok()) return value.error();
     if (const Entry* earlier = payload.Find(entry.name)) {
       if (earlier->value.view() == value->view()) continue;
@@ -115,25 +112,25 @@ Result<Payload> PayloadOfObject(const Json& object, std::string_view text, Entry
                         "is given twice, with different values; the JSON plugin would take the "
                         "first and Vault the last, so remove one");
     }
-    if (Status status = payload.Add(entry.name, value->view()); !status.ok()) return status.error();
+    if (Status status = payload.Add(entry.name, value->view()); !status.ok())
+      return FileError{status.error().message};
   }
   return payload;
 }
 
 }  // namespace
 
-Result<Payload> ReadJsonFile(std::string_view text, EntryLines& lines) {
-  const Result<Json> root = ParseJson(text);
-  if (!root.ok()) return SyntaxError(text, root.error().message);
+FileResult<Payload> ReadJsonFile(std::string_view text, EntryLines& lines) {
+  const Result<Json, JsonError> root = ParseJsonWithErrorOffset(text);
+  if (!root.ok()) return SyntaxError(text, root.error());
   if (!IsJsonObject(*root)) {
-    return Error{ErrorKind::kPayload,
-                 "the file is a JSON array; settings are one flat object of strings"};
+    return FileError{"the file is a JSON array; settings are one flat object of strings"};
   }
   const Json& secret = IsVaultReply(*root) ? (*root)["data"] : *root;
   if (!IsKv2Version(secret)) return PayloadOfObject(secret, text, lines);
   if (IsJsonObject(secret["data"])) return PayloadOfObject(secret["data"], text, lines);
-  return Error{ErrorKind::kPayload,
-               "this version of the secret is deleted; read another with `vault kv get -version`"};
+  return FileError{
+      "this version of the secret is deleted; read another with `vault kv get -version`"};
 }
 
 }  // namespace env_vault

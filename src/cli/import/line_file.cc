@@ -73,11 +73,11 @@ class LineFileReader {
   LineFileReader(std::string_view text, bool shell, EntryLines& lines)
       : scanner_(text), shell_(shell), first_lines_(lines) {}
 
-  Result<Payload> Read() && {
+  FileResult<Payload> Read() && {
     while (!scanner_.AtEnd()) {
       SkipIndent(scanner_);
-      if (Status status = ReadLine(); !status.ok()) return status.error();
-      if (Status status = FinishLine(); !status.ok()) return status.error();
+      if (FileStatus status = ReadLine(); !status.ok()) return status.error();
+      if (FileStatus status = FinishLine(); !status.ok()) return status.error();
     }
     for (const auto& [name, line] : bare_exports_) {
       if (payload_.Find(name) != nullptr) continue;
@@ -98,29 +98,29 @@ class LineFileReader {
 
   bool AtStatementEnd() const { return scanner_.AtLineEnd() || scanner_.AtOneOf("#"); }
 
-  Status ReadLine() {
+  FileStatus ReadLine() {
     if (!scanner_.AtOneOf("[")) return shell_ ? ReadShellLine() : ReadPlainLine();
-    Result<std::string> section = TakeSection(scanner_);
+    FileResult<std::string> section = TakeSection(scanner_);
     if (!section.ok()) return section.error();
     conditions_ = std::move(*section);
-    return Ok();
+    return FileOk();
   }
 
-  Status ReadShellLine() {
-    if (SkipShellOptions(scanner_)) return Ok();
+  FileStatus ReadShellLine() {
+    if (SkipShellOptions(scanner_)) return FileOk();
     return ReadShellWords(SkipExport(scanner_));
   }
 
-  Status ReadShellWords(bool exported) {
+  FileStatus ReadShellWords(bool exported) {
     for (scanner_.SkipSpace(); !AtStatementEnd(); scanner_.SkipSpace()) {
       const size_t line = scanner_.line();
       if (exported && scanner_.AtOneOf("'\"")) {
-        if (Status status = ReadQuotedPair(line); !status.ok()) return status;
+        if (FileStatus status = ReadQuotedPair(line); !status.ok()) return status;
         continue;
       }
       const std::string_view name = scanner_.TakeName();
       if (!name.empty() && scanner_.Skip("=")) {
-        if (Status status = Assign(name, line, TakeShellWord(scanner_)); !status.ok()) {
+        if (FileStatus status = Assign(name, line, TakeShellWord(scanner_)); !status.ok()) {
           return status;
         }
         continue;
@@ -129,26 +129,26 @@ class LineFileReader {
       if (name.empty() || !exported || scanner_.AtOneOf("=")) return RejectWord(name, line);
       bare_exports_.emplace_back(Concat(name, conditions_), line);
     }
-    return Ok();
+    return FileOk();
   }
 
   // `export` takes "NAME=value" as one word too.
-  Status ReadQuotedPair(size_t line) {
-    const Result<WipedText> word = TakeShellWord(scanner_);
+  FileStatus ReadQuotedPair(size_t line) {
+    const FileResult<WipedText> word = TakeShellWord(scanner_);
     if (!word.ok()) return word.error();
     const std::string_view name = word->view().substr(0, word->view().find('='));
     if (!IsVariableName(name) || name.size() == word->size()) return RejectWord("", line);
     return Assign(name, line, WipedText(word->view().substr(name.size() + 1)));
   }
 
-  Error RejectWord(std::string_view name, size_t line) const {
+  FileError RejectWord(std::string_view name, size_t line) const {
     if (!name.empty() && scanner_.AtOneOf("=")) {
       return LineError(line, "has space before =, which a shell does not allow; remove it");
     }
     if (!on_this_line_.empty()) {
-      return LineError(line,
-                       "has more after the value, which needs a shell; remove that, or put the "
-                       "whole value in quotes, right after the =");
+      return ShellNeeded(line,
+                         "has more after the value, which needs a shell; remove that, or put the "
+                         "whole value in quotes, right after the =");
     }
     if (name == "unset") {
       return LineError(line, "unsets a variable, which a secret cannot do; remove the line");
@@ -156,8 +156,8 @@ class LineFileReader {
     return LineError(line, WhyNoSetting(scanner_));
   }
 
-  Status ReadPlainLine() {
-    if (AtStatementEnd() || scanner_.Skip(";") || scanner_.Skip("//")) return Ok();
+  FileStatus ReadPlainLine() {
+    if (AtStatementEnd() || scanner_.Skip(";") || scanner_.Skip("//")) return FileOk();
     const size_t line = scanner_.line();
     const std::string_view name = scanner_.TakeName();
     scanner_.SkipSpace();
@@ -167,43 +167,46 @@ class LineFileReader {
     ahead.SkipSpace();
     if (!ahead.AtOneOf("'\"")) return Assign(name, line, TakePlainValue(scanner_));
     scanner_ = ahead;
-    if (Status status = Assign(name, line, TakeShellWord(scanner_)); !status.ok()) return status;
+    if (FileStatus status = Assign(name, line, TakeShellWord(scanner_)); !status.ok())
+      return status;
     return ReadShellWords(/*exported=*/false);
   }
 
-  Status Assign(std::string_view name, size_t line, Result<WipedText> value) {
+  FileStatus Assign(std::string_view name, size_t line, FileResult<WipedText> value) {
     if (!value.ok()) return value.error();
     on_this_line_.push_back({Concat(name, conditions_), std::move(*value), line});
-    return Ok();
+    return FileOk();
   }
 
   // A CR within quotes is text if the line ends in LF alone, and else one of the file's line ends.
-  Status FinishLine() {
+  FileStatus FinishLine() {
     scanner_.TakeToLineEnd();
     if (!scanner_.AtEnd()) ends_lines_with_cr_ = scanner_.TakeLineEnd() != "\n";
     for (Assignment& assignment : on_this_line_) {
       if (ends_lines_with_cr_) assignment.value = WithLineFeeds(assignment.value.view());
-      if (Status status = Add(assignment); !status.ok()) return status;
+      if (FileStatus status = Add(assignment); !status.ok()) return status;
     }
     on_this_line_.clear();
-    return Ok();
+    return FileOk();
   }
 
-  Status Add(const Assignment& assignment) {
+  FileStatus Add(const Assignment& assignment) {
     const auto& [name, value, line] = assignment;
     const auto [first, is_new] = first_lines_.emplace(name, line);
     if (is_new) {
       const Status status = payload_.Add(name, value.view());
-      return status.ok() ? Ok() : LineError(line, status.error().message);
+      return status.ok() ? FileOk() : LineError(line, status.error().message);
     }
-    if (payload_.Find(name)->value.view() == value.view()) return Ok();
+    if (payload_.Find(name)->value.view() == value.view()) return FileOk();
     const std::string where = first->second == line
                                   ? Concat("line ", line, " gives ")
                                   : Concat("lines ", first->second, " and ", line, " give ");
-    return Error{ErrorKind::kPayload,
-                 Concat(where, Printable(name),
-                        " different values; nccl.conf would take the first and a shell the last, "
-                        "so remove one")};
+    return FileError{
+        .problem = Concat(where, Printable(name),
+                          " different values; nccl.conf would take the first and a shell the last, "
+                          "so remove one"),
+        .line = first->second,
+        .problem_names_line = true};
   }
 
   Scanner scanner_;
@@ -218,7 +221,8 @@ class LineFileReader {
 
 }  // namespace
 
-Result<Payload> ReadLineFile(std::string_view text, std::string_view file_name, EntryLines& lines) {
+FileResult<Payload> ReadLineFile(std::string_view text, std::string_view file_name,
+                                 EntryLines& lines) {
   return LineFileReader(text, IsShellProfile(text, file_name), lines).Read();
 }
 

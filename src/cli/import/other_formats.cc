@@ -26,8 +26,8 @@ bool IsShellCommand(std::string_view word) {
 
 }  // namespace
 
-Error WithWayToEvaluate(Error rejection, std::string_view text) {
-  bool needs_shell = Contains(rejection.message, "needs a shell");
+FileError WithWayToEvaluate(FileError rejection, std::string_view text) {
+  bool needs_shell = rejection.needs_shell;
   std::string_view way;
   for (Scanner scanner(text); !scanner.AtEnd() && way.empty(); scanner.TakeLineEnd()) {
     const std::string_view line = Trim(scanner.TakeToLineEnd());
@@ -37,7 +37,7 @@ Error WithWayToEvaluate(Error rejection, std::string_view text) {
   }
   if (way.empty() && needs_shell) way = "a script: source it in a shell, and then run";
   if (!way.empty())
-    rejection.message += Concat("; this looks like ", way, " `nccl-vault import --environment`");
+    rejection.problem += Concat("; this looks like ", way, " `nccl-vault import --environment`");
   return rejection;
 }
 

@@ -2,12 +2,12 @@
 
 #include <string_view>
 
-#include "base/result.h"
+#include "cli/import/file_error.h"
 
 namespace env_vault {
 
 // Adds to the `rejection` of a file how to import it all the same, if it is one that only a shell,
 // a module system or a container can evaluate.
-Error WithWayToEvaluate(Error rejection, std::string_view text);
+FileError WithWayToEvaluate(FileError rejection, std::string_view text);
 
 }  // namespace env_vault

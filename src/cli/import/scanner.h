@@ -2,15 +2,19 @@
 
 #include <string_view>
 
-#include "base/result.h"
 #include "base/text.h"
+#include "cli/import/file_error.h"
 
 namespace env_vault {
 
 inline constexpr std::string_view kBlanks = " \t";
 
-inline Error LineError(size_t line, std::string_view problem) {
-  return {ErrorKind::kPayload, Concat("line ", line, ": ", problem)};
+inline FileError LineError(size_t line, std::string_view problem) {
+  return {std::string(problem), line};
+}
+
+inline FileError ShellNeeded(size_t line, std::string_view problem) {
+  return {.problem = std::string(problem), .line = line, .needs_shell = true};
 }
 
 // Walks through text that holds no NUL, and counts lines however they end.
@@ -39,7 +43,7 @@ class Scanner {
   void SkipSpace();
   std::string_view TakeToLineEnd();
 
-  Error Reject(std::string_view problem) const { return LineError(line_, problem); }
+  FileError Reject(std::string_view problem) const { return LineError(line_, problem); }
 
  private:
   std::string_view TakeBytes(size_t count);

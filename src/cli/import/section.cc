@@ -18,7 +18,7 @@ size_t FindClosingBracket(std::string_view line) {
 
 }  // namespace
 
-Result<std::string> TakeSection(Scanner& scanner) {
+FileResult<std::string> TakeSection(Scanner& scanner) {
   const std::string_view line = scanner.TakeToLineEnd();
   const size_t end = FindClosingBracket(line);
   const std::string_view inside =

@@ -6,16 +6,16 @@
 
 namespace env_vault {
 
-Result<Payload> ImportSettings(std::string_view bytes, std::string_view file_name,
-                               EntryLines* lines) {
+FileResult<Payload> ImportSettings(std::string_view bytes, std::string_view file_name,
+                                   EntryLines* lines) {
   if (bytes.size() > kMaxImportBytes) {
-    return Error{ErrorKind::kPayload, Concat("the file is larger than ", kMaxImportBytes,
-                                             " bytes; check that it is the settings file")};
+    return FileError{Concat("the file is larger than ", kMaxImportBytes,
+                            " bytes; check that it is the settings file")};
   }
   const WipedText decoded = DecodeText(bytes);
   std::string_view text = decoded.view();
   if (text.find('\0') != std::string_view::npos) {
-    return Error{ErrorKind::kPayload, "the file is binary, not text; save it as UTF-8"};
+    return FileError{"the file is binary, not text; save it as UTF-8"};
   }
   if (text.ends_with('\x1a')) text.remove_suffix(1);  // Windows' `copy` ends a file with it.
 
@@ -23,13 +23,12 @@ Result<Payload> ImportSettings(std::string_view bytes, std::string_view file_nam
   const bool is_json =
       Trim(text).starts_with('{') || (Trim(text).starts_with('[') && ParseJson(text).ok());
   EntryLines found;
-  Result<Payload> payload =
+  FileResult<Payload> payload =
       is_json ? ReadJsonFile(text, found) : ReadLineFile(text, file_name, found);
   if (lines != nullptr) *lines = std::move(found);
   if (!payload.ok() && !is_json) return WithWayToEvaluate(payload.error(), text);
   if (payload.ok() && payload->entries().empty()) {
-    return Error{ErrorKind::kPayload,
-                 "the file holds no settings, and storing it would empty the secret"};
+    return FileError{"the file holds no settings, and storing it would empty the secret"};
   }
   return payload;
 }

@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-#include "base/result.h"
+#include "cli/import/file_error.h"
 #include "snapshot/payload.h"
 
 namespace env_vault {
@@ -18,17 +18,17 @@ using EntryLines = std::map<std::string, size_t>;
 // `vault kv get -format=json`. Nothing is run.
 //
 // `file_name` is a hint only, and is empty for stdin: it can decide whether a line is rejected, but
-// never changes a value. Errors have kind kPayload, give the line number where there is one, and
-// never quote a value.
-Result<Payload> ImportSettings(std::string_view bytes, std::string_view file_name,
-                               EntryLines* lines = nullptr);
+// never changes a value. Errors never quote a value.
+FileResult<Payload> ImportSettings(std::string_view bytes, std::string_view file_name,
+                                   EntryLines* lines = nullptr);
 
 // Reads a flat object, by itself or within the reply to a read of KV version 1 or 2. A name is a
 // variable's up to any @.
-Result<Payload> ReadJsonFile(std::string_view text, EntryLines& lines);
+FileResult<Payload> ReadJsonFile(std::string_view text, EntryLines& lines);
 
 // Reads NAME=value lines. It follows a shell's rules if the text or the file's name shows a shell
 // profile, and otherwise those of nccl.conf and .env files.
-Result<Payload> ReadLineFile(std::string_view text, std::string_view file_name, EntryLines& lines);
+FileResult<Payload> ReadLineFile(std::string_view text, std::string_view file_name,
+                                 EntryLines& lines);
 
 }  // namespace env_vault

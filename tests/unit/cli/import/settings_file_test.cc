@@ -12,8 +12,8 @@ using ImportCases = std::vector<std::pair<std::string, Env>>;
 using RejectionCases = std::vector<std::pair<std::string, std::string>>;
 
 Env Imported(std::string_view bytes, std::string_view file_name = "") {
-  const Result<Payload> payload = ImportSettings(bytes, file_name);
-  if (!payload.ok()) return {{"rejected", payload.error().message}};
+  const FileResult<Payload> payload = ImportSettings(bytes, file_name);
+  if (!payload.ok()) return {{"rejected", payload.error().problem}};
   Env entries;
   for (const Entry& entry : payload->entries()) entries[entry.name] = entry.value.view();
   return entries;
@@ -26,9 +26,10 @@ void ExpectImports(const ImportCases& cases) {
 // The cases write `hush` where a value stands.
 void ExpectRejections(const RejectionCases& cases) {
   for (const auto& [text, cause] : cases) {
-    const Result<Payload> payload = ImportSettings(text, "");
-    EXPECT_THAT(payload, FailsWith(ErrorKind::kPayload, cause)) << text.substr(0, 99);
-    EXPECT_THAT(payload, Not(FailsWith(ErrorKind::kPayload, "hush")));
+    const FileResult<Payload> payload = ImportSettings(text, "");
+    const Status status = payload.ok() ? Ok() : payload.error().AsError();
+    EXPECT_THAT(status, FailsWith(ErrorKind::kPayload, cause)) << text.substr(0, 99);
+    EXPECT_THAT(status, Not(FailsWith(ErrorKind::kPayload, "hush")));
   }
 }
 
@@ -92,7 +93,21 @@ TEST(Import, SaysHowToEvaluateWhatItCannotRead) {
                     {"env:\n  - name: A\n    value: b", "YAML"},
                     {"module load nccl\nexport A=1", "a script"},
                     {"A=$B", "run `nccl-vault import --environment`"}});
-  EXPECT_THAT(ImportSettings("A=1\nB", "").error().message, Not(HasSubstr("--environment")));
+  EXPECT_THAT(ImportSettings("A=1\nB", "").error().problem, Not(HasSubstr("--environment")));
+}
+
+TEST(Import, AnErrorCarriesItsLineAndCause) {
+  for (const std::string line : {"A=$B", "A=\"`b`\"", "A=~", "A=''a;b", "A='a' b"}) {
+    const FileError error = ImportSettings("Z=1\n" + line, "").error();
+    EXPECT_EQ(error.line, 2U) << line;
+    EXPECT_TRUE(error.needs_shell) << line;
+  }
+  EXPECT_FALSE(ImportSettings("A='a", "").error().needs_shell);
+  const FileError conflict = ImportSettings("\nA=1\nA=2", "").error();
+  EXPECT_EQ(conflict.line, 2U);
+  EXPECT_THAT(conflict.AsError().message, testing::StartsWith("lines 2 and 3 give A"));
+  EXPECT_EQ(ImportSettings("{\n\"A\" 1}", "").error().line, 2U);
+  EXPECT_EQ(ImportSettings("{\"A\":" + std::string(kMaxJsonDepth, '['), "").error().line, 0U);
 }
 
 TEST(Import, PlainLines) {
@@ -146,7 +161,7 @@ TEST(Import, ShellLinesThatNeedAShell) {
 TEST(Import, AFileNameSettlesWhatStdinLeavesOpen) {
   EXPECT_EQ(Imported("A=1 B=2", "site.sh"), (Env{{"A", "1"}, {"B", "2"}}));
   EXPECT_EQ(Imported("#!/bin/sh\nA=1 B=2"), (Env{{"A", "1"}, {"B", "2"}}));
-  EXPECT_THAT(ImportSettings("A=a;b", "site.sh"), FailsWith(ErrorKind::kPayload, "needs a shell"));
+  EXPECT_THAT(ImportSettings("A=a;b", "site.sh").error().problem, HasSubstr("needs a shell"));
 }
 
 TEST(Import, JsonNumbersAreExact) {

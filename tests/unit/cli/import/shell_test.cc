@@ -44,7 +44,7 @@ TEST(ImportAgainstSh, AnAcceptedProfileHasTheValuesThatShGives) {
   int accepted = 0;
   for (int tries = 0; accepted < kProfiles && tries < 20 * kProfiles; ++tries) {
     const std::string profile = GeneratedProfile(random);
-    const Result<Payload> payload = ImportSettings(profile, "");
+    const FileResult<Payload> payload = ImportSettings(profile, "");
     if (!payload.ok()) continue;
     ++accepted;
     std::string expected;
@@ -76,8 +76,8 @@ TEST(ImportAgainstSh, WhatEnvPrintsComesBackExactly) {
       script += "'\n";
       values.push_back(value);
     }
-    const Result<Payload> payload = ImportSettings(script, "");
-    ASSERT_THAT(payload, Succeeds()) << script;
+    const FileResult<Payload> payload = ImportSettings(script, "");
+    ASSERT_TRUE(payload.ok()) << payload.error().problem << script;
     std::vector<std::string> imported;
     for (const Entry& entry : payload->entries()) imported.emplace_back(entry.value.view());
     ASSERT_EQ(imported, values);
