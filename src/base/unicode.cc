@@ -20,12 +20,8 @@ bool IsValidUtf8(std::string_view text) {
 WipedText DecodeText(std::string_view bytes) {
   const char* const start = bytes.data();
   if (start == nullptr) return {};
-  // RapidJSON knows unmarked UTF-16 by two ASCII characters, but a comment may start with only one.
-  rapidjson::UTFType unmarked = rapidjson::kUTF8;
-  if (bytes.find('\0') < 2) unmarked = bytes[0] == '\0' ? rapidjson::kUTF16BE : rapidjson::kUTF16LE;
-
   rapidjson::MemoryStream raw(start, bytes.size());
-  rapidjson::AutoUTFInputStream<unsigned, rapidjson::MemoryStream> in(raw, unmarked);
+  rapidjson::AutoUTFInputStream<unsigned, rapidjson::MemoryStream> in(raw);
   if (in.GetType() == rapidjson::kUTF8) return WipedText(bytes.substr(in.HasBOM() ? 3 : 0));
   using ToUtf8 = rapidjson::Transcoder<rapidjson::AutoUTF<unsigned>, rapidjson::UTF8<>>;
   WipedText text;

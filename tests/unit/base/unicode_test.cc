@@ -21,8 +21,6 @@ TEST(Unicode, DecodesFilesAsEditorsSaveThem) {
   EXPECT_EQ(DecodeText("\xff\xfeh\0\xe9\0\x2d\x4e\x3d\xd8\0\xde"s).view(),
             "h\u00e9\u4e2d\U0001f600");
   EXPECT_EQ(DecodeText("\xfe\xff\0h\0i"s).view(), "hi");
-  EXPECT_EQ(DecodeText("#\0\x2d\x4e"s).view(), "#\u4e2d");
-  EXPECT_EQ(DecodeText("\0#\x4e\x2d"s).view(), "#\u4e2d");
   for (const std::string& broken :
        {"\xff\xfeh\0i"s, "h\0i\0\0\0j\0"s, "\xff\xfe\x3d\xd8h\0"s, "\xff\xfe\0\xde\0\xde"s}) {
     EXPECT_EQ(DecodeText(broken).view(), broken);
