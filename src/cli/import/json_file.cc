@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <charconv>
 
 #include "base/printable.h"
 #include "base/text.h"
@@ -9,7 +10,7 @@
 namespace env_vault {
 namespace {
 
-constexpr int64_t kMaxExponent = 400;  // No double has a larger one.
+constexpr size_t kMaxNumberBytes = 400;  // Room for any double, written out.
 
 bool IsJsonObject(const Json& value) { return value.type == Json::Type::kObject; }
 
@@ -25,39 +26,30 @@ FileError SyntaxError(std::string_view text, const JsonError& error) {
   return scanner.Reject(problem);
 }
 
-// Moves the point within the digits, since a double would round integers past 2^53.
+std::string SignificantDigits(std::string_view number) {
+  std::string digits(Trim(number.substr(0, number.find_first_of("eE")), "-0."));
+  std::erase(digits, '.');
+  return digits;
+}
+
+// NCCL would stop reading an integer at a point or an exponent.
 FileResult<WipedText> PlainNumber(const Json& entry) {
-  const std::string lower = ToLower(entry.text.view());
-  const std::string_view written = lower;
-  const size_t mark = written.find('e');
-  std::string digits(Trim(written.substr(0, mark), "-"));
-  const size_t point = std::min(digits.find('.'), digits.size());
-  digits.erase(point, 1);
-
-  size_t whole_digits = point;
-  if (mark != std::string::npos) {
-    const auto exponent = ParseDecimal(Trim(written.substr(mark + 1), "+-"));
-    if (!exponent || *exponent > kMaxExponent) {
-      return EntryError(entry, "is a number out of range; write it as a string");
-    }
-    const auto shift = static_cast<size_t>(*exponent);
-    if (written[mark + 1] == '-') {
-      digits.insert(0, shift, '0');
-    } else {
-      whole_digits += shift;
-      digits.resize(std::max(digits.size(), whole_digits), '0');
-    }
+  const std::string_view written = entry.text.view();
+  const std::string digits = SignificantDigits(written);
+  if (digits.empty()) return WipedText("0");
+  if (written.find_first_of("eE") == std::string_view::npos) {
+    const std::string_view whole = written.substr(0, written.find('.'));
+    return WipedText(Trim(written.substr(whole.size()), ".0").empty() ? whole : written);
   }
-  if (digits.find_first_not_of('0') == std::string::npos) return WipedText("0");
-
-  // NCCL would read a leading zero as octal.
-  const size_t first = std::min(digits.find_first_not_of('0'), whole_digits - 1);
-  WipedText number(written.starts_with('-') ? "-" : "");
-  number.Append(digits.substr(first, whole_digits - first));
-  if (digits.find_first_not_of('0', whole_digits) != std::string::npos) {
-    number.Append('.').Append(digits.substr(whole_digits));
-  }
-  return number;
+  long double number = 0;  // It holds every 64-bit integer.
+  char plain[kMaxNumberBytes];
+  const auto read = std::from_chars(written.data(), written.data() + written.size(), number);
+  const auto wrote = std::to_chars(plain, std::end(plain), number, std::chars_format::fixed);
+  if (read.ec != std::errc() || wrote.ec != std::errc())
+    return EntryError(entry, "is a number out of range; write it as a string");
+  const std::string_view text(plain, wrote.ptr);
+  if (SignificantDigits(text) == digits) return WipedText(text);
+  return EntryError(entry, "is a number that would be rounded; write it without an exponent");
 }
 
 FileResult<WipedText> TextOfEntry(const Json& entry) {

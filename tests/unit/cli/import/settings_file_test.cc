@@ -173,6 +173,11 @@ TEST(Import, JsonNumbersAreExact) {
   for (const auto& [written, text] : numbers) {
     ExpectImports({{"{\"A\":" + written + "}", {{"A", text}}}});
   }
+  for (const std::string exact : {"9007199254740993", "-123456789012345678901234567890123456789"})
+    ExpectImports(
+        {{"{\"A\":" + exact + "}", {{"A", exact}}}, {"{\"A\":" + exact + ".0}", {{"A", exact}}}});
+  ExpectRejections({{R"({"A":1.23456789012345678901234567890123456789e38})", "would be rounded"},
+                    {R"({"A":1e-99999})", "out of range"}});
 }
 
 TEST(Import, VaultReplies) {
