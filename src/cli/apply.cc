@@ -8,7 +8,6 @@
 #include "cli/commands.h"
 #include "cli/console.h"
 #include "cli/lint/linter.h"
-#include "snapshot/condition.h"
 
 namespace env_vault {
 namespace {
@@ -37,26 +36,15 @@ Status Lint(const Payload& future, const Proposal& proposal, const std::string& 
              : BadSetting("the secret would have findings; mend them, or give --ignore CODE:NAME");
 }
 
-bool NeedsNewReaders(const Json& entries) {
-  return std::ranges::any_of(entries.children, [](const Json& entry) {
-    return entry.name == kLockListName || !SplitEntryName(entry.name).conditions.empty();
-  });
-}
-
 // Shows the changes, and succeeds if they are to be written.
-Status Approve(StoredSecret& secret, const Plan& plan, const std::vector<Change>& changes,
-               const Proposal& proposal, const ChangeOptions& options) {
+Status Approve(StoredSecret& secret, const std::vector<Change>& changes, const Proposal& proposal,
+               const ChangeOptions& options) {
   const Version& stored = secret.newest();
   if (options.cas.value_or(stored.number) != stored.number)
     return BadSetting(Concat("--cas expects version ", options.cas.value_or(0),
                              "; look at `nccl-vault history`"));
   Status printed =
       Print(ChangesAsText(changes, secret.Describe(stored), proposal.title, options.reveal));
-  if (NeedsNewReaders(plan.entries) && !NeedsNewReaders(stored.entries))
-    SayProgress(
-        "this gives the secret conditions or locks, which version 0.1.0 ignores; every reader "
-        "needs 0.2.0 or later",
-        true);
   PutOffSignals();
   if (!printed.ok() || options.yes) return printed;
   const Status confirmed =
@@ -81,7 +69,7 @@ Status RunApply(const Job& job, const ChangeOptions& options) {
     const std::vector<Change> changes = Compare(stored.entries, plan.entries);
     if (ready.ok() && changes.empty())
       return Print(secret.Describe(stored) + " has all this already; nothing was written\n");
-    if (ready.ok()) ready = Approve(secret, plan, changes, *proposal, options);
+    if (ready.ok()) ready = Approve(secret, changes, *proposal, options);
     if (!ready.ok())
       return BadSetting(
           Concat(ready.error().message, "; nothing was written over ", secret.Describe(stored)));

@@ -122,13 +122,6 @@ TEST_F(ApplyTest, LintsWhatItKeeps) {
   EXPECT_EQ(Apply("A=1", {"--ignore", "out-of-range:NCCL_IB_SL"}).status, 0);
 }
 
-TEST_F(ApplyTest, SaysOnceThatReadersMustBeNew) {
-  EXPECT_THAT(Apply("A=1").err, Not(HasSubstr("0.2.0")));
-  EXPECT_THAT(Apply("NCCL_ENV_LOCKED=A").err, HasSubstr("every reader needs 0.2.0"));
-  EXPECT_THAT(Apply("[tag:a]\nA=2").err, Not(HasSubstr("0.2.0")));
-  EXPECT_THAT(Apply("[tag:a]\nA=2", {"secret/other"}).err, HasSubstr("0.2.0"));
-}
-
 TEST_F(ApplyTest, ALostReplyGivesExactlyOneVersion) {
   const Fault lost{.kind = Fault::kCutOff, .body = "{}", .reaches_vault = true};
   OnWrite(lost);
