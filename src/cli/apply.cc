@@ -31,9 +31,9 @@ Status Lint(const Payload& future, const Proposal& proposal, const std::string& 
     Say(Concat(is_kept ? stored_title : Concat(proposal.title, ":", line->second), ": ",
                Describe(finding)));
   }
-  return findings.empty()
-             ? Ok()
-             : BadSetting("the secret would have findings; mend them, or give --ignore CODE:NAME");
+  if (findings.empty()) return Ok();
+  return Error{ErrorKind::kPayload,
+               "the secret would have findings; mend them, or give --ignore CODE:NAME"};
 }
 
 // Shows the changes, and succeeds if they are to be written.
@@ -41,8 +41,8 @@ Status Approve(StoredSecret& secret, const std::vector<Change>& changes, const P
                const ChangeOptions& options) {
   const Version& stored = secret.newest();
   if (options.cas.value_or(stored.number) != stored.number)
-    return BadSetting(Concat("--cas expects version ", options.cas.value_or(0),
-                             "; look at `nccl-vault history`"));
+    return Error{ErrorKind::kRefused, Concat("--cas expects version ", options.cas.value_or(0),
+                                             "; look at `nccl-vault history`")};
   Status printed =
       Print(ChangesAsText(changes, secret.Describe(stored), proposal.title, options.reveal));
   PutOffSignals();
@@ -53,11 +53,15 @@ Status Approve(StoredSecret& secret, const std::vector<Change>& changes, const P
   return confirmed.ok() ? secret.CheckUnchanged() : confirmed;
 }
 
+Error NothingWritten(const Error& cause, std::string_view where = "") {
+  return {cause.kind, Concat(cause.message, "; nothing was written", where)};
+}
+
 }  // namespace
 
 Status RunApply(const Job& job, const ChangeOptions& options) {
   const Result<Proposal> proposal = Proposal::Read(options.file);
-  if (!proposal.ok()) return BadSetting(proposal.error().message + "; nothing was written");
+  if (!proposal.ok()) return NothingWritten(proposal.error());
   bool is_open = false;
   Status status = StoredSecret::Open(job, options.path, [&](StoredSecret& secret) -> Status {
     is_open = true;
@@ -70,16 +74,13 @@ Status RunApply(const Job& job, const ChangeOptions& options) {
     if (ready.ok() && changes.empty())
       return Print(secret.Describe(stored) + " has all this already; nothing was written\n");
     if (ready.ok()) ready = Approve(secret, changes, *proposal, options);
-    if (!ready.ok())
-      return BadSetting(
-          Concat(ready.error().message, "; nothing was written over ", secret.Describe(stored)));
+    if (!ready.ok()) return NothingWritten(ready.error(), " over " + secret.Describe(stored));
     if (Status written = secret.Write(plan.entries); !written.ok()) return written;
     const std::string done = "wrote " + secret.Describe({stored.number + 1, Version::kLive});
     if (!Print(done + "\n").ok()) Say(done);
     return Ok();
   });
-  return status.ok() || is_open ? status
-                                : BadSetting(status.error().message + "; nothing was written");
+  return status.ok() || is_open ? status : NothingWritten(status.error());
 }
 
 }  // namespace env_vault

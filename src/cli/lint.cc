@@ -60,7 +60,8 @@ Status RunLint(const std::string& library_name, const LintOptions& options) {
   for (const std::string& file : options.files) LintFile(file, audience, options, all);
   Status printed = PrintFindings(all, options.json);
   if (!printed.ok() || all.empty()) return printed;
-  return BadSetting(Concat("lint has ", all.size(), all.size() == 1 ? " finding" : " findings"));
+  return Error{ErrorKind::kPayload,
+               Concat("lint has ", all.size(), all.size() == 1 ? " finding" : " findings")};
 }
 
 }  // namespace env_vault

@@ -41,16 +41,16 @@ Status Confirm(std::string_view question, bool stdin_is_spent) {
   const FileDescriptor terminal(stdin_is_spent ? open("/dev/tty", O_RDONLY | O_CLOEXEC)
                                                : dup(STDIN_FILENO));
   if (isatty(terminal.get()) == 0 || isatty(STDERR_FILENO) == 0)
-    return BadSetting("there is no terminal to ask on; give --yes");
+    return Error{ErrorKind::kSystem, "there is no terminal to ask on; give --yes"};
   if (Status asked = WriteAll(STDERR_FILENO, Concat(question, " [y/N] ")); !asked.ok())
     return asked;
   const std::optional<std::string> answer = ReadAnswer(terminal.get());
   if (!answer) {
     static_cast<void>(WriteAll(STDERR_FILENO, "\n"));
-    return BadSetting("the question was not answered");
+    return Error{ErrorKind::kRefused, "the question was not answered"};
   }
   const std::string word = ToLower(Trim(*answer));
-  return word == "y" || word == "yes" ? Ok() : BadSetting("the answer was not yes");
+  return word == "y" || word == "yes" ? Ok() : Error{ErrorKind::kRefused, "the answer was not yes"};
 }
 
 }  // namespace env_vault
