@@ -3,12 +3,15 @@
 cmake_minimum_required(VERSION 3.22)
 
 # A file may include from its own module and from those before it. So the cache cannot see Vault.
-set(modules base bundled json http settings host parameters snapshot source source/cache
-            source/vault load plugin cli)
+set(modules base bundled json http settings host parameters snapshot resolve source
+            source/cache source/vault load record handover plugin cli)
 # A library's headers stay within these files.
 set(users_of_rapidjson "^(json/|base/unicode\\.cc)")
 set(users_of_curl "^(http|bundled)/")
 set(users_of_CLI "^cli/main\\.cc")
+# The plugin and the command are siblings.
+set(users_of_plugin "^plugin/")
+set(users_of_handover "^(handover|cli)/")
 
 # Sets `rank` to the place in `modules` of the folder that holds `path`, or to -1.
 function(find_rank path)

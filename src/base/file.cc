@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <cerrno>
+#include <climits>
 #include <memory>
 
 #include "base/printable.h"
@@ -82,6 +83,29 @@ Status WriteAll(int descriptor, std::string_view bytes) {
     if (count > 0) bytes.remove_prefix(count);
   }
   return Ok();
+}
+
+Status MakeFolders(const std::string& path, mode_t mode) {
+  for (size_t end = 0; end != std::string::npos;) {
+    end = path.find('/', end + 1);
+    const std::string folder = path.substr(0, end);
+    if (access(folder.c_str(), F_OK) != 0 && mkdir(folder.c_str(), mode) != 0 && errno != EEXIST)
+      return LastSystemError();
+  }
+  return Ok();
+}
+
+std::string AbsolutePath(const std::string& path) {
+  char here[PATH_MAX];
+  if (path.starts_with('/') || getcwd(here, sizeof(here)) == nullptr) return path;
+  return Concat(here, "/", path);
+}
+
+std::optional<Duration> AgeOfOwnFile(const std::string& path) {
+  struct stat status {};
+  if (lstat(path.c_str(), &status) != 0 || S_ISLNK(status.st_mode) || status.st_uid != geteuid())
+    return std::nullopt;
+  return system_clock.Now() - std::chrono::system_clock::from_time_t(status.st_mtime);
 }
 
 // The iterators of std::filesystem would abort the host when memory runs out.

@@ -9,6 +9,7 @@
 #include <utility>
 #include <vector>
 
+#include "base/clock.h"
 #include "base/result.h"
 #include "base/wiping.h"
 
@@ -51,8 +52,17 @@ Result<WipedText> ReadToEnd(int descriptor, size_t max_bytes);
 
 Status WriteAll(int descriptor, std::string_view bytes);
 
+// Creates `path` and what is missing above it.
+Status MakeFolders(const std::string& path, mode_t mode);
+
+// Puts the working folder before a relative path.
+std::string AbsolutePath(const std::string& path);
+
 // Gives the names in a folder, without "." and "..". A folder that cannot be read has none.
 std::vector<std::string> ListFolder(const std::string& path);
+
+// The time since the last write of a file or folder, or nothing unless it is this user's own.
+std::optional<Duration> AgeOfOwnFile(const std::string& path);
 
 // Makes an error of the text of errno.
 Error LastSystemError();

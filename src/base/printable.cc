@@ -40,6 +40,13 @@ std::string Printable(std::string_view text, size_t max_bytes) {
 
 std::string Quoted(std::string_view text) { return Concat("\"", Printable(text), "\""); }
 
+// Within single quotes every byte but the quote itself is plain text.
+WipedText QuotedForShell(std::string_view text) {
+  WipedText word("'");
+  for (const char byte : text) byte == '\'' ? word.Append("'\\''") : word.Append(byte);
+  return std::move(word.Append('\''));
+}
+
 std::string Redact(std::string_view text, std::string_view secret) {
   const size_t piece = std::min(secret.size(), kShortestPiece);
   std::string out;

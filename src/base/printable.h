@@ -3,6 +3,8 @@
 #include <string>
 #include <string_view>
 
+#include "base/wiping.h"
+
 namespace env_vault {
 
 // This stands in place of a secret value.
@@ -14,6 +16,9 @@ std::string Printable(std::string_view text, size_t max_bytes = 255);
 
 // Makes `text` printable, and puts it in double quotes.
 std::string Quoted(std::string_view text);
+
+// Gives `text` as one word for a shell.
+WipedText QuotedForShell(std::string_view text);
 
 // Blanks out `secret` in `text`, and any piece of it that is long enough to matter.
 std::string Redact(std::string_view text, std::string_view secret);

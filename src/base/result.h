@@ -15,7 +15,7 @@ enum class ErrorKind {
   kUndecided,     // A guess of the mount was refused, and Vault was then unavailable to say more.
   kLoginLost,     // A login that can spend its credential got no reply, and must not be repeated.
   kLoginRefused,  // Vault refused the login.
-  kRefused,       // Vault refused the read.
+  kRefused,       // Vault refused the read or write, or the user did.
   kNotFound,      // There is no such secret or version.
   kBadReply,      // The reply is not one that Vault gives.
   kPayload,       // The secret breaks a payload rule.

@@ -7,8 +7,7 @@
 #include "cli/commands.h"
 #include "cli/console.h"
 #include "cli/probe/plugin_probe.h"
-#include "load/load.h"
-#include "plugin/record.h"
+#include "record/compose.h"
 
 namespace env_vault {
 namespace {
@@ -33,9 +32,9 @@ struct Report {
   Json record;
 };
 
-std::vector<Step> StepsOfLoad(const LoadResult& load, const Result<Resolution>& resolution) {
+std::vector<Step> StepsOfLoad(const LoadResult& load, const Result<Decision>& resolution) {
   std::map<Stage, std::string> summaries = load.progress.summaries;
-  const std::string& paths = summaries[Stage::kRead] = load.settings.printable_paths;
+  const std::string& paths = summaries[Stage::kRead] = load.printable_paths;
   summaries[Stage::kSettings] =
       paths + (load.settings.required
                    ? ", required"
@@ -48,7 +47,10 @@ std::vector<Step> StepsOfLoad(const LoadResult& load, const Result<Resolution>& 
   }
   if (load.snapshot.ok()) {
     summaries[Stage::kRead] = Printable(FormatSecretPaths(load.snapshot->Paths()), SIZE_MAX);
-    if (const std::optional<Duration> age = load.snapshot->cache_age) {
+    if (load.was_kept) {
+      summaries[Stage::kCredential] = summaries[Stage::kConnection] =
+          "not needed after the hand-over";
+    } else if (const std::optional<Duration> age = load.snapshot->cache_age) {
       summaries[Stage::kConnection] +=
           Concat(", by way of the node cache (", FormatDuration(*age), " old)");
     }
@@ -76,11 +78,12 @@ std::string ExaminePlugins(const Job& job, const Settings& settings, bool librar
                            std::vector<Step>& steps) {
   const Library library = job.library.kind;
   Result<std::string> ours =
-      ProbePlugin(FindVariable(job.environment, "NCCL_ENV_PLUGIN").value_or(""), library);
+      ProbePlugin(FindVariable(job.environment, kPluginName).value_or(""), library);
   if (!ours.ok() && library_used_ours) ours = std::string("found on the library's own search path");
   steps.push_back(StepOf("plugin", ours));
 
-  const std::string displaced = ours.ok() ? FindDisplacedPlugin(job.plugin_settings, library) : "";
+  const std::string displaced =
+      ours.ok() ? FindDisplacedPlugin(job.process, job.conf_files, library) : "";
   if (!settings.Chains()) return settings.next_plugin.empty() ? displaced : "";
   const Result<std::string> next = ProbeNext(settings.next_plugin, library);
   steps.push_back(StepOf("next", next.ok() ? Printable(*next) : next));
@@ -95,29 +98,18 @@ Finding NcclFailed(const HostLibrary& library, int64_t result) {
                  "); mend the other findings, or run a job with NCCL_DEBUG=WARN to see why")};
 }
 
-// No NEXT plugin is started, so this lacks its answers.
-Json RecordOfThisNode(const Job& job, const LoadResult& load,
-                      const Result<Resolution>& resolution) {
-  const bool knows_library = job.library.kind != Library::kUnknown;
-  return InitRecord({.library = knows_library ? ToLower(job.library.Describe()) : "any library",
-                     .load = load,
-                     .applied = resolution,
-                     .failed = load.settings.required,
-                     .environment = job.environment});
-}
-
 Report Examine(const std::string& library_name, const CheckOptions& options) {
   const Result<HostLibrary> library = IdentifyLibrary(library_name);
-  Job job = DescribeJob(library.ok() ? *library : HostLibrary());
-  job.has_default_net_plugin = HasPlugin("net", "", job.library.kind);
-  const LoadResult load = Load(job.environment, SayProgress);
-  const Result<Resolution> resolution = ResolveJob(job, load);
+  const Job job = DescribeJob(library.ok() ? *library : HostLibrary());
+  const auto [load, variables, resolution] = Foresee(job, Deliverer::kPlugin);
   const std::vector<Answer> answers = resolution.ok() ? resolution->answers : std::vector<Answer>();
-  if (resolution.ok() && !resolution->by_version.empty())
-    SayProgress(NeedsLibrary(resolution->by_version), true);
 
   Report report{.steps = StepsOfLoad(load, resolution)};
-  if (options.record) report.record = RecordOfThisNode(job, load, resolution);
+  // No NEXT plugin is started, so the record lacks its answers.
+  if (options.record) {
+    report.record = RecordAsJson(
+        InitRecord({{}, job.library, load, resolution, load.settings.required, variables}));
+  }
   const auto add = [&](std::vector<Finding> findings) {
     std::ranges::move(findings, std::back_inserter(report.findings));
   };

@@ -5,7 +5,6 @@
 
 #include "base/result.h"
 #include "cli/job.h"
-#include "snapshot/resolve.h"
 
 // Each command has a file. An error is said on stderr, and the exit status is then 1.
 namespace env_vault {
@@ -49,18 +48,25 @@ struct ShowOptions {
   bool json = false;
 };
 
-enum class EnvFormat { kShell, kConf };
+struct EnvOptions {
+  std::string format = "sh";
+  std::optional<int64_t> job_script;  // The process id of the script.
+  bool receive = false;
+  std::vector<std::string> left_out;
+};
 
 Status RunCheck(const std::string& library_name, const CheckOptions& options);
 Status RunShow(const Job& job, const ShowOptions& options);
 Status RunExplain(const Job& job, const ExplainOptions& options);
 Status RunLogin(const Job& job);
-Status RunPin(Job job);
-Status RunEnv(Job job, EnvFormat format);
+Status RunPin(const Job& job);
+Status RunEnv(Job job, const EnvOptions& options);
+Status RunEnvWithPlugin(const Job& job, const EnvOptions& options);
 
-// These two return only on failure.
+// These return only on failure.
 Status RunExec(const Job& job, char* const* command);
-Status RunExecWithPlugin(Job job, char* const* command);
+Status RunExecWithPlugin(const Job& job, char* const* command);
+Status RunExecForAnotherJob(char* const* command);
 
 Status RunImport(const std::string& file);
 Status RunImportEnvironment();
@@ -68,9 +74,5 @@ Status RunLint(const std::string& library_name, const LintOptions& options);
 Status RunDiff(const Job& job, const ChangeOptions& options, bool& differs);
 Status RunApply(const Job& job, const ChangeOptions& options);
 Status RunHistory(const Job& job, const ChangeOptions& options);
-
-// Gives the answers that `env` prints, which are those that `exec` sets or unsets. It names the
-// others on stderr.
-Result<std::vector<const Answer*>> AnswersToPass(const Resolution& resolution);
 
 }  // namespace env_vault

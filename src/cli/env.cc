@@ -1,90 +1,87 @@
-#include <map>
-
+#include "base/file.h"
 #include "base/printable.h"
 #include "base/text.h"
 #include "cli/commands.h"
-#include "cli/conf_files.h"
 #include "cli/console.h"
-#include "host/guard.h"
-#include "load/load.h"
+#include "cli/launch.h"
+#include "handover/print.h"
+#include "settings/parsers.h"
+#include "source/cache/cache_folder.h"
 
 namespace env_vault {
 namespace {
 
-// Within single quotes every byte but the quote itself is plain text to a shell.
-Status AppendShellLine(const Answer& answer, WipedText& out) {
-  if (!answer.served) {
-    out.Append("unset ").Append(answer.name).Append('\n');
-    return Ok();
-  }
-  out.Append("export ").Append(answer.name).Append("='");
-  for (const char byte : *answer.served) {
-    byte == '\'' ? out.Append("'\\''") : out.Append(byte);
-  }
-  out.Append("'\n");
-  return Ok();
+Status PrintText(const Result<WipedText>& text) {
+  return text.ok() ? Print(text->view()) : text.error();
 }
 
-// nccl.conf has no quoting at all.
-Status AppendConfLine(const Answer& answer, WipedText& out) {
-  if (!answer.served) return Ok();
-  const bool breaks = answer.served->find_first_of("\r\n") != std::string_view::npos;
-  if (breaks || answer.served->size() > kMaxConfBytes) {
-    return Error{ErrorKind::kPayload,
-                 Concat("nccl.conf cannot carry the value of ", Quoted(answer.name), ", which ",
-                        breaks ? "holds a line break" : Concat("is over ", kMaxConfBytes, " bytes"),
-                        "; use --format sh, or `nccl-vault exec`")};
+Result<WipedText> HandOverToTask(const Job& job) {
+  const std::string_view asked = TextOf(job.environment, kEnableName);
+  const Result<bool> is_enabled = asked.empty() ? true : ParseBoolean(asked);
+  if (!is_enabled.ok()) return BadSetting(Concat(kEnableName, " ", is_enabled.error().message));
+  if (!*is_enabled) return WipedText();
+  const Result<HandOver> hand_over = MakeHandOver(job, {LaunchOptions::kTaskProlog});
+  if (!hand_over.ok()) return hand_over.error();
+  return ForTaskProlog(hand_over->plan.ChangesFrom(job.process));
+}
+
+// Slurm shows no one what a TaskProlog says, and kills the task if it fails. So NCCL says it.
+Status PrintForTask(const Job& job) {
+  const Result<WipedText> text = HandOverToTask(job);
+  if (text.ok()) return Print(text->view());
+  const LaunchPlan failure = PlanFailure(job.process, OwnCommand(), text.error().message);
+  const Status printed = PrintText(ForTaskProlog(failure.ChangesFrom(job.process)));
+  return printed.ok() ? text.error() : printed;
+}
+
+Result<LaunchOptions> ReadLaunchOptions(const EnvOptions& options) {
+  LaunchOptions launch{options.format == "container" ? LaunchOptions::kContainer
+                                                     : LaunchOptions::kShell};
+  launch.left_out.insert(options.left_out.begin(), options.left_out.end());
+  if (options.job_script) {
+    Result<Environment> submitted = EnvironmentAtStart(*options.job_script);
+    if (!submitted.ok()) return submitted.error();
+    launch.submitted = std::move(*submitted);
   }
-  out.Append(answer.name).Append('=').Append(*answer.served).Append('\n');
-  return Ok();
+  if (options.receive) {
+    Result<WipedText> sealed = ReadToEnd(STDIN_FILENO, kMaxCacheFileBytes);
+    if (!sealed.ok()) return BadSetting("cannot read stdin: " + sealed.error().message);
+    launch.received = std::move(*sealed);
+  }
+  return launch;
 }
 
 }  // namespace
 
-Result<std::vector<const Answer*>> AnswersToPass(const Resolution& resolution) {
-  std::vector<Answer> undecided = resolution.by_version;
-  std::erase_if(undecided, [](const Answer& answer) { return answer.by_command != Export::kYes; });
-  if (!undecided.empty()) return BadSetting(NeedsLibrary(undecided));
-
-  std::vector<const Answer*> passed;
-  std::map<Export, std::vector<std::string_view>> names;
-  for (const Answer& answer : resolution.answers) {
-    if (answer.by_command == Export::kBadName) {
-      return Error{ErrorKind::kPayload,
-                   Concat("entry ", Quoted(answer.name), " is no valid variable name; rename it")};
-    }
-    if (answer.by_command == Export::kYes) passed.push_back(&answer);
-    if (answer.served || answer.lock_overrules) names[answer.by_command].push_back(answer.name);
-  }
-  const std::string overruled =
-      WarnOfLocks(resolution.answers, [](auto& one) { return one.by_command == Export::kYes; });
-  if (!overruled.empty()) SayProgress(overruled, true);
-  SayLeftOut(names[Export::kSetting], kSettingsStayOut);
-  SayLeftOut(names[Export::kNotListed],
-             "to pass them on, list them after `auto` in NCCL_ENV_VAULT_EXPORT");
-  return passed;
+Status RunEnv(Job job, const EnvOptions& options) {
+  const bool is_conf = options.format == "conf";
+  const LoadResult load = Load(job, {.listener = SayProgress});
+  // A conf file may be our own output of last time, so it must not win over the secret.
+  if (is_conf) job = {job.process, job.library, job.process};
+  const Variables variables = Variables::Of(job, load.settings.hand_over);
+  const Result<Decision> decision = DecideAloud(load, variables, Deliverer::kCommand);
+  if (!decision.ok()) return load.Failure(decision.error());
+  SayWhatStaysOut(*decision, Deliverer::kCommand);
+  const std::vector<VariableChange> changes = ChangesWithoutPlugin(job.process, *decision);
+  return PrintText(is_conf ? ForConfFile(changes) : ForShell(changes));
 }
 
-Status RunEnv(Job job, EnvFormat format) {
-  const LoadResult load = Load(job.environment, SayProgress);
-  // A conf file may be our own output of last time, so it must not win over the secret.
-  const Environment own = CopyProcessEnvironment();
-  if (format == EnvFormat::kConf) job.environment = own;
-  const Result<Resolution> resolution = ResolveJob(job, load);
-  if (!resolution.ok()) return load.Failure(resolution.error());
-  const auto answers = AnswersToPass(*resolution);
-  if (!answers.ok()) return answers.error();
+Status RunEnvWithPlugin(const Job& job, const EnvOptions& options) {
+  if (options.format == "slurm") return PrintForTask(job);
+  const Result<LaunchOptions> launch = ReadLaunchOptions(options);
+  if (!launch.ok()) return launch.error();
+  const Result<HandOver> hand_over = MakeHandOver(job, *launch);
+  if (!hand_over.ok()) return hand_over.error();
+  if (options.receive) return Print(Join(hand_over->foreign, "\n") + "\n");
 
-  const auto append = format == EnvFormat::kShell ? AppendShellLine : AppendConfLine;
-  WipedText out;
-  if (format == EnvFormat::kShell &&
-      IsGuard(kGuardName, FindVariable(own, kGuardName).value_or(""))) {
-    out.Append("unset ").Append(kGuardName).Append('\n');
+  WipedText text = ForShell(hand_over->plan.ChangesFrom(job.process));
+  if (launch->taker == LaunchOptions::kContainer)
+    text.Append(ContainerArrays(hand_over->plan).view());
+  if (options.job_script) {
+    text.Append("nccl_vault_read=").Append(QuotedForShell(hand_over->kept_file).view());
+    text.Append(hand_over->is_strict ? " nccl_vault_strict=1\n" : " nccl_vault_strict=\n");
   }
-  for (const Answer* answer : *answers) {
-    if (Status appended = append(*answer, out); !appended.ok()) return appended;
-  }
-  return Print(out.view());
+  return Print(text.view());
 }
 
 }  // namespace env_vault

@@ -7,6 +7,7 @@
 #include "cli/explain/account.h"
 #include "cli/explain/record_reader.h"
 #include "cli/explain/restarts.h"
+#include "record/destination.h"
 
 namespace env_vault {
 namespace {
@@ -159,9 +160,10 @@ Json SayPassedOver(const PassedOver& counts) {
 
 Result<std::vector<std::string>> SourcesOf(const Job& job, const ExplainOptions& options) {
   if (!options.sources.empty()) return options.sources;
-  const std::string report(
-      Trim(FindVariable(job.environment, "NCCL_ENV_VAULT_REPORT").value_or("")));
-  if (!report.empty() && report != kReportToStderr) return std::vector{report};
+  Reporter unheard;
+  const std::string folder =
+      RecordDestination::Of(ParseSettings(job.environment, unheard).settings, true).folder;
+  if (!folder.empty()) return std::vector{folder};
   return BadSetting(
       "NCCL_ENV_VAULT_REPORT names no folder; give the folder or the job's log, or - for stdin");
 }
@@ -184,7 +186,7 @@ Status RunExplain(const Job& job, const ExplainOptions& options) {
     return Error{
         ErrorKind::kNotFound,
         Concat("found no record", options.job || options.using_layer ? " of such a job" : "",
-               "; a rank writes one when NCCL starts, if it has the plugin and "
+               "; a rank writes one when NCCL starts, under `nccl-vault exec --plugin` or with "
                "NCCL_ENV_VAULT_REPORT")};
   }
   const auto faults =

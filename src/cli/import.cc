@@ -51,8 +51,7 @@ Result<Payload> ReadEnvironment() {
   std::vector<std::string_view> per_run;
   size_t others = 0;
   for (const auto& [name, value] : environment) {
-    if (!AutoPasses(name) || !IsVariableName(name) ||
-        (IsSettingName(name) && !PassedByDefault(name))) {
+    if (!(IsKnownTuning(name) || HasHostPrefix(name)) || !IsVariableName(name)) {
       ++others;
     } else if (!IsSettingName(name) && BelongsToOneRun(name, value)) {
       per_run.push_back(name);

@@ -1,28 +1,14 @@
 #include "cli/job.h"
 
-#include <pwd.h>
-#include <unistd.h>
-
-#include "base/printable.h"
-#include "base/text.h"
-#include "cli/conf_files.h"
-#include "cli/console.h"
+#include "host/conf_files.h"
 
 namespace env_vault {
 
 Job DescribeJob(const HostLibrary& library) {
-  const Environment own = CopyProcessEnvironment();
-  const passwd* user = getpwuid(getuid());
-  ConfFiles files = ReadConfFiles(own, library, {user == nullptr ? "" : user->pw_dir});
+  Environment process = CopyProcessEnvironment();
+  ConfFiles files = ReadConfFiles(process, library);
   for (const std::string& warning : files.warnings) SayProgress(warning, true);
-
-  Job job{library, WithConfFiles(own, files.contents)};
-  files.contents.insert(files.contents.begin(), own);
-  for (const Environment& origin : files.contents) {
-    if (const auto setting = FindVariable(origin, "NCCL_ENV_PLUGIN"))
-      job.plugin_settings.emplace_back(*setting);
-  }
-  return job;
+  return {WithConfFiles(process, files.contents), library, process, std::move(files.contents)};
 }
 
 Result<Job> DescribeJob(const std::string& library_name) {
@@ -31,22 +17,40 @@ Result<Job> DescribeJob(const std::string& library_name) {
   return DescribeJob(*library);
 }
 
-Result<Resolution> ResolveJob(const Job& job, const LoadResult& load) {
-  if (!load.snapshot.ok()) return load.snapshot.error();
-  const Node node{load.facts, job.library.kind, job.library.VersionText(),
-                  job.has_default_net_plugin};
-  Result<Resolution> resolution = Resolve(*load.snapshot, load.settings, job.environment, node);
-  if (!resolution.ok()) return resolution;
-  for (const std::string& warning : resolution->warnings) SayProgress(warning, true);
-  return resolution;
+Result<Decision> DecideAloud(const LoadResult& load, const Variables& variables,
+                             Deliverer deliverer) {
+  Result<Decision> decision = Decide(load, variables, deliverer);
+  if (decision.ok()) {
+    for (const std::string& warning : decision->warnings) SayProgress(warning, true);
+  }
+  return decision;
 }
 
-std::string NeedsLibrary(const std::vector<Answer>& answers) {
-  std::vector<std::string_view> names;
-  names.reserve(answers.size());
-  for (const Answer& answer : answers) names.push_back(answer.name);
-  return Concat("the library's version decides ", Printable(Join(names, ", "), 1000),
-                "; give --nccl, or nccl:VERSION or rccl:VERSION in NCCL_ENV_VAULT_FACTS");
+Outlook Foresee(const Job& job, Deliverer deliverer, const LoadOptions& options) {
+  LoadResult load = Load(job, options);
+  Variables variables = Variables::Of(job, load.settings.hand_over);
+  Result<Decision> decision = DecideAloud(load, variables, deliverer);
+  // Moving them leaves the layers and the values where they are.
+  return {std::move(load), std::move(variables), std::move(decision)};
+}
+
+void SayWhatStaysOut(const Resolution& resolution, Deliverer deliverer) {
+  std::vector<std::string_view> settings;
+  std::vector<std::string_view> others;
+  for (const Answer& answer : resolution.answers) {
+    if (answer.route == Route::kEnvironment || (answer.entry == nullptr && !answer.Overrules()))
+      continue;
+    // The plugin serves what is asked of it, which may be any name that is not known.
+    const bool is_served = AsksThePlugin(answer.reader) || answer.reader == Reader::kUnknown ||
+                           resolution.need_version.contains(answer.name);
+    if (answer.reader == Reader::kThisPlugin) {
+      settings.push_back(answer.name);
+    } else if (deliverer == Deliverer::kCommand || !is_served) {
+      others.push_back(answer.name);
+    }
+  }
+  SayLeftOut(settings, kSettingsStayOut);
+  SayLeftOut(others, "to pass them on, list them in NCCL_ENV_VAULT_EXPORT");
 }
 
 }  // namespace env_vault

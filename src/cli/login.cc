@@ -1,24 +1,19 @@
 #include "cli/commands.h"
 #include "cli/console.h"
-#include "source/vault/vault_source.h"
+#include "load/load.h"
 
 namespace env_vault {
 
 Status RunLogin(const Job& job) {
-  Reporter reporter(SayProgress);
-  Settings settings;
-  Status status = ParseSettings(job.environment, reporter, settings);
-  const auto print_token = [](Client& client) -> Status {
+  const auto print_token = [](Client& client, const Settings& /*settings*/) -> Status {
     if (client.token.text.empty())
       return BadSetting("there is no token; set NCCL_ENV_VAULT_AUTH, or NCCL_ENV_VAULT_TOKEN_FILE");
     Status printed = Print(WipedText(client.token.text).Append('\n').view());
     if (printed.ok()) client.token = {};
     return printed;
   };
-  if (status.ok()) status = WithVault(settings, reporter, print_token);
-  if (status.ok()) return status;
-  return Error{status.error().kind,
-               "could not log in: " + WithNamesAsSet(status.error().message, settings)};
+  const auto failed = [](const std::string& /*paths*/) { return "could not log in"; };
+  return WithVault(job, {Purpose::kChange, SayProgress}, failed, print_token);
 }
 
 }  // namespace env_vault

@@ -61,6 +61,7 @@ NCCL_ENV_VAULT_PATH and the others in nccl-vault(1). It exits with 0 on success,
 and 2 on wrong usage.)");
     AddChangeCommands();
     AddJobCommands();
+    AddLaunchCommands();
     AddExplainCommand();
   }
 
@@ -155,22 +156,47 @@ and 2 on wrong usage.)");
 
     AddForJob("pin", "Print the paths with their current versions",
               "NCCL_ENV_VAULT_PINNED=$(nccl-vault pin) && export NCCL_ENV_VAULT_PINNED", RunPin);
+  }
 
-    AddForJob("env", "Print the entries for a shell or an nccl.conf",
-              "settings=$(nccl-vault env) && eval \"$settings\"",
-              [this](const Job& job) {
-                return RunEnv(job, format_ == "sh" ? EnvFormat::kShell : EnvFormat::kConf);
-              })
-        ->add_option("--format", format_, "The default is sh")
-        ->check(CLI::IsMember({"sh", "conf"}));
+  void AddLaunchCommands() {
+    constexpr char kPluginHelp[] =
+        "Hand over to the plugin: the job gets all its settings or stops";
+    CLI::App* env = AddForJob(
+        "env", "Print the entries for a shell, an nccl.conf or a TaskProlog",
+        "settings=$(nccl-vault env --plugin) && eval \"$settings\"", [this](const Job& job) {
+          return with_plugin_ ? RunEnvWithPlugin(job, env_) : RunEnv(job, env_);
+        });
+    CLI::Option* plugin = env->add_flag("--plugin", with_plugin_, kPluginHelp);
+    CLI::Option* format =
+        env->add_option("--format", env_.format,
+                        "The default is sh. A hand-over also has slurm and container, but no conf")
+            ->check(CLI::IsMember({"sh", "conf", "slurm", "container"}));
+    CLI::Option* job_script =
+        env->add_option("--job-script", env_.job_script,
+                        "For the Slurm prologue: hand over to the whole job of this script")
+            ->type_name("PID")
+            ->transform(AtLeast(1))
+            ->needs(plugin)
+            ->excludes(format);
+    env->add_flag("--receive", env_.receive,
+                  "For the Slurm prologue: keep the read on stdin, and list the entries that are "
+                  "another node's")
+        ->needs(plugin)
+        ->excludes(format, job_script);
+    env->add_option("--leave-out", env_.left_out,
+                    "For the Slurm prologue: leave these entries to each node's plugin")
+        ->type_name("NAME")
+        ->needs(plugin);
 
     CLI::App* exec =
         AddForJob("exec", "Become a command that gets the entries",
                   "nccl-vault exec --plugin -- torchrun train.py", [this](const Job& job) {
+                    if (withdraws_) return RunExecForAnotherJob(command_);
                     return with_plugin_ ? RunExecWithPlugin(job, command_) : RunExec(job, command_);
                   });
-    exec->add_flag("--plugin", with_plugin_,
-                   "Put the plugin in charge, and stop a rank that loses it");
+    exec->add_flag("--withdraw", withdraws_,
+                   "Give it none of this job's hand-over, pin and token, as for a nested sbatch")
+        ->excludes(exec->add_flag("--plugin", with_plugin_, kPluginHelp));
     // Parse takes what follows `--` itself; this catches a command given without it.
     exec->add_option("COMMAND", misplaced_, "The command and its arguments, after --");
   }
@@ -182,7 +208,7 @@ and 2 on wrong usage.)");
                   [this](const Job& job) { return RunExplain(job, explain_); });
     explain->add_option(
         "SOURCE", explain_.sources,
-        "A folder, a file or a log; - for stdin; the default is NCCL_ENV_VAULT_REPORT");
+        "A folder, a file or a log; - for stdin; by default the folder that jobs write to");
     explain->add_option("--job", explain_.job, "Only this job")->type_name("JOB")->check(NotEmpty);
     const auto take_layer = [this](const std::string& text) {
       const Result<SecretPath> layer = ParseSecretPath(text);
@@ -229,6 +255,10 @@ and 2 on wrong usage.)");
     if (!chosen_) throw CLI::RequiredError("A command");
     if (app_.got_subcommand("exec") && (command_ == nullptr || !misplaced_.empty()))
       throw CLI::RequiredError("-- COMMAND");
+    if (env_.format != "sh" && (env_.format == "conf") == with_plugin_) {
+      throw CLI::ValidationError("--format " + env_.format,
+                                 with_plugin_ ? "it excludes --plugin" : "it needs --plugin");
+    }
   }
 
   CLI::App app_{"Checks and uses the NCCL settings that nccl-env-vault reads from Vault.",
@@ -238,7 +268,8 @@ and 2 on wrong usage.)");
   bool with_plugin_ = false;
   CheckOptions check_;
   ShowOptions show_;
-  std::string format_ = "sh";
+  bool withdraws_ = false;
+  EnvOptions env_;
   char** command_ = nullptr;
   std::vector<std::string> misplaced_;
   std::string file_;

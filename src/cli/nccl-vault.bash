@@ -11,7 +11,7 @@ _nccl_vault() {
     # With no choices, bash completes file names.
     case ${COMP_WORDS[1]}:$previous in
       *:--nccl) ;;
-      *:--ignore | *:--cas | *:-n | *:--job | *:--using) ;;
+      *:--ignore | *:--cas | *:--job-script | *:--leave-out | *:-n | *:--job | *:--using) ;;
       lint:*) options='--nccl --ignore --json --help' ;;
       diff:*) options='--nccl --prune --reveal --exit-code --json --help' ;;
       apply:*) options='--nccl --prune --reveal --cas --yes --ignore --help' ;;
@@ -21,10 +21,10 @@ _nccl_vault() {
       check:*) choices='--nccl --strict --record --ignore --json --help' ;;
       show:*) choices='--nccl --all --reveal --json --help' ;;
       pin:* | login:*) choices='--nccl --help' ;;
-      env:--format) choices='sh conf' ;;
-      env:*) choices='--nccl --format --help' ;;
+      env:--format) choices='sh conf slurm container' ;;
+      env:*) choices='--plugin --nccl --format --job-script --receive --leave-out --help' ;;
       exec:--) mapfile -t COMPREPLY < <(compgen -c -- "$word") && return ;;
-      exec:*) [[ " ${COMP_WORDS[*]:0:COMP_CWORD} " == *' -- '* ]] || choices='-- --plugin --nccl --help' ;;
+      exec:*) [[ " ${COMP_WORDS[*]:0:COMP_CWORD} " == *' -- '* ]] || choices='-- --plugin --withdraw --nccl --help' ;;
     esac
   fi
   [[ $word != -* ]] || choices+=$options

@@ -6,11 +6,8 @@
 
 namespace env_vault {
 
-Status RunPin(Job job) {
-  // A job submitted from inside another inherits both, and must get today's versions.
-  job.environment.erase("NCCL_ENV_VAULT_PINNED");
-  job.environment.erase("NCCL_ENV_VAULT_CACHE_DIR");
-  const LoadResult load = Load(job.environment, SayProgress);
+Status RunPin(const Job& job) {
+  const LoadResult load = Load(job, {Purpose::kNewest, SayProgress});
   if (!load.snapshot.ok()) return load.Failure();
   const std::vector<SecretPath> pins = load.snapshot->Paths();
   for (const SecretPath& pin : pins) {

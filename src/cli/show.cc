@@ -1,19 +1,14 @@
-#include <algorithm>
-
 #include "base/printable.h"
 #include "base/text.h"
 #include "cli/commands.h"
 #include "cli/console.h"
-#include "host/guard.h"
-#include "load/load.h"
 
 namespace env_vault {
 namespace {
 
 std::vector<std::string> Shadowed(const Answer& answer) {
-  std::vector<std::string> origins(answer.origins.size() - 1);
-  std::transform(answer.origins.begin() + 1, answer.origins.end(), origins.begin(), DescribeOrigin);
-  return origins;
+  const std::vector<std::string> sources = answer.Sources();
+  return {sources.begin() + 1, sources.end()};
 }
 
 Status PrintJson(const Snapshot& snapshot, const Resolution& resolution, bool reveal) {
@@ -24,10 +19,11 @@ Status PrintJson(const Snapshot& snapshot, const Resolution& resolution, bool re
   }
   Json entries = Json::Array();
   for (const Answer& answer : resolution.answers) {
+    const Value value = answer.InEffect();
     entries.Add(Json::Object(
         {{"name", AsJsonString(answer.name)},
-         {"value", reveal && answer.value ? AsJsonString(*answer.value) : Json()},
-         {"source", AsJsonString(DescribeOrigin(answer.origins.front()))},
+         {"value", reveal && value ? AsJsonString(*value) : Json()},
+         {"source", AsJsonString(answer.Sources().front())},
          {"shadows", StringsAsJson(Shadowed(answer))},
          {"entry", answer.entry == nullptr ? Json() : Json::String(answer.entry->name)},
          {"locked", Json::Boolean(answer.lock != nullptr)}}));
@@ -35,7 +31,7 @@ Status PrintJson(const Snapshot& snapshot, const Resolution& resolution, bool re
   Json locks = Json::Array();
   for (const auto& [layer, pattern] : resolution.locks) {
     locks.Add(Json::Object(
-        {{"pattern", Json::String(pattern)}, {"source", AsJsonString(DescribeOrigin(layer))}}));
+        {{"pattern", Json::String(pattern)}, {"source", AsJsonString(NameOfLayer(*layer))}}));
   }
   return Print(Json::Object({{"layers", layers}, {"entries", entries}, {"locks", locks}}));
 }
@@ -54,15 +50,15 @@ Status PrintTable(const Resolution& resolution, bool reveal) {
   std::vector<std::vector<std::string>> lines = {{"NAME", "SOURCE", "SHADOWS", "WHY", "VALUE"}};
   for (const Answer& answer : resolution.answers) {
     std::string value = "(unset)";
-    if (answer.value) value = reveal ? Printable(*answer.value, SIZE_MAX) : kMasked;
+    if (const Value set = answer.InEffect()) value = reveal ? Printable(*set, SIZE_MAX) : kMasked;
     const std::string shadows = Printable(Join(Shadowed(answer), ","), SIZE_MAX);
-    lines.push_back({Printable(answer.name), Printable(DescribeOrigin(answer.origins.front())),
+    lines.push_back({Printable(answer.name), Printable(answer.Sources().front()),
                      shadows.empty() ? "-" : shadows, Why(answer), value});
   }
   for (const auto& [layer, pattern] : resolution.locks) {
     if (pattern.ends_with('*'))
       lines.push_back(
-          {pattern, Printable(DescribeOrigin(layer)), "-", "locked", "(any other is unset)"});
+          {pattern, Printable(NameOfLayer(*layer)), "-", "locked", "(any other is unset)"});
   }
   if (resolution.facts.empty() && resolution.locks.empty()) {
     for (auto& line : lines) line.erase(line.end() - 2);
@@ -73,18 +69,19 @@ Status PrintTable(const Resolution& resolution, bool reveal) {
 }  // namespace
 
 Status RunShow(const Job& job, const ShowOptions& options) {
-  const LoadResult load = Load(job.environment, SayProgress);
-  Result<Resolution> resolution = ResolveJob(job, load);
-  if (!resolution.ok()) return load.Failure(resolution.error());
-  if (!resolution->facts.empty()) Say("goes by the facts: " + DescribeFacts(resolution->facts));
-  if (!resolution->by_version.empty()) SayProgress(NeedsLibrary(resolution->by_version), true);
+  auto [load, variables, decision] = Foresee(job, Deliverer::kPlugin);
+  if (!decision.ok()) return load.Failure(decision.error());
+  if (!decision->facts.empty()) Say("goes by the facts: " + DescribeFacts(decision->facts));
+  std::erase_if(decision->answers, [](const Answer& answer) { return !answer.IsInSecret(); });
   if (options.all) {
-    for (const OutsideAnswer& other : AnswerOtherParameters(*resolution, job.environment))
-      resolution->answers.push_back(
-          {.name = std::string(other.name), .value = other.value, .origins = {nullptr}});
+    for (const OutsideAnswer& other : AnswerOtherParameters(*decision, variables)) {
+      decision->answers.push_back({.name = std::string(other.name),
+                                   .decider = Decider::kEnvironment,
+                                   .value = other.value});
+    }
   }
-  return options.json ? PrintJson(*load.snapshot, *resolution, options.reveal)
-                      : PrintTable(*resolution, options.reveal);
+  return options.json ? PrintJson(*load.snapshot, *decision, options.reveal)
+                      : PrintTable(*decision, options.reveal);
 }
 
 }  // namespace env_vault

@@ -9,6 +9,9 @@ namespace env_vault {
 inline constexpr char kGuardName[] = "NCCL_GRAPH_FILE";
 inline constexpr char kGuardValue[] = "/nccl-env-vault-was-not-loaded";
 
+// Apptainer's --containall drops every other variable, and the job would run on without the plugin.
+inline constexpr char kContainerGuardName[] = "APPTAINERENV_NCCL_GRAPH_FILE";
+
 inline bool IsGuard(std::string_view name, std::string_view value) {
   return name == kGuardName && value == kGuardValue;
 }

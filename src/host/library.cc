@@ -3,8 +3,18 @@
 #include <dlfcn.h>
 
 #include "base/signals.h"
+#include "base/text.h"
 
 namespace env_vault {
+
+std::string HostLibrary::VersionText() const {
+  const int64_t major = version < 10000 ? 1000 : 10000;  // The code grew a digit with 2.9.
+  return Concat(version / major, ".", version % major / 100, ".", version % 100);
+}
+
+std::string HostLibrary::Describe() const {
+  return (kind == Library::kRccl ? "RCCL " : "NCCL ") + VersionText();
+}
 
 Library LibraryOf(void* handle) {
   const bool is_rccl =

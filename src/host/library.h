@@ -1,9 +1,22 @@
 #pragma once
 
+#include <cstdint>
+#include <string>
+
 namespace env_vault {
 
 // A command that is given no --nccl cannot know which library the job will use.
 enum class Library { kUnknown, kNccl, kRccl };
+
+// The NCCL or RCCL of a job.
+struct HostLibrary {
+  Library kind = Library::kUnknown;
+  int64_t version = 0;  // ncclGetVersion's code, as 23203.
+  std::string path;
+
+  std::string VersionText() const;
+  std::string Describe() const;  // "NCCL 2.32.3"
+};
 
 // Tells them apart by what they export, since either may be installed under any file name.
 Library LibraryOf(void* handle);

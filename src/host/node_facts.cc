@@ -12,6 +12,12 @@ namespace {
 
 constexpr size_t kMaxFileBytes = 64 << 10;
 
+utsname Uname() {
+  utsname system{};
+  uname(&system);
+  return system;
+}
+
 std::string LineAfter(std::string_view marker, const std::string& file) {
   const Result<WipedText> text = ReadFile(file, kMaxFileBytes);
   return std::string(text.ok() ? Trim(RestOfLineAfter(marker, text->view())) : "");
@@ -40,14 +46,24 @@ std::string Read(Fact fact, const std::string& root) {
     return nvidia.empty() ? FirstInFolder(root + "/sys/class/drm", "device/product_name", "")
                           : nvidia;
   }
-  utsname system{};
-  uname(&system);
-  const std::string host = system.nodename;
+  const std::string host = HostName();
   if (fact == Fact::kHost) return host.substr(0, host.find('.'));
-  return fact == Fact::kArch ? system.machine : "";
+  return fact == Fact::kArch ? Uname().machine : "";
 }
 
 }  // namespace
+
+std::string HostName() { return Uname().nodename; }
+
+bool NodeHas(Fact fact, const std::string& root) {
+  if (fact != Fact::kGpu) return fact == Fact::kProduct;
+  // A container has the device files of its GPUs, even if /proc and /sys hide them.
+  const auto is_gpu = [](std::string_view name) {
+    return name == "kfd" || (name.starts_with("nvidia") && ParseDecimal(name.substr(6)));
+  };
+  return std::ranges::any_of(ListFolder(root + "/dev"), is_gpu) ||
+         !ListFolder(root + "/proc/driver/nvidia/gpus").empty();
+}
 
 std::vector<std::string> ReadNodeFact(Fact fact, const std::string& root) {
   const std::string value = Read(fact, root);

@@ -79,20 +79,22 @@ std::string ProxyHost(const std::string& text) {
   return HostOf(parsed.get());
 }
 
+std::string PercentEncode(std::string_view text) {
+  const CurlText encoded(curl_easy_escape(nullptr, std::string(text).c_str(), 0), curl_free);
+  if (!encoded) throw std::bad_alloc();
+  return encoded.get();
+}
+
 std::string EncodePath(std::string_view path) {
   std::vector<std::string> segments;
-  for (const std::string_view segment : Split(path, '/')) {
-    const CurlText encoded(
-        curl_easy_escape(nullptr, segment.data(), static_cast<int>(segment.size())), curl_free);
-    if (!encoded) throw std::bad_alloc();
-    segments.emplace_back(encoded.get());
-  }
+  for (const std::string_view segment : Split(path, '/'))
+    segments.push_back(PercentEncode(segment));
   return Join(segments, "/");
 }
 
-std::string DecodePath(std::string_view path) {
+std::string PercentDecode(std::string_view text) {
   int size = 0;
-  const CurlText decoded(curl_easy_unescape(nullptr, std::string(path).c_str(), 0, &size),
+  const CurlText decoded(curl_easy_unescape(nullptr, std::string(text).c_str(), 0, &size),
                          curl_free);
   if (!decoded) throw std::bad_alloc();
   return {decoded.get(), static_cast<size_t>(size)};

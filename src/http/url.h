@@ -25,8 +25,10 @@ Result<Url> ParseUrl(const std::string& text);
 // none.
 std::string ProxyHost(const std::string& text);
 
+std::string PercentEncode(std::string_view text);
+std::string PercentDecode(std::string_view text);
+
 // Percent-encodes all of `path` but its slashes.
 std::string EncodePath(std::string_view path);
-std::string DecodePath(std::string_view path);
 
 }  // namespace env_vault

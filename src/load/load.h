@@ -1,18 +1,34 @@
 #pragma once
 
+#include <functional>
+
 #include "base/clock.h"
 #include "base/progress.h"
+#include "host/job.h"
+#include "resolve/resolve.h"
 #include "settings/settings.h"
 #include "snapshot/snapshot.h"
+#include "source/vault/client.h"
 
+// The only way in, for the plugin and every command.
 namespace env_vault {
 
-// This is all that happened in one load.
+struct LoadOptions {
+  Purpose purpose = Purpose::kJob;
+  Reporter::Listener listener = nullptr;
+  // It runs on good settings, before anything is read.
+  std::function<Status(Settings&)> prepare;
+  Clock* clock = &system_clock;
+};
+
+// All that happened in one load.
 struct LoadResult {
   Settings settings;
+  std::string printable_paths;
   Progress progress;
   Result<Snapshot> snapshot = Snapshot();
-  Facts facts;  // These are the ones that the snapshot uses and the settings do not give.
+  Node node;
+  bool was_kept = false;  // A launcher had left the snapshot on this node.
 
   // After a failure, gives its line: "could not read secret/nccl: CAUSE".
   Error Failure() const { return Failure(snapshot.error()); }
@@ -20,8 +36,17 @@ struct LoadResult {
 };
 
 // Parses the settings and fetches the snapshot, within their deadline and on a thread of its own.
-// The plugin and every command come in here. It throws only std::bad_alloc.
-LoadResult Load(const Environment& environment, Reporter::Listener listener = nullptr,
-                Clock& clock = system_clock);
+// It throws only std::bad_alloc.
+LoadResult Load(const Job& job, const LoadOptions& options = {});
+
+// The name of the folder in which this node's launchers of one job meet, or nothing if they cannot.
+std::string SharedFolderName(const Settings& settings);
+std::string HandOverFolderName(const Launch& launch, std::string_view id);
+
+// For the commands that do more than load: logs in, and lends `task` a client. An error on the way
+// there starts with what `failed` gives for the paths.
+Status WithVault(const Job& job, const LoadOptions& options,
+                 const std::function<std::string(const std::string& paths)>& failed,
+                 const std::function<Status(Client&, const Settings&)>& task);
 
 }  // namespace env_vault

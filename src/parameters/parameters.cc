@@ -1,38 +1,34 @@
 #include "parameters/parameters.h"
 
 #include <algorithm>
+#include <array>
 
 #include "settings/settings.h"
 
 namespace env_vault {
 namespace {
 
-constexpr Parameter Row(const std::array<std::string_view, 7>& columns) {
-  const auto& [name, kind, releases, rccl, net, value, ranks] = columns;
+constexpr Parameter Row(const std::array<std::string_view, 6>& columns) {
+  const auto& [name, kind, releases, rccl, value, ranks] = columns;
   Reader reader = Reader::kLateGetenv;
   if (kind == "integer") reader = Reader::kNcclInteger;
   if (kind == "text") reader = Reader::kNcclText;
   if (kind == "early") reader = Reader::kNcclEarly;
-  return {name,
-          reader,
-          rccl == "getenv",
-          net == "getenv",
-          ranks == "equal",
+  if (kind == "fabric") reader = Reader::kFabric;
+  if (kind == "process") reader = Reader::kProcess;
+  return {name, reader, releases != "-" || rccl != "-", ranks == "equal",
           value == "-" ? std::string_view() : value};
 }
 
 // The build makes parameter_rows.inc from parameters.tsv.
 constexpr Parameter kParameters[] = {
-#include <array>
-
 #include "parameter_rows.inc"
 };
 static_assert(std::ranges::is_sorted(kParameters, {}, &Parameter::name));
 
-// The net and tuner plugins of the cloud vendors and HPC-X read these, or libfabric below them, or
+// The net and tuner plugins of the cloud vendors and HPC-X read these, or
 // NVIDIA's profiler plugins, or RCCL.
 constexpr std::string_view kLateGetenvNames[] = {
-    "FI_*",
     "OFI_NCCL_*",
     "NCCL_OFI_*",
     "NCCL_FASTRAK_*",
@@ -59,8 +55,8 @@ constexpr std::string_view kLateGetenvNames[] = {
     "NPKIT_DUMP_DIR",
 };
 
-// PyTorch reads these, also under its older names, and so do MPI, UCX, the GPU runtimes and the
-// loader.
+// PyTorch reads these, also under its older names, and so do MPI, UCX, Gloo, NVSHMEM, the GPU
+// runtimes and the loader.
 constexpr std::string_view kProcessNames[] = {
     "TORCH_*",
     "PYTORCH_*",
@@ -71,9 +67,12 @@ constexpr std::string_view kProcessNames[] = {
     "OMPI_*",
     "PMIX_*",
     "MPICH_*",
+    "MPIR_CVAR_*",
     "I_MPI_*",
     "UCX_*",
     "UCC_*",
+    "GLOO_*",
+    "NVSHMEM_*",
     "HSA_*",
     "HIP_*",
     "ROCR_*",
@@ -81,8 +80,7 @@ constexpr std::string_view kProcessNames[] = {
     "LD_*",
 };
 
-constexpr std::string_view kPassedByDefault[] = {"NCCL_*", "RCCL_*", "TORCH_NCCL_*", "OFI_NCCL_*",
-                                                 "FI_*",   "UCX_*",  "HSA_*"};
+constexpr std::string_view kMagicName = "NCCL_SOCKET_MAGIC";
 
 bool AnyMatches(std::span<const std::string_view> patterns, std::string_view name) {
   return std::ranges::any_of(patterns, [name](auto one) { return MatchesPattern(one, name); });
@@ -100,6 +98,7 @@ const Parameter* FindParameter(std::string_view name) {
 Reader ReaderOf(std::string_view name) {
   if (IsSettingName(name)) return Reader::kThisPlugin;
   if (const Parameter* parameter = FindParameter(name)) return parameter->reader;
+  if (name.starts_with("FI_")) return Reader::kFabric;
   if (AnyMatches(kLateGetenvNames, name)) return Reader::kLateGetenv;
   return AnyMatches(kProcessNames, name) ? Reader::kProcess : Reader::kUnknown;
 }
@@ -109,21 +108,29 @@ bool RanksMustAgree(std::string_view name) {
   return parameter != nullptr && parameter->ranks_must_agree;
 }
 
+bool HasHostPrefix(std::string_view name) {
+  return name.starts_with("NCCL_") || name.starts_with("RCCL_");
+}
+
+bool IsKnownTuning(std::string_view name) {
+  const Reader reader = ReaderOf(name);
+  return reader != Reader::kUnknown && reader != Reader::kThisPlugin && IsVariableName(name) &&
+         !name.starts_with("LD_") && name != kMagicName;
+}
+
+bool IsTuning(std::string_view name, const ExportList& list) {
+  if (list.names.Matches(name)) return IsVariableName(name) && !IsSettingName(name);
+  return list.has_known_names && IsKnownTuning(name);
+}
+
+bool IsPassedWithoutPlugin(std::string_view name, const ExportList& list) {
+  return IsTuning(name, list) ||
+         (list.has_host_names && HasHostPrefix(name) && !IsSettingName(name));
+}
+
 bool IsPublic(std::string_view name, std::string_view value) {
-  return FindParameter(name) != nullptr && name != "NCCL_SOCKET_MAGIC" &&
+  return (name == kLockListName || (FindParameter(name) != nullptr && name != kMagicName)) &&
          Trim(value).find_first_of("\r\n") == std::string_view::npos;
 }
-
-bool AutoExports(std::string_view name) {
-  const Parameter* parameter = FindParameter(name);
-  if (parameter == nullptr) return AnyMatches(kLateGetenvNames, name);
-  return parameter->also_rccl || parameter->also_net_plugins;
-}
-
-bool AutoPasses(std::string_view name) {
-  return PassedByDefault(name) || (ReaderOf(name) != Reader::kUnknown && !name.starts_with("LD_"));
-}
-
-bool PassedByDefault(std::string_view name) { return AnyMatches(kPassedByDefault, name); }
 
 }  // namespace env_vault

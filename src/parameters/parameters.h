@@ -3,7 +3,12 @@
 #include <span>
 #include <string_view>
 
+#include "settings/name_filter.h"
+
 namespace env_vault {
+
+// The entry that lists the names that its layer locks. It is never served.
+inline constexpr std::string_view kLockListName = "NCCL_ENV_LOCKED";
 
 // Says who reads a name, and how.
 enum class Reader {
@@ -13,6 +18,7 @@ enum class Reader {
   kNcclEarly,    // NCCL fixes it before it loads the plugin.
   kThisPlugin,   // It is a setting, which the plugin reads before the secret.
   kLateGetenv,   // RCCL, or a plugin that the host loads after ours, reads it with getenv alone.
+  kFabric,       // libfabric reads it once: for MPI before NCCL starts, or for a net plugin after.
   kProcess,      // Something reads it with getenv before NCCL starts.
 };
 
@@ -24,14 +30,12 @@ inline bool ReadsBeforePlugins(Reader reader) {
   return reader == Reader::kNcclEarly || reader == Reader::kProcess;
 }
 
-// Whoever else reads a parameter does so with plain getenv, after the plugin's init.
 struct Parameter {
   std::string_view name;
   Reader reader;
-  bool also_rccl;
-  bool also_net_plugins;
+  bool is_hosts;  // NCCL or RCCL itself has the name.
   bool ranks_must_agree;
-  std::string_view value_rule;  // It is a grammar's name or a range, or is empty.
+  std::string_view value_rule;  // A grammar's name, a range, or nothing.
 };
 
 // Gives the rows of parameters.tsv, in the order of their names.
@@ -43,15 +47,18 @@ const Parameter* FindParameter(std::string_view name);
 Reader ReaderOf(std::string_view name);
 bool RanksMustAgree(std::string_view name);
 
-// Says whether the value is one that NCCL prints itself. Every other value is secret. So is one of
-// several lines, since a stray quote in a file makes the next entries part of it.
+// Says whether `name` starts as those of NCCL and RCCL do.
+bool HasHostPrefix(std::string_view name);
+
+// A tuning name is put into the environment. Any other is private, and stays in the table.
+bool IsKnownTuning(std::string_view name);
+bool IsTuning(std::string_view name, const ExportList& list);
+
+// Plain `env` and `exec` pass on more, since no plugin will serve it.
+bool IsPassedWithoutPlugin(std::string_view name, const ExportList& list);
+
+// Says whether records and differences may show the value. One of several lines is never public,
+// since a stray quote in a file makes the next entries part of it.
 bool IsPublic(std::string_view name, std::string_view value);
-
-// These say what the word `auto` of NCCL_ENV_VAULT_EXPORT covers: in init, and in `env` and `exec`.
-bool AutoExports(std::string_view name);
-bool AutoPasses(std::string_view name);
-
-// Says whether `env` and `exec` pass `name` on when NCCL_ENV_VAULT_EXPORT is not set.
-bool PassedByDefault(std::string_view name);
 
 }  // namespace env_vault

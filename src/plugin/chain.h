@@ -13,6 +13,8 @@ namespace env_vault {
 
 // This is who called init, and with what.
 struct Caller {
+  HostLibrary Host() const { return {library, major * 10000 + minor * 100 + patch}; }
+
   Library library;
   uint8_t major, minor, patch;
   const char* suffix;

@@ -1,116 +1,99 @@
 #include "plugin/delivery.h"
 
 #include <cstdio>
-#include <map>
 
 #include "base/printable.h"
 #include "base/signals.h"
 #include "base/text.h"
-#include "load/load.h"
+#include "host/conf_files.h"
+#include "load/decision.h"
 #include "plugin/environ_export.h"
-#include "plugin/record.h"
 #include "plugin/table.h"
+#include "record/compose.h"
 
 namespace env_vault {
 namespace {
 
 constexpr size_t kLongestEnding = 64;
 
-std::string VersionOf(const Caller& caller) {
-  return Concat(caller.major, ".", caller.minor, ".", caller.patch);
+// The library has put its conf files into the environment already. They are needed again only for
+// what the environment has hidden: a node's facts, and the values under those of a hand-over.
+Job DescribeOwnJob(const Caller& caller) {
+  Job job{CopyProcessEnvironment(), caller.Host()};
+  job.process = job.environment;
+  if (job.process.contains(kFactsName) || job.process.contains(kNoteName))
+    job.conf_files = ReadConfFiles(job.process, job.library).contents;
+  return job;
 }
 
-std::string DescribeSnapshot(const Snapshot& snapshot, size_t names) {
-  const std::string paths = Printable(FormatSecretPaths(snapshot.Paths()), 700);
-  const std::optional<Duration> age = snapshot.cache_age;
+std::string DescribeSnapshot(const LoadResult& load, size_t names) {
+  const std::string paths = Printable(FormatSecretPaths(load.snapshot->Paths()), 700);
+  const std::optional<Duration> age = load.snapshot->cache_age;
   return Concat("loaded ", names, " entries from ", paths,
-                age ? Concat(" (from the node cache, ", FormatDuration(*age), " old)") : "");
+                age ? Concat(" (from the ", load.was_kept ? "hand-over" : "node cache", ", ",
+                             FormatDuration(*age), " old)")
+                    : "");
 }
 
-std::set<std::string> NamesSetSince(const Environment& before) {
-  std::set<std::string> names;
-  for (const auto& [name, value] : CopyProcessEnvironment()) {
-    if (FindVariable(before, name) != value) names.insert(name);
-  }
-  return names;
-}
-
-Status Apply(const Snapshot& snapshot, const Resolution& resolution, Delivery& delivery) {
-  Result<Arena> table = Table::Build(resolution);
+Status Apply(const LoadResult& load, const Decision& decision, Delivery& delivery) {
+  Result<Arena> table = Table::Build(decision);
   if (!table.ok()) return table.error();
 
-  std::map<Conflict, std::vector<std::string_view>> by_conflict;
-  std::map<Export, std::vector<std::string_view>> by_export;
-  std::vector<const Answer*> exported;
-  std::vector<std::string_view> conditional;
-  for (const Answer& answer : resolution.answers) {
-    by_conflict[answer.conflict].push_back(answer.name);
-    if (answer.by_plugin == Export::kYes) exported.push_back(&answer);
+  std::vector<const Answer*> changes;
+  std::vector<std::string_view> conditional, locks, yielded, exported;
+  for (const Answer& answer : decision.answers) {
+    if (answer.NeedsExport() && answer.present != answer.value) changes.push_back(&answer);
     if (answer.entry == nullptr) continue;
-    by_export[answer.by_plugin].push_back(answer.name);
-    const bool was_read_already = ReadsBeforePlugins(answer.reader) && answer.reaches_reader;
-    if (answer.by_plugin != Export::kYes && !was_read_already)
-      delivery.watched_names.push_back(answer.name);
     if (answer.entry->name != answer.name) conditional.push_back(answer.entry->name);
+    if (answer.Yields()) yielded.push_back(answer.name);
+    if (answer.NeedsExport()) exported.push_back(answer.name);
+    if (answer.route == Route::kTable && (!answer.is_read_already || answer.IsLate()))
+      delivery.watched_names.push_back(answer.name);
   }
-  std::vector<std::string_view> locks;
-  locks.reserve(resolution.locks.size());
-  for (const Lock& lock : resolution.locks) locks.push_back(lock.pattern);
-  const std::string loaded = DescribeSnapshot(snapshot, resolution.CountEntries());
-  const std::string facts = "goes by the facts: " + DescribeFacts(resolution.facts);
-  const std::string overruled =
-      WarnOfLocks(resolution.answers, [](auto& one) { return one.conflict != Conflict::kTooLate; });
-  const std::pair<const char*, const std::vector<std::string_view>&> lists[] = {
-      {"chose for this node", conditional},
-      {"locks", locks},
-      {"overrides the environment for", by_conflict[Conflict::kSecretWins]},
-      {"yields to the environment for", by_conflict[Conflict::kEnvironmentWins]},
-      {"comes too late for", by_conflict[Conflict::kTooLate]},
-      {"exports", by_export[Export::kYes]},
-      {"never exports what is no variable name", by_export[Export::kBadName]}};
+  locks.reserve(decision.locks.size());
+  for (const Lock& lock : decision.locks) locks.push_back(lock.pattern);
+  const std::string loaded = DescribeSnapshot(load, decision.CountEntries());
+  const std::string facts = "goes by the facts: " + DescribeFacts(decision.facts);
 
-  ExportToEnviron(exported);  // Nothing after this can fail.
+  ExportToEnviron(changes);  // Nothing after this can fail.
   delivery.table.emplace(std::move(*table));
-  delivery.log.Inform(loaded.c_str());
-  if (!resolution.facts.empty()) delivery.log.Inform(facts.c_str());
-  for (const auto& [heading, names] : lists) delivery.log.InformOfNames(heading, names);
-  for (const std::string& warning : resolution.warnings) delivery.log.Warn(warning.c_str());
-  if (!overruled.empty()) delivery.log.Warn(overruled.c_str());
+  const Log& log = delivery.log;
+  log.Inform(loaded.c_str());
+  if (!decision.facts.empty()) log.Inform(facts.c_str());
+  log.InformOfNames("chose for this node", conditional);
+  log.InformOfNames("locks", locks);
+  log.InformOfNames("yields to the environment for", yielded);
+  log.InformOfNames("exports", exported);
+  for (const std::string& warning : decision.warnings) log.Warn(warning.c_str());
   return Ok();
 }
 
 // The next plugin starts whether or not the secret was read.
-Result<Resolution> ChainAndApply(const LoadResult& load, const Environment& environment,
-                                 const Caller& caller, Delivery& delivery) {
-  Node node{load.facts, caller.library, VersionOf(caller)};
+Result<Decision> ChainAndApply(const LoadResult& load, Variables& variables, const Caller& caller,
+                               Delivery& delivery) {
   if (load.settings.Chains()) {
     Status started = StartNext(load.settings.next_plugin, caller, delivery.next, delivery.result);
     if (!started.ok() && load.snapshot.ok()) return started.error();
     if (!started.ok()) delivery.log.Warn(("also found that " + started.error().message).c_str());
-    node.set_by_next = NamesSetSince(environment);
+    // What it has written is there for getenv, but is not the user's own.
+    variables.present = CopyProcessEnvironment();
   }
-  if (!load.snapshot.ok()) return load.snapshot.error();
-  Result<Resolution> resolution = Resolve(*load.snapshot, load.settings, environment, node);
-  const Status applied = resolution.ok() ? Apply(*load.snapshot, *resolution, delivery) : Ok();
+  Result<Decision> decision = Decide(load, variables, Deliverer::kPlugin);
+  const Status applied = decision.ok() ? Apply(load, *decision, delivery) : Ok();
   if (!applied.ok()) return applied.error();
-  return resolution;
+  return decision;
 }
 
 // Nothing that goes wrong here changes what the job gets.
-void Record(const LoadResult& load, const Result<Resolution>& applied,
-            const Environment& environment, const Caller& caller, Duration took,
-            Delivery& delivery) noexcept try {
+void WriteRecord(InitOutcome outcome, Delivery& delivery) noexcept try {
+  const Settings& settings = outcome.load.settings;
+  RecordDestination destination =
+      RecordDestination::Of(settings, settings.hand_over.note.has_value());
+  if (destination.kind == RecordDestination::kNowhere) return;
   const Environment next = AskForParameters(delivery.next);
-  RecordSink sink(load.settings);
-  const InitReport report{
-      .took = took,
-      .library = (caller.library == Library::kRccl ? "rccl " : "nccl ") + VersionOf(caller),
-      .load = load,
-      .applied = applied,
-      .failed = delivery.result != ncclSuccess,
-      .environment = environment,
-      .next = delivery.next.get_env == nullptr ? nullptr : &next};
-  if (sink.Append(InitRecord(report), delivery.log)) delivery.records = std::move(sink);
+  if (delivery.next.get_env != nullptr) outcome.next = &next;
+  RecordSink sink(std::move(destination), settings);
+  if (sink.Append(InitRecord(outcome), delivery.log)) delivery.records = std::move(sink);
 } catch (const std::exception&) {
   delivery.log.Warn("cannot write its record (out of memory)");
 }
@@ -135,14 +118,16 @@ Delivery Deliver(Caller caller) noexcept {
     // NCCL_DEBUG may have been among them.
     const Log& log = delivery.log = Log(caller.logger, caller.library);
     caller.logger = log.LoggerForNext();
-    const LoadResult load = Load(CopyProcessEnvironment());
+    Job job = DescribeOwnJob(caller);
+    const LoadResult load = Load(job);
     required = load.settings.required;
     // Only the host's thread may call its logger, so these lines have waited.
     for (const std::string& line : load.progress.details) log.Inform(line.c_str());
     for (const std::string& line : load.progress.warnings) log.Warn(line.c_str());
     // The host's other threads may have changed the environment during the load.
-    const Environment environment = CopyProcessEnvironment();
-    const Result<Resolution> applied = ChainAndApply(load, environment, caller, delivery);
+    job.process = job.environment = CopyProcessEnvironment();
+    Variables variables = Variables::Of(job, load.settings.hand_over);
+    const Result<Decision> applied = ChainAndApply(load, variables, caller, delivery);
     if (!applied.ok()) {
       std::string line = load.Failure(applied.error()).message;
       line.reserve(line.size() + kLongestEnding);  // Once Fail has decided, nothing may throw.
@@ -150,8 +135,9 @@ Delivery Deliver(Caller caller) noexcept {
                    delivery);
       log.Warn(line.c_str());
     }
-    if (!load.settings.report.empty())
-      Record(load, applied, environment, caller, system_clock.Monotonic() - began, delivery);
+    WriteRecord({system_clock.Monotonic() - began, job.library, load, applied,
+                 delivery.result != ncclSuccess, variables},
+                delivery);
   } catch (const std::exception& exception) {
     char line[256];
     snprintf(line, sizeof(line), "could not read the secret: %s%s", DescribeException(exception),

@@ -51,10 +51,10 @@ void ExportToEnviron(const std::vector<const Answer*>& answers) {
     const std::string prefix = Concat(answer->name, "=");
     const auto same_name = [&](std::string_view old) { return old.starts_with(prefix); };
     const auto old = std::find_if(array.begin(), array.end(), same_name);
-    next->exported.push_back({Concat(prefix, answer->served.value_or("")),
-                              old == array.end() ? nullptr : *old, !answer->served});
+    next->exported.push_back({Concat(prefix, answer->value.value_or("")),
+                              old == array.end() ? nullptr : *old, !answer->value});
     std::erase_if(array, same_name);
-    if (answer->served) array.push_back(next->exported.back().assignment.data());
+    if (answer->value) array.push_back(next->exported.back().assignment.data());
   }
   Publish(std::move(next));
 }

@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "snapshot/resolve.h"
+#include "resolve/resolve.h"
 
 // These make entries visible to plain getenv.
 //

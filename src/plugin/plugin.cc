@@ -5,6 +5,7 @@
 #include <array>
 #include <atomic>
 #include <cstdlib>
+#include <cstring>
 
 #include "base/signals.h"
 #include "host/env_plugin.h"
@@ -13,8 +14,8 @@
 #include "nccl/env_v2.h"
 #include "plugin/delivery.h"
 #include "plugin/life_cycle_lock.h"
-#include "plugin/record.h"
 #include "plugin/table.h"
+#include "record/compose.h"
 
 namespace env_vault {
 namespace {
@@ -23,7 +24,7 @@ namespace {
 // failure and after the last finalize.
 constinit std::atomic<const Table*> published = nullptr;
 constinit std::atomic<decltype(NextPlugin::get_env)> ask_next = nullptr;
-constinit std::array<std::atomic<bool>, kMaxLayers* kMaxEntries> asked_for = {};
+constinit std::array<std::atomic<bool>, Table::kPositions> asked_for = {};
 
 // Each copy of NCCL whose init has returned is one. It changes only under the LifeCycleLock.
 constinit std::atomic<int> users = 0;
@@ -104,19 +105,20 @@ const char* GetEnv(const char* name) {
   if (name == nullptr) return nullptr;
   const Table* table = published.load(std::memory_order_acquire);
   if (table == nullptr) NoteLookUp(name);
-  const auto [value, position, yields] = table == nullptr ? Table::Found() : table->Find(name);
-  if (value == nullptr) {
+  const Table::Found found = table == nullptr ? Table::Found() : table->Find(name);
+  if (!found.is_there) {
     const auto next = ask_next.load(std::memory_order_acquire);
-    const char* other = WithoutGuard(name, next == nullptr ? getenv(name) : next(name));
-    // Most names are unset anyway, and so cost no search of the locks.
-    return other != nullptr && table != nullptr && table->Locks(name) ? nullptr : other;
+    const bool asks_next = next != nullptr && (table == nullptr || !table->Locks(name));
+    return WithoutGuard(name, asks_next ? next(name) : getenv(name));
   }
 
   // It is written once only, so that threads do not fight over the cache line.
-  std::atomic<bool>& asked = asked_for[position];
+  std::atomic<bool>& asked = asked_for[found.position];
   if (!asked.load(std::memory_order_relaxed)) asked.store(true, std::memory_order_relaxed);
-  const char* own = yields ? WithoutGuard(name, getenv(name)) : nullptr;
-  return own != nullptr ? own : value;
+  const char* live = found.follows_program ? WithoutGuard(name, getenv(name)) : nullptr;
+  const bool is_hidden =
+      live != nullptr && found.hidden != nullptr && strcmp(live, found.hidden) == 0;
+  return live == nullptr || is_hidden ? found.value : live;
 }
 
 }  // namespace

@@ -2,14 +2,14 @@
 
 #include <sys/stat.h>
 
-#include <climits>
 #include <memory>
 
 #include "base/file.h"
 #include "base/printable.h"
 #include "base/text.h"
+#include "base/time_text.h"
 #include "base/worker.h"
-#include "plugin/record.h"
+#include "host/node_facts.h"
 
 namespace env_vault {
 namespace {
@@ -17,15 +17,11 @@ namespace {
 Error Obstacle(const char* cause) { return {ErrorKind::kSystem, cause}; }
 
 // The folder may lie in one that others can write, so only a link of ours or of root's is followed.
-Result<FileDescriptor> OpenFolder(const std::string& path) {
+Result<FileDescriptor> OpenFolder(const RecordDestination& destination) {
+  const std::string& path = destination.folder;
   struct stat status {};
   if (lstat(path.c_str(), &status) != 0) {
-    for (size_t end = 0; end != std::string::npos;) {
-      end = path.find('/', end + 1);
-      if (mkdir(path.substr(0, end).c_str(), 0777) != 0 && errno != EEXIST &&
-          end == std::string::npos)
-        return LastSystemError();
-    }
+    if (const Status made = destination.MakeFolder(); !made.ok()) return made.error();
   }
   const bool is_link = S_ISLNK(status.st_mode);
   if (is_link && status.st_uid != geteuid() && status.st_uid != 0)
@@ -37,8 +33,9 @@ Result<FileDescriptor> OpenFolder(const std::string& path) {
 }
 
 // One write to a file that is open for appending is never mixed with another from this node.
-Status AppendToFile(const std::string& path, const std::string& name, std::string_view line) {
-  const Result<FileDescriptor> folder = OpenFolder(path);
+Status AppendToFile(const RecordDestination& destination, const std::string& name,
+                    std::string_view line) {
+  const Result<FileDescriptor> folder = OpenFolder(destination);
   if (!folder.ok()) return folder.error();
   const FileDescriptor file(
       openat(folder->get(), name.c_str(),
@@ -55,34 +52,34 @@ Status AppendToFile(const std::string& path, const std::string& name, std::strin
 
 }  // namespace
 
-RecordSink::RecordSink(const Settings& settings) : launch_(settings.launch) {
-  if (settings.report == kReportToStderr) return;
-  char here[PATH_MAX];
-  const bool is_relative =
-      !settings.report.starts_with('/') && getcwd(here, sizeof(here)) != nullptr;
-  folder_ = is_relative ? Concat(here, "/", settings.report) : settings.report;
-  while (folder_.size() > 1 && folder_.ends_with('/')) folder_.pop_back();
+RecordSink::RecordSink(RecordDestination destination, const Settings& settings)
+    : destination_(std::move(destination)), launch_(settings.launch) {
+  std::string job = launch_.job.empty() ? "no-job" : AsLabel(launch_.job);
+  // A file that every run added to would never grow old.
+  if (launch_.job.empty() && destination_.kind == RecordDestination::kDefaultFolder)
+    job += "-" + FormatRfc3339(system_clock.Now()).substr(0, std::size("YYYY-MM-DD") - 1);
   // Two users may have jobs of one name on one node.
-  file_ = Concat(launch_.job.empty() ? "no-job" : AsLabel(launch_.job), ".", AsLabel(HostName()),
-                 ".", geteuid(), ".jsonl");
+  file_ = Concat(job, ".", AsLabel(HostName()), ".", geteuid(), kRecordFileSuffix);
 }
 
-bool RecordSink::Append(const Json& record, const Log& log) const {
+bool RecordSink::Append(const Record& record, const Log& log) const {
+  const bool is_stderr = destination_.kind == RecordDestination::kStderr;
   const auto status = std::make_shared<Status>(Ok());
-  const auto write = [status, folder = folder_, file = file_,
-                      line = Concat(CompactJson(record).view(), "\n")] {
-    *status = folder.empty() ? WriteAll(STDERR_FILENO, line) : AppendToFile(folder, file, line);
+  const auto write = [status, is_stderr, destination = destination_, file = file_,
+                      line = Concat(CompactJson(RecordAsJson(record)).view(), "\n")] {
+    *status = is_stderr ? WriteAll(STDERR_FILENO, line) : AppendToFile(destination, file, line);
   };
   const Result<Duration> ran = RunOnWorker(write, Duration::zero());
   if (ran.ok() && status->ok()) return true;
+  if (destination_.kind == RecordDestination::kDefaultFolder) return false;
   // A warning would hang or fail where the record did.
-  if (folder_.empty() && (ran.ok() || ran.error().kind == ErrorKind::kUnavailable)) return false;
+  if (is_stderr && (ran.ok() || ran.error().kind == ErrorKind::kUnavailable)) return false;
   std::string cause = ran.ok() ? status->error().message : ran.error().message;
   if (!ran.ok() && ran.error().kind == ErrorKind::kUnavailable)
     cause = "its file system does not answer";
-  log.Warn(
-      Concat("cannot write its record in NCCL_ENV_VAULT_REPORT ", Quoted(folder_), " (", cause, ")")
-          .c_str());
+  log.Warn(Concat("cannot write its record in NCCL_ENV_VAULT_REPORT ", Quoted(destination_.folder),
+                  " (", cause, ")")
+               .c_str());
   return false;
 }
 

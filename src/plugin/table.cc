@@ -5,15 +5,38 @@
 #include <new>
 
 namespace env_vault {
+namespace {
+
+struct TableRow {
+  const Answer* answer;
+  Value value;
+  Value hidden;
+};
+
+std::vector<TableRow> RowsOf(const Resolution& resolution) {
+  std::vector<TableRow> rows;
+  for (const Answer& answer : resolution.answers) {
+    const Value left = answer.route == Route::kEnvironment ? answer.value : answer.present;
+    // Where the environment wins, getEnv finds it there, and the entry stands behind it.
+    const bool is_live = answer.decider == Decider::kEnvironment && left == answer.value;
+    const TableRow row{&answer, is_live ? answer.Offered() : answer.value,
+                       answer.follows_program && left != answer.value ? left : Value()};
+    if ((row.value || row.hidden) && answer.name.size() <= kMaxNameBytes) rows.push_back(row);
+  }
+  return rows;
+}
+
+}  // namespace
 
 Result<Arena> Table::Build(const Resolution& resolution) {
+  const std::vector<TableRow> rows = RowsOf(resolution);
   // Most look-ups are misses. In a table this sparse one nearly always ends at its first slot.
   constexpr size_t kFewestSlots = 1024;
-  const size_t slot_count = std::max(kFewestSlots, std::bit_ceil(2 * resolution.CountEntries()));
+  const size_t slot_count = std::max(kFewestSlots, std::bit_ceil(2 * rows.size()));
   size_t offset = sizeof(Table) + slot_count * sizeof(Slot);
   size_t size = offset + 1;
-  for (const Answer& answer : resolution.answers)
-    size += answer.served ? answer.name.size() + answer.served->size() + 2 : 0;
+  for (const auto& [answer, value, hidden] : rows)
+    size += answer->name.size() + value.value_or("").size() + hidden.value_or("").size() + 3;
   for (const Lock& lock : resolution.locks) size += lock.pattern.size() + 1;
 
   Result<Arena> arena = Arena::Create(size);
@@ -28,15 +51,19 @@ Result<Arena> Table::Build(const Resolution& resolution) {
   };
 
   uint16_t position = 0;
-  for (const Answer& answer : resolution.answers) {
-    if (!answer.served) continue;
-    const std::string& name = answer.name;
+  for (const auto& [answer, value, hidden] : rows) {
+    const std::string& name = answer->name;
     size_t index = std::hash<std::string_view>()(name);
     while (slots[index & table->mask_].offset != 0) ++index;
-    slots[index & table->mask_] = {static_cast<uint32_t>(offset), position++,
-                                   static_cast<uint8_t>(name.size()), answer.yields};
+    slots[index & table->mask_] = {static_cast<uint32_t>(offset),
+                                   answer->entry == nullptr ? uint16_t{kPositions - 1} : position++,
+                                   static_cast<uint8_t>(name.size()),
+                                   value.has_value(),
+                                   hidden.has_value(),
+                                   answer->follows_program};
     append(name);
-    append(*answer.served);
+    append(value.value_or(""));
+    append(hidden.value_or(""));
   }
   if (!resolution.locks.empty()) table->locks_offset_ = static_cast<uint32_t>(offset);
   for (const Lock& lock : resolution.locks) append(lock.pattern);

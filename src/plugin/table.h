@@ -7,14 +7,15 @@
 #include <vector>
 
 #include "plugin/arena.h"
-#include "snapshot/resolve.h"
+#include "resolve/resolve.h"
 
 namespace env_vault {
 
 // The table is an immutable hash table of names and values that lies wholly inside one sealed
 // arena:
 //
-//   Table | slots, at most half of them used | name NUL value NUL | ... | lock NUL | ... | NUL
+//   Table | slots, at most half of them used | name NUL value NUL hidden NUL | ... | lock NUL | ...
+//   | NUL
 //
 // Find takes no lock, allocates nothing and makes no system call. Two things make that safe:
 // - Nothing is written after Build, so publishing the pointer with release order is enough.
@@ -28,10 +29,15 @@ class Table {
     return reinterpret_cast<const Table*>(arena.data());
   }
 
+  static constexpr size_t kPositions = kMaxLayers * kMaxEntries + 1;
+
+  // Each text ends in a NUL.
   struct Found {
-    const char* value = nullptr;  // It ends in a NUL, and is null if there is no such name.
-    size_t position = 0;          // This is its place among the answers that are served.
-    bool yields = false;
+    bool is_there = false;
+    const char* value = nullptr;  // Null if the name is unset.
+    size_t position = 0;          // Its place among the entries, or else the last of kPositions.
+    bool follows_program = false;
+    const char* hidden = nullptr;  // What the environment held at init, if that was overruled.
   };
 
   Found Find(std::string_view name) const {
@@ -41,12 +47,14 @@ class Table {
       if (slot.offset == 0) return {};
       const char* stored = reinterpret_cast<const char*>(this) + slot.offset;
       if (slot.name_size == name.size() && memcmp(stored, name.data(), name.size()) == 0) {
-        return {stored + name.size() + 1, slot.position, slot.yields};
+        const char* value = stored + name.size() + 1;
+        return {true, slot.has_value ? value : nullptr, slot.position, slot.follows_program,
+                slot.has_hidden ? value + strlen(value) + 1 : nullptr};
       }
     }
   }
 
-  // Says whether a lock covers `name`. Unless Find finds it, it is then unset.
+  // Says whether a lock covers `name`. The NEXT plugin then has no say in it.
   bool Locks(std::string_view name) const;
 
  private:
@@ -54,7 +62,9 @@ class Table {
     uint32_t offset;  // The name lies this far from the start of the table. An empty slot has 0.
     uint16_t position;
     uint8_t name_size;
-    bool yields;
+    bool has_value : 1;
+    bool has_hidden : 1;
+    bool follows_program : 1;
   };
   static_assert(kMaxNameBytes <= UINT8_MAX);
 

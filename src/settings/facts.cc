@@ -40,6 +40,16 @@ Result<Facts> ParseFacts(std::string_view text) {
   return facts;
 }
 
+void AddFacts(const Facts& more, Facts& facts) {
+  const bool has_version = facts.contains(Fact::kNccl) || facts.contains(Fact::kRccl);
+  for (const auto& [fact, values] : more) {
+    if (IsVersion(fact) ? has_version : fact != Fact::kTag && facts.contains(fact)) continue;
+    for (const std::string& value : values) {
+      if (std::ranges::count(facts[fact], value) == 0) facts[fact].push_back(value);
+    }
+  }
+}
+
 std::string DescribeFacts(const Facts& facts) {
   std::vector<std::string> parts;
   for (const auto& [fact, values] : facts) {

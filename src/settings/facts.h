@@ -26,6 +26,9 @@ using Facts = std::map<Fact, std::vector<std::string>>;
 // Reads NCCL_ENV_VAULT_FACTS.
 Result<Facts> ParseFacts(std::string_view text);
 
+// Adds the tags of `more`, and those of its other facts that `facts` lack.
+void AddFacts(const Facts& more, Facts& facts);
+
 // Gives one line, such as "host:gpu017, tag:roce, no gpu".
 std::string DescribeFacts(const Facts& facts);
 

@@ -1,10 +1,13 @@
 #include "settings/launch.h"
 
+#include <unistd.h>
+
 #include <utility>
 
 #include "base/fingerprint.h"
 #include "base/printable.h"
 #include "base/text.h"
+#include "base/time_text.h"
 #include "settings/name_filter.h"
 
 namespace env_vault {
@@ -28,12 +31,22 @@ std::string CutWithHash(std::string_view text, size_t max_bytes) {
   return Concat(text.substr(0, end), "-", Fingerprint(text));
 }
 
+// A job that a heterogeneous one submitted inherits its variables, so they count only if one of
+// them names this job.
+std::string_view SlurmAllocation(const Environment& environment) {
+  constexpr std::string_view kComponent = "SLURM_JOB_ID_HET_GROUP_";
+  const std::string_view own = TextOf(environment, "SLURM_JOB_ID");
+  for (const auto& [name, value] : environment) {
+    if (name.starts_with(kComponent) && value == own)
+      return TextOf(environment, Concat(kComponent, 0));
+  }
+  return own;
+}
+
 }  // namespace
 
 Launch Launch::From(const Environment& environment) {
-  const auto text = [&](const char* name) {
-    return Trim(FindVariable(environment, name).value_or(""));
-  };
+  const auto text = [&](const char* name) { return TextOf(environment, name); };
   const auto number = [&](const char* name) { return ParseDecimal(text(name)); };
   Launch launch{.step = number("SLURM_STEP_ID"), .restart = number("SLURM_RESTART_COUNT")};
   if (const std::optional<int64_t> inner = number("TORCHELASTIC_RESTART_COUNT"))
@@ -47,6 +60,26 @@ Launch Launch::From(const Environment& environment) {
     launch.rank = number(rank);
     if (launch.rank) launch.ranks = number(ranks);
   }
+  const std::string_view slurm = SlurmAllocation(environment);
+  launch.allocation = slurm.empty() ? launch.job : BoundedJobName(slurm);
+  launch.started = ParseUnixTime(text("SLURM_JOB_START_TIME"));
+
+  if (number("PMI_RANK") || !text("TORCHELASTIC_RUN_ID").empty())
+    launch.siblings = Concat("parent ", getppid());
+  // A step with one task on this node may be a shell, whose launchers each want today's version.
+  if (number("SLURM_STEP_NUM_TASKS") > number("SLURM_STEP_NUM_NODES") || !launch.mpi_job.empty()) {
+    launch.siblings = Concat(launch.job, " ", text("SLURM_RESTART_COUNT"), " ",
+                             text("SLURM_STEP_ID"), " ", launch.mpi_job);
+  }
+
+  const auto exceeds = [&](const char* all, const char* local) {
+    return number(local) && number(all) > number(local);
+  };
+  launch.torchrun_spans_nodes = exceeds("WORLD_SIZE", "LOCAL_WORLD_SIZE");
+  launch.open_mpi_spans_nodes = exceeds("OMPI_COMM_WORLD_SIZE", "OMPI_COMM_WORLD_LOCAL_SIZE");
+  launch.starter_spans_nodes =
+      launch.open_mpi_spans_nodes || exceeds("PMI_SIZE", "MPI_LOCALNRANKS") ||
+      (launch.step && (number("SLURM_STEP_NUM_NODES") > 1 || number("SLURM_NNODES") > 1));
   return launch;
 }
 

@@ -4,22 +4,33 @@
 #include <optional>
 #include <string>
 
+#include "base/clock.h"
 #include "settings/environment.h"
 
 namespace env_vault {
 
-// This is a process's place in its job, as the scheduler's and the launcher's variables give it.
+// A process's place in its job, as the variables of the scheduler, MPI and torchrun give it.
 struct Launch {
   static Launch From(const Environment& environment);
 
-  std::string job;  // It may hold any bytes, and is empty if it is not known.
+  bool spans_nodes() const { return torchrun_spans_nodes || starter_spans_nodes; }
+
+  std::string job;         // The name in records: any bytes, or empty.
+  std::string allocation;  // The scheduler's id, the same in each component of a job.
+  std::optional<WallTime> started;
   std::optional<int64_t> step;
-  std::string
-      mpi_job;  // mpirun's own node has no step, so only this is the same for all its ranks.
+  std::string mpi_job;  // mpirun's own node has no step, so only this is the same for its ranks.
   std::optional<int64_t> restart;
-  std::optional<int64_t> requeue;  // This is Slurm's count, or 0, only if `restart` is torchrun's.
+  std::optional<int64_t> requeue;  // Slurm's count, or 0, only if `restart` is torchrun's.
   std::optional<int64_t> rank;
   std::optional<int64_t> ranks;
+
+  // A name for the ranks that were started together on this node, or empty outside a rank.
+  std::string siblings;
+  // torchrun is started on each node by itself. srun and mpirun, the starters, are started once.
+  bool torchrun_spans_nodes = false;
+  bool starter_spans_nodes = false;
+  bool open_mpi_spans_nodes = false;
 };
 
 // A long name is cut, and then ends in a hash of the whole.

@@ -39,4 +39,12 @@ Result<NameFilter> ParseNameFilter(std::string_view text) {
   return filter;
 }
 
+Result<ExportList> ParseExportList(std::string_view text) {
+  Result<NameFilter> names = ParseNameFilter(text);
+  if (!names.ok()) return names.error();
+  const bool has_none = std::erase_if(names->patterns, IsNone) > 0;
+  const bool has_auto = std::erase(names->patterns, "auto") > 0;
+  return ExportList{std::move(*names), !has_none, has_auto};
+}
+
 }  // namespace env_vault

@@ -23,4 +23,14 @@ struct NameFilter {
 // Reads patterns that commas separate.
 Result<NameFilter> ParseNameFilter(std::string_view text);
 
+// NCCL_ENV_VAULT_EXPORT.
+struct ExportList {
+  NameFilter names;
+  bool has_known_names = true;  // False after the word none.
+  // Whether plain `env` and `exec` also pass the private NCCL_* and RCCL_* entries.
+  bool has_host_names = true;
+};
+
+Result<ExportList> ParseExportList(std::string_view text);
+
 }  // namespace env_vault

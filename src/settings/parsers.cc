@@ -56,6 +56,8 @@ Result<bool> ParseBoolean(std::string_view text) {
   return BadSetting("is not a boolean; use 1 or 0, true or false, yes or no, on or off");
 }
 
+bool IsNone(std::string_view text) { return ToLower(text) == "none"; }
+
 Result<int64_t> ParseCount(std::string_view text) {
   if (const std::optional<int64_t> count = ParseDecimal(text)) return *count;
   return BadSetting("is not a whole number of 0 or more");

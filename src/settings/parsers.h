@@ -17,6 +17,9 @@ inline constexpr std::string_view kHasQuotes =
 
 Result<bool> ParseBoolean(std::string_view text);
 
+// Says whether `text` is the word that turns a plugin or a setting off.
+bool IsNone(std::string_view text);
+
 // Reads a whole number, 0 or more.
 Result<int64_t> ParseCount(std::string_view text);
 

@@ -1,6 +1,9 @@
 #include "settings/settings.h"
 
+#include <unistd.h>
+
 #include <algorithm>
+#include <cerrno>
 #include <memory>
 #include <set>
 
@@ -13,28 +16,30 @@ namespace env_vault {
 namespace {
 
 constexpr std::string_view kOwnPrefix = "NCCL_ENV_VAULT_";
+constexpr std::string_view kRecipePrefix = "NCCL_VAULT_";
 constexpr std::string_view kVaultPrefix = "VAULT_";
+constexpr std::string_view kBaoPrefix = "BAO_";
 constexpr std::string_view kTokenName = "VAULT_TOKEN";
 constexpr std::string_view kHeadersName = "VAULT_HEADERS";
-constexpr std::string_view kPathName = "NCCL_ENV_VAULT_PATH";
-constexpr std::string_view kPinnedName = "NCCL_ENV_VAULT_PINNED";
-constexpr std::string_view kAsOfName = "NCCL_ENV_VAULT_AS_OF";
-constexpr std::string_view kRequiredName = "NCCL_ENV_VAULT_REQUIRED";
+constexpr std::string_view kCacheDirName = "NCCL_ENV_VAULT_CACHE_DIR";
+constexpr std::string_view kKvVersionName = "NCCL_ENV_VAULT_KV_VERSION";
+
+// Vault may take 30 s to elect a leader, and a job that has waited in a queue can wait for that.
+constexpr Duration kLauncherTimeout = std::chrono::seconds(60);
+
+// The values that reach Settings only together with others, or that only a recipe reads.
+struct Ingredients {
+  std::vector<SecretPath> pins;
+  Duration timeout{};  // As in the vault command, 0 is the default and not "for ever".
+  std::string role_id;
+  std::string secret_id_file;
+  std::string token_file;
+  WipedText key;
+  std::string unread;
+};
 
 // The token is checked only if it is the one that gets used.
 Result<WipedText> ParseToken(std::string_view text) { return DecodeText(text); }
-
-Result<Duration> ParseTimeout(std::string_view text) {
-  Result<Duration> timeout = ParseDuration(text);
-  // As in the vault command, 0 is the default and not "for ever".
-  if (timeout.ok() && *timeout == Duration::zero()) return Settings().timeout;
-  return timeout;
-}
-
-Result<WipedText> ParseCacheKey(std::string_view text) {
-  if (text.size() >= 32) return WipedText(text);
-  return BadSetting("has fewer than 32 characters; make one with `openssl rand -hex 32`");
-}
 
 Result<int> ParseKvVersion(std::string_view text) {
   if (text != "1" && text != "2") return BadSetting("is neither 1 nor 2");
@@ -58,74 +63,97 @@ Result<std::string> ParseAuthMount(std::string_view text) {
   return ParseVaultPath(text.starts_with("auth/") ? text.substr(5) : text);
 }
 
-// Every setting is declared here, once. Where two fill one field, the later one wins.
+// The table of settings. Where two fill one field, the later one wins.
 template <typename Visitor>
-void ForEachSetting(Settings& settings, std::vector<SecretPath>& pins, Visitor visit) {
+void ForEachSetting(Settings& settings, Ingredients& ingredients, Visitor visit) {
+  const auto row = [&](std::string_view name, auto parse, auto& field,
+                       Setting::Scope scope = Setting::kSite,
+                       Setting::Kind kind = Setting::kPlain) {
+    visit(Setting{name, scope, kind}, parse, field);
+  };
+  const auto file = [&](std::string_view name, std::string& field,
+                        Setting::Scope scope = Setting::kSite) {
+    row(name, ParseLine, field, scope, Setting::kFile);
+  };
+
   ConnectionSettings& connection = settings.connection;
-  visit("VAULT_ADDR", ParseLine, connection.address);
-  visit("VAULT_AGENT_ADDR", ParseLine, connection.agent_address);
-  visit("VAULT_DISABLE_REDIRECTS", ParseBoolean, connection.disable_redirects);
-  visit("VAULT_NAMESPACE", ParseLine, connection.vault_namespace);
-  visit(kHeadersName, ParseHeaders, connection.headers);
-  visit("VAULT_CLIENT_TIMEOUT", ParseTimeout, settings.timeout);
-  visit("VAULT_MAX_RETRIES", ParseCount, connection.max_retries);
-  visit("NCCL_ENV_VAULT_ALLOW_HTTP", ParseBoolean, connection.allow_http);
-  visit("VAULT_PROXY_ADDR", ParseLine, connection.proxy_address);
-  visit("VAULT_HTTP_PROXY", ParseLine, connection.vault_http_proxy);
-  visit("https_proxy", ParseLine, connection.https_proxy);
-  visit("HTTPS_PROXY", ParseLine, connection.https_proxy);
-  visit("no_proxy", ParseText, connection.no_proxy);
-  visit("NO_PROXY", ParseText, connection.no_proxy);
+  row("VAULT_ADDR", ParseLine, connection.address);
+  row("VAULT_AGENT_ADDR", ParseLine, connection.agent_address);
+  row("VAULT_DISABLE_REDIRECTS", ParseBoolean, connection.disable_redirects);
+  row("VAULT_NAMESPACE", ParseLine, connection.vault_namespace);
+  row(kHeadersName, ParseHeaders, connection.headers, Setting::kSite, Setting::kSecret);
+  row("VAULT_CLIENT_TIMEOUT", ParseDuration, ingredients.timeout);
+  row("VAULT_MAX_RETRIES", ParseCount, connection.max_retries);
+  row("NCCL_ENV_VAULT_ALLOW_HTTP", ParseBoolean, connection.allow_http);
+  row("VAULT_PROXY_ADDR", ParseLine, connection.proxy_address);
+  row("VAULT_HTTP_PROXY", ParseLine, connection.vault_http_proxy);
+  row("https_proxy", ParseLine, connection.https_proxy, Setting::kNode);
+  row("HTTPS_PROXY", ParseLine, connection.https_proxy, Setting::kNode);
+  row("no_proxy", ParseText, connection.no_proxy, Setting::kNode);
+  row("NO_PROXY", ParseText, connection.no_proxy, Setting::kNode);
 
   TlsSettings& tls = settings.tls;
-  visit("VAULT_CACERT", ParseLine, tls.ca_file);
-  visit("VAULT_CACERT_BYTES", ParseText, tls.ca_bytes);
-  visit("VAULT_CAPATH", ParseLine, tls.ca_folder);
-  visit("SSL_CERT_FILE", ParseLine, tls.ssl_cert_file);
-  visit("SSL_CERT_DIR", ParseLine, tls.ssl_cert_dir);
-  visit("VAULT_CLIENT_CERT", ParseLine, tls.client_cert);
-  visit("VAULT_CLIENT_KEY", ParseLine, tls.client_key);
-  visit("VAULT_TLS_SERVER_NAME", ParseHostName, tls.server_name);
-  visit("VAULT_SKIP_VERIFY", ParseBoolean, tls.skip_verify);
+  file("VAULT_CACERT", tls.ca_file);
+  row("VAULT_CACERT_BYTES", ParseText, tls.ca_bytes);
+  file("VAULT_CAPATH", tls.ca_folder);
+  row("SSL_CERT_FILE", ParseLine, tls.ssl_cert_file, Setting::kNode);
+  row("SSL_CERT_DIR", ParseLine, tls.ssl_cert_dir, Setting::kNode);
+  file("VAULT_CLIENT_CERT", tls.client_cert);
+  file("VAULT_CLIENT_KEY", tls.client_key);
+  row("VAULT_TLS_SERVER_NAME", ParseHostName, tls.server_name);
+  row("VAULT_SKIP_VERIFY", ParseBoolean, tls.skip_verify);
 
   AuthSettings& auth = settings.auth;
-  visit("NCCL_ENV_VAULT_AUTH", ParseAuthMethod, auth.method);
-  visit("NCCL_ENV_VAULT_AUTH_MOUNT", ParseAuthMount, auth.mount);
-  visit("NCCL_ENV_VAULT_ROLE", ParseLine, auth.role);
-  visit("NCCL_ENV_VAULT_CREDENTIAL_FILE", ParseLine, auth.credential_file);
-  visit(kTokenName, ParseToken, auth.token);
-  visit("NCCL_ENV_VAULT_TOKEN_FILE", ParseLine, auth.token_file);
-  visit("HOME", ParseText, auth.home);
+  row("NCCL_ENV_VAULT_AUTH", ParseAuthMethod, auth.method);
+  row("NCCL_ENV_VAULT_AUTH_MOUNT", ParseAuthMount, auth.mount);
+  row("NCCL_ENV_VAULT_ROLE", ParseLine, auth.role);
+  file("NCCL_ENV_VAULT_CREDENTIAL_FILE", auth.credential_file);
+  row(kTokenName, ParseToken, auth.token, Setting::kJob, Setting::kSecret);
+  file("NCCL_ENV_VAULT_TOKEN_FILE", auth.token_file);
+  row("HOME", ParseText, auth.home, Setting::kNode);
 
   KvSettings& kv = settings.kv;
-  visit(kPathName, ParseSecretPaths, kv.paths);
-  visit(kPinnedName, ParsePins, pins);
-  visit("NCCL_ENV_VAULT_MOUNT", ParseVaultPath, kv.mount);
-  visit(kAsOfName, ParseTime, kv.as_of);
-  visit("NCCL_ENV_VAULT_KV_VERSION", ParseKvVersion, kv.version);
+  row(kPathName, ParseSecretPaths, kv.paths);
+  row(kPinnedName, ParsePins, ingredients.pins, Setting::kJob);
+  row("NCCL_ENV_VAULT_MOUNT", ParseVaultPath, kv.mount);
+  row(kAsOfName, ParseTime, kv.as_of, Setting::kJob);
+  row(kKvVersionName, ParseKvVersion, kv.version);
 
   CacheSettings& cache = settings.cache;
-  visit("NCCL_ENV_VAULT_CACHE_DIR", ParseLine, cache.folder);
-  visit("NCCL_ENV_VAULT_CACHE_KEY", ParseCacheKey, cache.key);
-  visit("NCCL_ENV_VAULT_CACHE_TTL", ParseDuration, cache.ttl);
-  visit("NCCL_ENV_VAULT_STALE_IF_ERROR", ParseDuration, cache.stale_if_error);
+  file(kCacheDirName, cache.folder, Setting::kJob);
+  row("NCCL_ENV_VAULT_CACHE_TTL", ParseDuration, cache.ttl);
+  row("NCCL_ENV_VAULT_STALE_IF_ERROR", ParseDuration, cache.stale_if_error);
 
-  visit("NCCL_ENV_VAULT_PRECEDENCE", ParsePrecedence, settings.precedence);
-  visit("NCCL_ENV_VAULT_OVERRIDE", ParseNameFilter, settings.overrides);
-  visit("NCCL_ENV_VAULT_FACTS", ParseFacts, settings.facts);
-  visit("NCCL_ENV_VAULT_EXPORT", ParseNameFilter, settings.exports);
-  visit("NCCL_ENV_VAULT_NEXT", ParseLine, settings.next_plugin);
-  visit("NCCL_ENV_VAULT_REPORT", ParseLine, settings.report);
-  visit("NCCL_ENV_VAULT_JOB", ParseJob, settings.launch.job);
-  visit(kRequiredName, ParseBoolean, settings.required);
+  row("NCCL_ENV_VAULT_PRECEDENCE", ParsePrecedence, settings.precedence);
+  row("NCCL_ENV_VAULT_OVERRIDE", ParseNameFilter, settings.overrides);
+  row(kFactsName, ParseFacts, settings.facts);
+  row("NCCL_ENV_VAULT_EXPORT", ParseExportList, settings.exports);
+  row(kNextName, ParseLine, settings.next_plugin);
+  row(kReportName, ParseLine, settings.report);
+  row("XDG_STATE_HOME", ParseText, settings.state_home, Setting::kNode);
+  row("NCCL_ENV_VAULT_JOB", ParseJob, settings.launch.job);
+  row(kRequiredName, ParseBoolean, settings.required);
+
+  HandOverSettings& hand_over = settings.hand_over;
+  row(kNoteName, ParseNote, hand_over.note, Setting::kJob);
+  row(kKeyName, ParseToken, ingredients.key, Setting::kJob, Setting::kSecret);
+  row(kCarrierName, ParseText, ingredients.unread, Setting::kNode);
+  row(kRootName, ParseLine, hand_over.root);
+  row("NCCL_VAULT_STRICT", ParseBoolean, hand_over.is_strict);
+
+  row("NCCL_VAULT_ROLE_ID", ParseLine, ingredients.role_id);
+  file("NCCL_VAULT_SECRET_ID_FILE", ingredients.secret_id_file);
+  file("NCCL_VAULT_TOKEN_FILE", ingredients.token_file);
+  for (const char* name : {kEnableName, "NCCL_VAULT_NCCL", "NCCL_VAULT_PREFIX"})
+    row(name, ParseText, ingredients.unread);
 }
 
-std::string_view TextOf(const Environment& environment, std::string_view name) {
-  return Trim(FindVariable(environment, name).value_or(""));
-}
-
-std::string BaoTwinOf(std::string_view name) {
-  return Concat("BAO_", name.substr(kVaultPrefix.size()));
+bool IsIgnored(std::string_view name, Purpose purpose) {
+  // With a wrong KV_VERSION, a write would land on a KV v1 mount, as a secret of another name.
+  if (name == kAsOfName || name == kKvVersionName) return purpose == Purpose::kChange;
+  if (name == kPinnedName || name == kCacheDirName || name == kNoteName)
+    return purpose == Purpose::kChange || purpose == Purpose::kNewest;
+  return false;
 }
 
 // A job that has an address for each keeps its Vault.
@@ -134,61 +162,116 @@ bool UsesOpenBao(const Environment& environment) {
     return !TextOf(environment, Concat(prefix, "ADDR")).empty() ||
            !TextOf(environment, Concat(prefix, "AGENT_ADDR")).empty();
   };
-  return has_address("BAO_") && !has_address(kVaultPrefix);
+  return has_address(kBaoPrefix) && !has_address(kVaultPrefix);
 }
 
-void WarnOfUnknownNames(const Environment& environment, Reporter& reporter) {
-  const std::vector<std::string_view>& known = SettingNames();
+bool IsOurs(std::string_view name) {
+  return name.starts_with(kOwnPrefix) || name.starts_with(kRecipePrefix);
+}
+
+// Other programs have VAULT_ names of their own, so only those that start with NCCL count.
+std::string_view SettingMeantBy(const std::string& name) {
+  std::vector<std::string_view> candidates;
+  for (const Setting& setting : AllSettings()) {
+    const bool ends_alike =
+        IsOurs(name) && Contains(setting.name, kVaultPrefix) &&
+        RestOfLineAfter(kVaultPrefix, setting.name) == RestOfLineAfter(kVaultPrefix, name);
+    if (ends_alike) return setting.name;
+    if (IsOurs(setting.name) || name.starts_with(kOwnPrefix)) candidates.push_back(setting.name);
+  }
+  // The prefix does not make a name long enough for two slips: modules set NCCL_ENV_VAULT_ROOT.
+  const std::string_view meant = NearestName(name, candidates);
+  const bool shares_prefix = name.starts_with(kOwnPrefix) && meant.starts_with(kOwnPrefix);
+  const size_t start = shares_prefix ? kOwnPrefix.size() : 0;
+  return NearestName(name.substr(start), {meant.substr(start)}).empty() ? "" : meant;
+}
+
+// Ray brings one node's note to a node that has a read of its own, so a key names its folder.
+void TakeKey(std::string_view text, HandOverSettings& hand_over) {
+  const std::vector<std::string_view> parts = Split(text, ':');
+  if (!hand_over.note || parts.size() != 2 || !IsHandOverFolderName(parts[0])) return;
+  hand_over.note->folder = parts[0];
+  hand_over.key = WipedText(parts[1]);
+}
+
+Status CheckNames(const Environment& environment, Purpose purpose, Reporter& reporter) {
   for (const auto& [name, value] : environment) {
-    if (!name.starts_with(kOwnPrefix) || Trim(value).empty() ||
-        std::find(known.begin(), known.end(), name) != known.end()) {
-      continue;
-    }
-    // NCCL_ENV_VAULT_TOKEN is more likely meant as VAULT_TOKEN than as a longer name of ours.
-    const auto vaults = std::find(known.begin(), known.end(), name.substr(name.find("VAULT_")));
-    const std::string_view meant = vaults != known.end() ? *vaults : NearestName(name, known);
-    reporter.Warn(Concat("ignores ", Printable(name), ", which is not a setting",
-                         meant.empty() ? "" : Concat("; did you mean ", meant, "?")));
+    const std::string lower = ToLower(name);
+    const bool may_be_ours = Contains(lower, "vault") || Contains(lower, "_env_");
+    if (!may_be_ours || Trim(value).empty() || FindSetting(name) != nullptr) continue;
+    const std::string_view meant = SettingMeantBy(name);
+    const std::string advice = meant.empty() ? "" : Concat("; did you mean ", meant, "?");
+    if (IsLauncher(purpose) && !meant.empty())
+      return BadSetting(Concat(Printable(name), " is not a setting", advice));
+    if (name.starts_with(kOwnPrefix) || !meant.empty())
+      reporter.Warn(Concat("ignores ", Printable(name), ", which is not a setting", advice));
   }
+  return Ok();
 }
 
-Status CheckTogether(const Settings& settings) {
-  if (settings.connection.address.empty() && settings.connection.agent_address.empty()) {
-    return BadSetting("VAULT_ADDR is not set; set it to Vault's address, as https://HOST:8200");
+// With none of its own names, the prologue goes by the plugin's settings.
+Status TakeJobScriptCredential(const Ingredients& given, AuthSettings& auth) {
+  if (!given.token_file.empty() && !given.secret_id_file.empty())
+    return BadSetting("set only one of NCCL_VAULT_TOKEN_FILE and NCCL_VAULT_SECRET_ID_FILE");
+  if (!given.token_file.empty()) {
+    auth.method = "token";
+    auth.token_file = given.token_file;
+  } else if (!given.role_id.empty()) {
+    auth.method = "approle";
+    auth.role = given.role_id;
+    auth.credential_file = given.secret_id_file;
+  } else if (!given.secret_id_file.empty()) {
+    return BadSetting("NCCL_VAULT_SECRET_ID_FILE needs NCCL_VAULT_ROLE_ID");
   }
-  for (const SecretPath& secret : settings.kv.paths) {
-    if (!settings.kv.mount.empty() || Contains(secret.path, "/")) continue;
+  // The load would wait for a missing file, as for one that an Agent has yet to write.
+  const std::string file = given.token_file + given.secret_id_file;
+  if (file.empty() || access(file.c_str(), R_OK) == 0) return Ok();
+  return BadSetting(Concat("cannot read the file named in NCCL_VAULT_",
+                           given.token_file.empty() ? "SECRET_ID" : "TOKEN", "_FILE (",
+                           ErrnoText(errno), ")"));
+}
+
+Status CheckPaths(const KvSettings& kv) {
+  for (const SecretPath& secret : kv.paths) {
+    if (!kv.mount.empty() || Contains(secret.path, "/")) continue;
     return BadSetting(Concat(kPathName, " names no secret within a mount; write MOUNT/NAME as in ",
                              "secret/nccl, or set NCCL_ENV_VAULT_MOUNT"));
-  }
-  if (settings.tls.client_cert.empty() != settings.tls.client_key.empty()) {
-    return BadSetting("only one of VAULT_CLIENT_CERT and VAULT_CLIENT_KEY is set; set both");
   }
   return Ok();
 }
 
 }  // namespace
 
-Status ParseSettings(const Environment& environment, Reporter& reporter, Settings& settings) {
-  WarnOfUnknownNames(environment, reporter);
+bool KvSettings::IsPinned() const {
+  return as_of || std::ranges::all_of(paths, &SecretPath::version);
+}
+
+bool Settings::Chains() const { return !next_plugin.empty() && !IsNone(next_plugin); }
+
+ParsedSettings ParseSettings(const Environment& environment, Reporter& reporter, Purpose purpose) {
+  ParsedSettings parsed;
+  Settings& settings = parsed.settings;
+  Status& status = parsed.status = CheckNames(environment, purpose, reporter);
   const auto is_set = [&](std::string_view name) { return !TextOf(environment, name).empty(); };
-  std::vector<SecretPath> pins;
+  Ingredients ingredients;
   std::set<std::string_view> broken;
-  Status status = Ok();
   const bool uses_bao = UsesOpenBao(environment);
   settings.launch = Launch::From(environment);
-  ForEachSetting(settings, pins, [&](std::string_view name, auto parse, auto& field) {
+  ForEachSetting(settings, ingredients, [&](const Setting& setting, auto parse, auto& field) {
+    const std::string_view name = setting.name;
+    std::string variable(name);
     // As in the bao command, a twin wins even if it is empty.
-    const bool from_bao =
-        uses_bao && name.starts_with(kVaultPrefix) && environment.contains(BaoTwinOf(name));
-    if (from_bao) settings.from_bao.push_back(name);
-    const std::string variable = from_bao ? BaoTwinOf(name) : std::string(name);
+    if (uses_bao && name.starts_with(kVaultPrefix)) {
+      const std::string twin = Concat(kBaoPrefix, name.substr(kVaultPrefix.size()));
+      if (environment.contains(twin)) variable = parsed.from_bao.emplace_back(twin);
+    }
+    if (name == kTokenName) settings.auth.token_variable = variable;
     const std::string_view text = TextOf(environment, variable);
-    if (text.empty()) return;
+    if (text.empty() || IsIgnored(name, purpose)) return;
     auto value = parse(text);
     const bool quoted = IsInQuotes(text);
-    if (value.ok() && !(quoted && name.starts_with(kOwnPrefix))) {
-      if (quoted && name != kTokenName) settings.quoted.push_back(variable);
+    if (value.ok() && !(quoted && IsOurs(name))) {
+      if (quoted && name != kTokenName) parsed.quoted.push_back(variable);
       field = std::move(*value);
       return;
     }
@@ -197,6 +280,10 @@ Status ParseSettings(const Environment& environment, Reporter& reporter, Setting
     broken.insert(name);
     if (status.ok()) status = BadSetting(problem);
   });
+
+  TakeKey(ingredients.key.view(), settings.hand_over);
+  if (IsLauncher(purpose)) settings.timeout = kLauncherTimeout;
+  if (ingredients.timeout != Duration::zero()) settings.timeout = ingredients.timeout;
 
   ConnectionSettings& connection = settings.connection;
   const auto is_correlation_id = [](const Header& one) {
@@ -207,46 +294,57 @@ Status ParseSettings(const Environment& environment, Reporter& reporter, Setting
 
   KvSettings& kv = settings.kv;
   const std::string_view written = TextOf(environment, kPathName);
-  settings.printable_paths = Printable(written.empty() ? kv.paths.front().path : written);
-  kv.pins_are_unused = !pins.empty() && !ApplyPins(pins, kv.mount, kv.paths);
+  parsed.printable_paths = Printable(written.empty() ? kv.paths.front().path : written);
+  kv.pins_are_unused =
+      !ingredients.pins.empty() && !ApplyPins(ingredients.pins, kv.mount, kv.paths);
   // An inherited PINNED that lists other paths pins nothing, but a broken setting may hide a pin.
   const bool pinned =
       is_set(kAsOfName) || broken.contains(kPinnedName) ||
       (broken.contains(kPathName) ? is_set(kPinnedName) || MentionsPin(Trim(written, "\"'"))
                                   : std::ranges::any_of(kv.paths, &SecretPath::version));
   settings.required |= is_set(kRequiredName) ? broken.contains(kRequiredName) : pinned;
-  return status.ok() ? CheckTogether(settings) : status;
+  if (status.ok()) status = CheckPaths(kv);
+  if (status.ok() && purpose == Purpose::kJobScript)
+    status = TakeJobScriptCredential(ingredients, settings.auth);
+  return parsed;
 }
 
-std::string WithNamesAsSet(std::string message, const Settings& settings) {
-  const auto is_in_name = [&](size_t at) {
-    return at < message.size() && IsVariableName({&message[at], 1});
-  };
-  for (const std::string_view name : settings.from_bao) {
-    for (size_t at = 0; (at = message.find(name, at)) != std::string::npos; ++at) {
-      if (!is_in_name(at - 1) && !is_in_name(at + name.size()))
-        message.replace(at, name.size(), BaoTwinOf(name));
-    }
-  }
-  return message;
+HandOverSettings FindHandOver(const Environment& environment) {
+  Result<Note> note = ParseNote(TextOf(environment, kNoteName));
+  if (!note.ok()) return {};
+  HandOverSettings hand_over{std::move(*note)};
+  TakeKey(TextOf(environment, kKeyName), hand_over);
+  return hand_over;
 }
 
-const std::vector<std::string_view>& SettingNames() {
+const std::vector<Setting>& AllSettings() {
   // The list is never destroyed, since a load may still run while the process exits.
-  static const auto& names = *[] {
-    auto list = std::make_unique<std::vector<std::string_view>>();
-    Settings unused;
-    ForEachSetting(unused, unused.kv.paths, [&](auto name, auto&&...) { list->push_back(name); });
+  static const auto& rows = *[] {
+    auto list = std::make_unique<std::vector<Setting>>();
+    Settings settings;
+    Ingredients ingredients;
+    ForEachSetting(settings, ingredients, [&](auto row, auto&&...) { list->push_back(row); });
     return list.release();
   }();
-  return names;
+  return rows;
+}
+
+const Setting* FindSetting(std::string_view variable) {
+  const bool is_twin = variable.starts_with(kBaoPrefix);
+  for (const Setting& setting : AllSettings()) {
+    const std::string_view name = setting.name;
+    if (name == variable ||
+        (is_twin && name.starts_with(kVaultPrefix) &&
+         name.substr(kVaultPrefix.size()) == variable.substr(kBaoPrefix.size())))
+      return &setting;
+  }
+  return nullptr;
 }
 
 bool IsSettingName(std::string_view name) {
   // The file in NCCL_CONF_FILE may hold any of the others.
-  return name.starts_with(kVaultPrefix) || name.starts_with("BAO_") ||
-         name.starts_with("NCCL_ENV_") || name == "NCCL_CONF_FILE" ||
-         std::ranges::count(SettingNames(), name) > 0;
+  return name.starts_with(kVaultPrefix) || name.starts_with(kBaoPrefix) ||
+         name.starts_with("NCCL_ENV_") || name == "NCCL_CONF_FILE" || FindSetting(name) != nullptr;
 }
 
 }  // namespace env_vault

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <algorithm>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -16,9 +15,37 @@
 #include "settings/headers.h"
 #include "settings/launch.h"
 #include "settings/name_filter.h"
+#include "settings/note.h"
 #include "settings/secret_path.h"
 
 namespace env_vault {
+
+// The variables that code outside the table of settings reads or writes.
+inline constexpr char kPluginName[] = "NCCL_ENV_PLUGIN";
+inline constexpr char kPathName[] = "NCCL_ENV_VAULT_PATH";
+inline constexpr char kPinnedName[] = "NCCL_ENV_VAULT_PINNED";
+inline constexpr char kAsOfName[] = "NCCL_ENV_VAULT_AS_OF";
+inline constexpr char kRequiredName[] = "NCCL_ENV_VAULT_REQUIRED";
+inline constexpr char kFactsName[] = "NCCL_ENV_VAULT_FACTS";
+inline constexpr char kNextName[] = "NCCL_ENV_VAULT_NEXT";
+inline constexpr char kReportName[] = "NCCL_ENV_VAULT_REPORT";
+inline constexpr char kRootName[] = "NCCL_VAULT_CACHE_ROOT";
+inline constexpr char kEnableName[] = "NCCL_VAULT_ENABLE";
+inline constexpr char kNoteName[] = "NCCL_ENV_VAULT_HANDOVER";
+// Other tools log every variable with NCCL in its name.
+inline constexpr char kKeyName[] = "ENV_VAULT_HANDOVER_KEY";
+// Open MPI gives a rank on another node only the variables that start so.
+inline constexpr char kCarrierName[] = "OMPI_ENV_VAULT_HANDOVER";
+
+// A row of the table of settings.
+struct Setting {
+  enum Scope { kSite, kJob, kNode };
+  enum Kind { kPlain, kFile, kSecret };
+
+  std::string_view name;
+  Scope scope;  // A job's setting never reaches another job, nor a node's another node.
+  Kind kind;
+};
 
 // A URL here may carry a password, so messages name its variable and never quote it.
 struct ConnectionSettings {
@@ -28,7 +55,7 @@ struct ConnectionSettings {
   bool disable_redirects = false;
   std::string vault_namespace;
   std::vector<Header> headers;
-  std::string correlation_id;  // It names the job in Vault's audit log.
+  std::string correlation_id;  // The job's name in Vault's audit log.
   std::string proxy_address;
   std::string vault_http_proxy;
   std::string https_proxy;
@@ -54,66 +81,97 @@ struct AuthSettings {
   std::string role;
   std::string credential_file;
   WipedText token;
+  std::string token_variable = "VAULT_TOKEN";
   std::string token_file;
   std::string injected_token_file = "/vault/secrets/token";
   std::string home;
 };
 
 struct KvSettings {
-  std::vector<SecretPath> paths = {{"secret/nccl"}};  // PINNED has been applied to them.
+  std::vector<SecretPath> paths = {{"secret/nccl"}};  // With the versions of PINNED.
   bool pins_are_unused = false;                       // PINNED is set, but lists none of the paths.
   std::optional<WallTime> as_of;
   std::string mount;
   int version = 0;  // With 0, the load finds it out.
+
+  // Says whether they name the same versions on every node and at any time.
+  bool IsPinned() const;
 };
 
 struct CacheSettings {
   std::string folder;
-  WipedText key;
   Duration ttl = std::chrono::seconds(60);
   Duration stale_if_error{};
+};
+
+struct HandOverSettings {
+  std::optional<Note> note;  // The hand-over that this process has inherited.
+  WipedText key;
+  std::string root = "/dev/shm";
+  bool is_strict = true;
+  // The variables of an image or a login have joined the hand-over, and are no program's.
+  bool has_met_profile = false;
 };
 
 inline constexpr std::string_view kReportToStderr = "stderr";
 
 enum class Precedence { kVault, kEnvironment };
 
-// This is what docs/settings.md describes, parsed. An empty string is an unset variable.
+// What docs/settings.md describes, parsed. An empty string is an unset variable.
 struct Settings {
   ConnectionSettings connection;
   TlsSettings tls;
   AuthSettings auth;
   KvSettings kv;
   CacheSettings cache;
+  HandOverSettings hand_over;
   Precedence precedence = Precedence::kVault;
   NameFilter overrides;
   Facts facts;
-  NameFilter exports;
+  ExportList exports;
   std::string next_plugin;
-  std::string report;  // It is a folder, or kReportToStderr.
+  std::string report;      // A folder, none, or kReportToStderr.
+  std::string state_home;  // XDG_STATE_HOME.
   Launch launch;
   Duration timeout = std::chrono::seconds(30);
+  bool required = false;  // It holds even if the other settings are bad.
 
-  bool ExportsAuto() const { return std::ranges::count(exports.patterns, "auto") > 0; }
-  bool Chains() const { return !next_plugin.empty() && ToLower(next_plugin) != "none"; }
-
-  // These say how to report a failure, so they hold even if ParseSettings fails.
-  bool required = false;
-  std::string printable_paths;
-  std::vector<std::string>
-      quoted;  // Other programs read these variables too, so they stay as they are.
-  std::vector<std::string_view> from_bao;  // These VAULT_ settings came from their BAO_ twins.
+  bool Chains() const;
 };
 
-// Fills `settings`, and warns of each NCCL_ENV_VAULT_* name that is no setting.
-Status ParseSettings(const Environment& environment, Reporter& reporter, Settings& settings);
+// What the settings are wanted for.
+enum class Purpose {
+  kJob,        // The plugin, and the commands that see what it would see.
+  kLauncher,   // As for a job, but a near miss of a name is a failure.
+  kJobScript,  // The launcher of the Slurm prologue, which has names of its own for the credential.
+  kNewest,     // Today's versions, whatever a job around this process has pinned or cached.
+  kChange,     // The same with no AS_OF, and no trust in KV_VERSION.
+};
 
-// Gives `message` with the names of the variables that were really read, where those were BAO_
-// ones.
-std::string WithNamesAsSet(std::string message, const Settings& settings);
+inline bool IsLauncher(Purpose purpose) {
+  return purpose == Purpose::kLauncher || purpose == Purpose::kJobScript;
+}
 
-// Lists every variable that ParseSettings reads, but for the BAO_ twins.
-const std::vector<std::string_view>& SettingNames();
+struct ParsedSettings {
+  Settings settings;
+  Status status = Ok();
+  std::string printable_paths;
+  // Variables in quotes that other programs read too, and that are therefore taken as they are.
+  std::vector<std::string> quoted;
+  std::vector<std::string> from_bao;  // The BAO_ variables that stand in for VAULT_ ones.
+};
+
+// It warns of each NCCL_ENV_VAULT_* name that is no setting.
+ParsedSettings ParseSettings(const Environment& environment, Reporter& reporter,
+                             Purpose purpose = Purpose::kJob);
+
+// Gives the note and the key alone. A damaged note counts as none.
+HandOverSettings FindHandOver(const Environment& environment);
+
+const std::vector<Setting>& AllSettings();
+
+// Gives the row of `variable`, which may be a BAO_ twin, or null.
+const Setting* FindSetting(std::string_view variable);
 
 // Says whether `name` would configure the plugin or Vault's own tools, if it were in the
 // environment.

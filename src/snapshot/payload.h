@@ -7,6 +7,7 @@
 #include "base/result.h"
 #include "base/wiping.h"
 #include "json/json.h"
+#include "parameters/parameters.h"
 
 namespace env_vault {
 
@@ -15,9 +16,6 @@ inline constexpr size_t kMaxNameBytes = 255;
 inline constexpr size_t kMaxValueBytes = 4095;
 inline constexpr size_t kMaxEntries = 256;
 inline constexpr size_t kMaxPayloadBytes = 1 << 20;
-
-// This entry lists the names that its layer locks. It is never served.
-inline constexpr std::string_view kLockListName = "NCCL_ENV_LOCKED";
 
 struct Entry {
   std::string name;

@@ -11,10 +11,9 @@ class Source {
  public:
   virtual ~Source() = default;
 
-  // These two give all that can change the outcome of Fetch. The first has where the credential
-  // comes from. The second has its bytes, which may be rotated, even during Fetch.
+  // All that can change the outcome of Fetch, with the credential's bytes. Those may be rotated,
+  // even during Fetch.
   virtual WipedText Identity() const = 0;
-  virtual WipedText CredentialBytes() const = 0;
 
   // Says whether Fetch names versions, and so gives the same on every node and at any time.
   virtual bool IsPinned() const = 0;

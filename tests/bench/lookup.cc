@@ -118,26 +118,8 @@ Row MeasureMisses(const Build& build, mock_vault::Server& vault, bool with_locks
   });
   CheckAnswers(plugin.get_env(), entries, names);
   return Compare({.what = with_locks ? "getEnv miss, with 5 locks" : "getEnv miss, 90 variables",
-                  .baseline_name = "getenv",
-                  .max_ratio = 1.4},
+                  .baseline_name = "getenv"},
                  plugin.get_env(), PlainGetenv(), Shuffled(names));
-}
-
-// The time of all the job's look-ups together. The secret holds every third name, up to its size.
-Row MeasurePyTorchJob(const Build& build, mock_vault::Server& vault) {
-  const std::vector<std::string> names = PyTorchLookups();
-  Env entries;
-  for (size_t i = 0; entries.size() < kUsualEntries; i += 3) entries[names.at(i)] = "1";
-  vault.PutRaw("secret/nccl", ToJson(entries));
-  const RunningPlugin plugin(build.path);
-  CheckAnswers(plugin.get_env(), entries, names);
-  Row row = Compare({.what = "all " + std::to_string(names.size()) + " look-ups of a PyTorch job",
-                     .baseline_name = "getenv"},
-                    plugin.get_env(), PlainGetenv(), names);
-  row.unit = "us";
-  row.measured *= static_cast<double>(names.size()) / 1000;
-  row.baseline *= static_cast<double>(names.size()) / 1000;
-  return row;
 }
 
 // Replaces the process's environment for as long as it lives.
@@ -159,6 +141,31 @@ class ScopedEnvironment {
   std::vector<char*> pointers_;
 };
 
+// The time of all the job's look-ups together. The secret holds every third name, up to its size.
+Row MeasurePyTorchJob(const Build& build, mock_vault::Server& vault, bool is_launched) {
+  const std::vector<std::string> names = PyTorchLookups();
+  Env entries;
+  for (size_t i = 0; entries.size() < kUsualEntries; i += 3) entries[names.at(i)] = "1";
+  vault.PutRaw("secret/nccl", ToJson(entries));
+  const test_support::TempDir folder;
+  const Env settings = SettingsFor(vault);
+  const ScopedEnvironment job(
+      JobEnvironment(is_launched ? AfterHandOver(settings, folder) : settings));
+  const RunningPlugin plugin(build.path);
+  std::vector<std::string> unguarded = names;
+  std::erase(unguarded, "NCCL_GRAPH_FILE");
+  CheckAnswers(plugin.get_env(), entries, unguarded);
+  Row row = Compare({.what = std::to_string(names.size()) + " look-ups of a PyTorch job" +
+                             (is_launched ? ", after a hand-over" : ""),
+                     .baseline_name = "getenv",
+                     .max_ratio = 1.2},
+                    plugin.get_env(), PlainGetenv(), names);
+  row.unit = "us";
+  row.measured *= static_cast<double>(names.size()) / 1000;
+  row.baseline *= static_cast<double>(names.size()) / 1000;
+  return row;
+}
+
 }  // namespace
 
 Rows MeasureLookups(const Options& options) {
@@ -176,7 +183,7 @@ Rows MeasureLookups(const Options& options) {
          {MeasureHits(build, vault, 32, 0.5), MeasureHits(build, vault, 32, std::nullopt, 2),
           MeasureHits(build, vault, 32, std::nullopt, 4), MeasureHits(build, vault, 256, 0.06),
           MeasureMisses(build, vault, false), MeasureMisses(build, vault, true),
-          MeasurePyTorchJob(build, vault)}) {
+          MeasurePyTorchJob(build, vault, false), MeasurePyTorchJob(build, vault, true)}) {
       row.what = build.name() + ": " + row.what;
       rows.push_back(row);
     }

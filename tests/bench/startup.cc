@@ -10,6 +10,7 @@ constexpr char kBareCurl[] = "bare libcurl plugin";
 
 std::string ColdName(const Build& build) { return build.name() + " plugin"; }
 std::string CachedName(const Build& build) { return ColdName(build) + ", warm cache"; }
+std::string HandedName(const Build& build) { return ColdName(build) + ", after a hand-over"; }
 std::string RecordingName(const Build& build) { return ColdName(build) + ", with REPORT"; }
 
 Row BesideBareCurl(const Build& build, const Medians& medians) {
@@ -19,6 +20,30 @@ Row BesideBareCurl(const Build& build, const Medians& medians) {
           .measured = medians.at(ColdName(build)).load_ms,
           .baseline = medians.at(kBareCurl).load_ms,
           .max_ratio = build.packaged ? 0.7 : 1.15};
+}
+
+// The ordinary build spends more than this target on loading the system's libcurl alone.
+Row AfterHandOverBesideBareCurl(const Build& build, const Medians& medians) {
+  return {.what = build.name() + ": dlopen and init after a hand-over",
+          .baseline_name = kBareCurl,
+          .unit = "ms",
+          .measured = medians.at(HandedName(build)).load_ms,
+          .baseline = medians.at(kBareCurl).load_ms,
+          .max_ratio = build.packaged ? std::optional(0.3) : std::nullopt};
+}
+
+Row RequestsOfANode(const Build& build, const Env& settings, const test_support::TempDir& folder) {
+  constexpr int kRanks = 8;
+  const size_t before = SharedVault().AuditedRequests().size();
+  const Env handed = AfterHandOver(settings, folder);
+  for (int rank = 0; rank < kRanks; ++rank)
+    PluginContender("a rank", build.path, handed, Entries(32)).run();
+  return {.what = build.name() + ": a launcher and 8 ranks",
+          .baseline_name = "nodes",
+          .unit = "requests",
+          .measured = static_cast<double>(SharedVault().AuditedRequests().size() - before),
+          .baseline = 1,
+          .max_ratio = 1};
 }
 
 Row BesideUncached(const Build& build, const Medians& medians) {
@@ -81,7 +106,9 @@ Rows MeasureStartup(const Options& options) {
       settings, {{"NCCL_ENV_VAULT_CACHE_DIR", cache.path()}, {"NCCL_ENV_VAULT_CACHE_TTL", "24h"}});
   const Env recording =
       test_support::With(settings, {{"NCCL_ENV_VAULT_REPORT", folder.Path("records")}});
+  const Env handed = AfterHandOver(settings, folder);
   for (const Build& build : options.builds) {
+    contenders.push_back(PluginContender(HandedName(build), build.path, handed, entries));
     contenders.push_back(PluginContender(RecordingName(build), build.path, recording, entries));
     contenders.push_back(PluginContender(ColdName(build), build.path, settings, entries));
     contenders.push_back(PluginContender(CachedName(build), build.path, cached, entries));
@@ -97,6 +124,8 @@ Rows MeasureStartup(const Options& options) {
   Rows rows;
   for (const Build& build : options.builds) {
     rows.push_back(BesideBareCurl(build, medians));
+    rows.push_back(AfterHandOverBesideBareCurl(build, medians));
+    rows.push_back(RequestsOfANode(build, settings, folder));
     rows.push_back(BesideUncached(build, medians));
     rows.push_back(BesideUnrecorded(build, medians));
     if (!build.packaged) continue;

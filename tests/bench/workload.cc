@@ -4,6 +4,7 @@
 #include <sstream>
 #include <stdexcept>
 
+#include "bench/suites.h"
 #include "real/support/peers.h"
 
 namespace bench {
@@ -90,6 +91,20 @@ Env SettingsFor(const mock_vault::Server& vault) {
           {"VAULT_TOKEN", mock_vault::Server::kRootToken},
           {"VAULT_CACERT", vault.ca_file()},
           {"NCCL_ENV_VAULT_REQUIRED", "1"}};
+}
+
+Env AfterHandOver(const Env& settings, const test_support::TempDir& folder) {
+  const test_support::Finished run = test_support::RunProcess(
+      {kNcclVault, "exec", "--plugin", "--", "/usr/bin/env", "-0"},
+      test_support::With(JobEnvironment(settings), {{"HOME", folder.path()},
+                                                    {"NCCL_VAULT_CACHE_ROOT", folder.path()},
+                                                    {"NCCL_CONF_FILE", "/dev/null"}}));
+  if (run.status != 0) throw std::runtime_error("the hand-over failed: " + run.err);
+  Env env;
+  std::istringstream variables(run.out);
+  for (std::string one; std::getline(variables, one, '\0');)
+    env[one.substr(0, one.find('='))] = one.substr(one.find('=') + 1);
+  return env;
 }
 
 Env JobEnvironment(Env settings) {

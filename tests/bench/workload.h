@@ -36,6 +36,10 @@ Env SettingsFor(const mock_vault::Server& vault);
 // The same for secret/`name`, with a token that may read nothing else.
 Env SettingsFor(const test_support::RealVault& vault, const std::string& name);
 
+// JobEnvironment(settings) with what `exec --plugin` adds. Its read and the ranks' records are in
+// `folder`.
+Env AfterHandOver(const Env& settings, const test_support::TempDir& folder);
+
 // `settings`, filled up to the 90 variables of a typical Slurm job.
 Env JobEnvironment(Env settings);
 

@@ -10,8 +10,10 @@ add_test_suite(cli
   exec_plugin_test.cc
   explain_test.cc
   fleet_test.cc
+  hand_over_test.cc
   history_test.cc
   import_environment_test.cc
+  launchers_test.cc
   lint_test.cc
   login_test.cc
   prompt_test.cc

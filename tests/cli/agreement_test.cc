@@ -1,104 +1,152 @@
-// For seeded secrets and environments, the plugin, `show`, `env` and `exec` must give one answer.
+// For seeded secrets and environments, every way to ask must name the same decider for each name.
+// Each value says who gave it.
 
 #include <random>
-#include <set>
 
 #include "cli/cli_fixture.h"
 
 namespace test_support {
 namespace {
 
-// NCCL or the plugin reads the last two before the secret.
-constexpr const char* kNames[] = {"NCCL_ALGO", "NCCL_BUFFSIZE",   "FI_PROVIDER", "UCX_TLS",
-                                  "MY_KEY",    "NCCL_DEBUG_FILE", "VAULT_FORMAT"};
+// Two parameters, libfabric's, one of a reader before NCCL, a private one and one of NCCL's log.
+constexpr const char* kNames[] = {"NCCL_ALGO", "NCCL_BUFFSIZE", "FI_PROVIDER",
+                                  "UCX_TLS",   "MY_KEY",        "NCCL_DEBUG_FILE"};
 
-bool IsReadEarly(const std::string& name) {
-  return name == "NCCL_DEBUG_FILE" || name == "VAULT_FORMAT";
-}
+// It prints "WAY NAME=VALUE" for each way to ask, and "WAY by NAME=SOURCE" where that tells.
+constexpr char kAskEveryWay[] = R"sh(
+  list() { jq -r --arg way "$1" "$2"' | "\($way) by \(.name)=\(.source)", "\($way) \(.name)=\(.value // empty)"'; }
+  for way in get getenv; do
+    NCCL_ENV_VAULT_REPORT=stderr "$HOST" "$NCCL_ENV_PLUGIN" init $(printf "$way:%s " $NAMES) 2>log |
+      sed -n "s/^value \"\(.*\)\" \"\(.*\)\"/$way \1=\2/p"
+  done
+  grep '^{' log | list record '.settings[]'
+  "$0" show --json --reveal | list show '.entries[]'
+  "$0" check --record | tail -1 | list check '.settings[]'
+  "$0" exec -- env | sed 's/^/exec /'
+  (eval "$("$0" env)" && env | sed 's/^/env /')
+  "$0" exec --plugin -- env | sed 's/^/launcher /')sh";
 
-std::optional<std::string> ValueIn(const Env& env, const std::string& name) {
-  return env.contains(name) ? std::optional(env.at(name)) : std::nullopt;
+using Value = std::optional<std::string>;
+
+Value ValueIn(const Env& env, const std::string& name) {
+  return env.contains(name) ? Value(env.at(name)) : std::nullopt;
 }
 
 class AgreementTest : public CliTest {
  protected:
+  struct Decision {
+    std::string source;
+    Value value;
+  };
+
   std::string Choose(const std::vector<std::string>& choices) {
     return choices[random_() % choices.size()];
   }
 
-  Env SomeValues() {
+  Env SomeValues(const std::string& giver, size_t one_in) {
     Env values;
     for (const char* name : kNames) {
-      if (random_() % 2 == 0) values[name] = Choose({"", "a", "b", "it's c"});
+      if (random_() % one_in == 0) values[name] = giver;
     }
     return values;
   }
 
-  // Stores one to three layers, and gives an environment that reads them.
-  Env NewJob() {
+  void MakeJob(bool is_launched) {
+    layers_.clear();
     std::string paths;
-    stored_.clear();
-    for (auto layers = 1 + random_() % 3; layers > 0; --layers) {
-      const std::string path = "secret/" + std::to_string(layers);
-      const Env entries = SomeValues();
-      vault.Put(path, entries);
-      for (const auto& [name, value] : entries) stored_.insert(name);
+    for (auto left = 1 + random_() % 3; left > 0; --left) {
+      const std::string path = "secret/" + std::to_string(left);
+      Env entries = SomeValues(path, 2);
+      entries["NCCL_ENV_LOCKED"] = Choose({"", "", Choose({std::begin(kNames), std::end(kNames)})});
+      layers_.emplace_back(path + "@" + std::to_string(vault.Put(path, entries)), entries);
       paths += (paths.empty() ? "" : ",") + path;
     }
-    return With(SomeValues(),
-                {{"NCCL_DEBUG", "INFO"},
-                 {"NCCL_ENV_VAULT_PATH", paths},
-                 {"NCCL_ENV_VAULT_PRECEDENCE", Choose({"vault", "env"})},
-                 {"NCCL_ENV_VAULT_EXPORT", Choose({"", "F*,M*", "N*,V*", "N*,F*,U*,M*"})}});
+    user = With(SomeValues("user", 2),
+                {{"NCCL_ENV_VAULT_PATH", paths},
+                 {"NCCL_ENV_VAULT_PRECEDENCE", Choose({"vault", "vault", "env"})},
+                 {"NCCL_ENV_VAULT_OVERRIDE", Choose({"", "NCCL_ALGO", "MY_KEY"})},
+                 {"NCCL_ENV_VAULT_EXPORT", Choose({"", "MY_KEY"})}});
+    program = is_launched ? SomeValues("program", 4) : Env();
   }
 
-  PluginRun AskPlugin(const std::string& step, const Env& job) const {
-    std::vector<std::string> steps = {"init"};
-    for (const char* name : kNames) steps.push_back(step + name);
-    return ParsePluginRun(RunSteps(steps, job));
+  // The four rules, or nothing if the secret has no say in the name.
+  std::optional<Decision> Model(const std::string& name) const {
+    for (auto layer = layers_.rbegin(); layer != layers_.rend(); ++layer) {
+      if (layer->second.at("NCCL_ENV_LOCKED") == name)
+        return Decision{layer->first, ValueIn(layer->second, name)};
+    }
+    const bool user_wins = user.at("NCCL_ENV_VAULT_PRECEDENCE") == "env" ||
+                           user.at("NCCL_ENV_VAULT_OVERRIDE") == name || name == "NCCL_DEBUG_FILE";
+    const Value own = ValueIn(user_wins ? With(user, program) : program, name);
+    for (const auto& [source, entries] : layers_) {
+      if (entries.contains(name))
+        return own ? Decision{"environment", own} : Decision{source, entries.at(name)};
+    }
+    return std::nullopt;
   }
 
-  std::set<std::string> stored_;
+  Env AskEveryWay(bool is_launched) const {
+    std::vector<std::string> command = Assignments(program);
+    command.insert(command.begin(), "env");
+    if (is_launched) command.insert(command.begin(), {kCommand, "exec", "--plugin", "--"});
+    command.insert(command.end(), {"sh", "-c", kAskEveryWay, kCommand});
+    std::string names;
+    for (const char* name : kNames) names += name + std::string(" ");
+    return ParseAssignments(
+        RunProcess(command, CommandEnv(With(user, {{"HOST", kPluginHost}, {"NAMES", names}}))));
+  }
+
+  void ExpectAgreement(bool is_launched, const std::string& name, const Env& said) const {
+    const Value own = ValueIn(With(user, program), name);
+    const std::optional<Decision> decided = Model(name);
+    const Value value = decided ? decided->value : own;
+    const bool is_tuning = name != "MY_KEY" || user.at("NCCL_ENV_VAULT_EXPORT") == name;
+    const bool is_early = name == "UCX_TLS" || name == "NCCL_DEBUG_FILE";
+    EXPECT_EQ(ValueIn(said, "get " + name), value);
+    EXPECT_EQ(ValueIn(said, "getenv " + name),
+              is_tuning && (is_launched || !is_early) ? value : own);
+    for (const std::string way : {"exec ", "env ", "launcher "})
+      EXPECT_EQ(ValueIn(said, way + name), is_tuning ? value : own) << way;
+
+    ASSERT_EQ(said.contains("show by " + name), decided.has_value());
+    if (!decided) return;
+    // NCCL has opened its log before any plugin can say otherwise.
+    const Value at_start = is_launched && !program.contains(name) ? value : own;
+    const bool is_fixed = name == "NCCL_DEBUG_FILE" && at_start != value;
+    for (const std::string way : {"show ", "check ", "record "}) {
+      EXPECT_EQ(ValueIn(said, (way + "by ").append(name)),
+                is_fixed ? "environment" : decided->source)
+          << way;
+      const bool is_masked = name == "MY_KEY" && way != "show ";
+      EXPECT_EQ(ValueIn(said, way + name), is_masked  ? Value()
+                                           : is_fixed ? at_start
+                                                      : value)
+          << way;
+    }
+  }
+
+  void RunRounds(bool is_launched) {
+    for (int round = 0; round < 25; ++round) {
+      MakeJob(is_launched);
+      SCOPED_TRACE(testing::PrintToString(std::tuple(layers_, user, program)));
+      const Env said = AskEveryWay(is_launched);
+      for (const char* name : kNames) {
+        SCOPED_TRACE(name);
+        ExpectAgreement(is_launched, name, said);
+      }
+    }
+  }
+
+  Env user;
+  Env program;  // What it sets after the hand-over.
 
  private:
+  std::vector<std::pair<std::string, Env>> layers_;
   std::mt19937 random_{1};
 };
 
-TEST_F(AgreementTest, ThePluginShowEnvAndExecGiveOneAnswer) {
-  for (int round = 0; round < 40; ++round) {
-    const Env job = NewJob();
-    SCOPED_TRACE("round " + std::to_string(round) + ": " + testing::PrintToString(job));
-    const PluginRun plugin = AskPlugin("get:", job);
-    const Env after_export = AskPlugin("getenv:", job).values;
-    const Env after_env =
-        ParseAssignments(Shell(R"(set -e; lines=$("$0" env); eval "$lines"; env)", job));
-    const Env after_exec = ParseAssignments(Command({"exec", "--", "env"}, job));
-    const Env shown = ParseAssignments(Shell(
-        R"sh("$0" show --json --reveal | jq -r '.entries[] | "\(.name) from=\(.source)", "\(.name)=\(.value // empty)"')sh",
-        job));
-    const std::string& listed = job.at("NCCL_ENV_VAULT_EXPORT");
-
-    for (const std::string name : kNames) {
-      SCOPED_TRACE(name);
-      const auto answer = ValueIn(plugin.values, name);
-      const auto own = ValueIn(job, name);
-      ASSERT_EQ(shown.contains(name + " from"), stored_.contains(name));
-      if (stored_.contains(name)) {
-        EXPECT_EQ(ValueIn(shown, name), IsReadEarly(name) ? own : answer);
-      }
-      const bool is_exported = name != "VAULT_FORMAT" && listed.find(name[0]) != std::string::npos;
-      const bool is_passed =
-          listed.empty() ? name != "VAULT_FORMAT" && name != "MY_KEY" : is_exported;
-      EXPECT_EQ(ValueIn(after_export, name), is_exported ? answer : own);
-      EXPECT_EQ(ValueIn(after_env, name), is_passed ? answer : own);
-      EXPECT_EQ(ValueIn(after_exec, name), is_passed ? answer : own);
-
-      const size_t line = plugin.log.find("overrides the environment for");
-      const bool is_said_to_override = plugin.log.find(name, line) < plugin.log.find('\n', line);
-      EXPECT_EQ(is_said_to_override, own && stored_.contains(name) && ValueIn(shown, name) != own);
-    }
-  }
-}
+TEST_F(AgreementTest, WithTheBarePlugin) { RunRounds(false); }
+TEST_F(AgreementTest, AfterAHandOver) { RunRounds(true); }
 
 }  // namespace
 }  // namespace test_support

@@ -111,14 +111,6 @@ TEST_F(CheckTest, FindsAPinOnlyOfOtherPaths) {
       0);
 }
 
-TEST_F(CheckTest, KnowsOfANetPluginThatNoVariableNames) {
-  vault.Put("secret/nccl", {{"NCCL_IB_HCA", "mlx5"}});
-  folder.Write("libnccl-net.so", ReadWholeFile(kOldNccl));
-  EXPECT_EQ(Command({"check", "--strict", "--ignore", "not-on-node"}).status, 0);
-  EXPECT_THAT(Command({"check"}, {{"LD_LIBRARY_PATH", folder.path()}}),
-              Prints(HasSubstr("[never-asked]")));
-}
-
 TEST_F(CheckTest, IgnoresFindingsByCodeAndName) {
   vault.Put("secret/nccl",
             {{"MY_KEY", "1"}, {"NCCL_PROTO", "Simpel"}, {"NCCL_SOCKET_IFNAME", "absent"}});

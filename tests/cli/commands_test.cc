@@ -59,7 +59,7 @@ TEST_F(CommandsTest, EnvPassesWhatExportAndPrecedenceSay) {
   EXPECT_THAT(Command({"env", "--format", "conf"}, layers), Prints("NCCL_ALGO=Tree\n"));
   EXPECT_THAT(Command({"env"}, With(layers, {{"NCCL_ENV_VAULT_PRECEDENCE", "env"}})), Prints(""));
   EXPECT_THAT(Command({"env"}, With(layers, {{"NCCL_ENV_VAULT_EXPORT", "MY_*,VAULT_*"}})),
-              Prints("export MY_KEY='a\nb'\n"));
+              Prints("export MY_KEY='a\nb'\nexport NCCL_ALGO='Tree'\n"));
 }
 
 TEST_F(CommandsTest, EnvPrintsNothingIfAnyEntryCannotBeCarried) {

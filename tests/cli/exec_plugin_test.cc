@@ -17,36 +17,18 @@ class ExecPluginTest : public CliTest {
   }
 };
 
-TEST_F(ExecPluginTest, PutsThePluginInChargeAndPassesOnlyWhatIsReadBeforeIt) {
-  vault.Put("secret/nccl", {{"NCCL_ALGO", "Ring"},
-                            {"NCCL_DEBUG", "WARN"},
-                            {"OMPI_MCA_pml", "ucx"},
-                            {"FI_PROVIDER", "efa"},
-                            {"MY_KEY", "1"},
-                            {"LD_PRELOAD", "x"}});
+TEST_F(ExecPluginTest, PutsThePluginInChargeAndNamesWhatNoOneWillRead) {
+  vault.Put("secret/nccl", {{"NCCL_ALGO", "Ring"}, {"MY_KEY", "1"}, {"LD_PRELOAD", "x"}});
   const Finished run = Command({"exec", "--plugin", "--", "env"},
                                {{"NCCL_ENV_PLUGIN", ""}, {"NCCL_ENV_VAULT_REQUIRED", "0"}});
   const Env env = ParseAssignments(run);
   EXPECT_THAT(env, IsSupersetOf(Env{{"NCCL_ENV_PLUGIN", kPlugin},
                                     {"NCCL_ENV_VAULT_REQUIRED", "1"},
                                     {"NCCL_ENV_VAULT_PINNED", "secret/nccl@2"},
-                                    {"NCCL_ENV_VAULT_EXPORT", "auto"},
-                                    {"NCCL_GRAPH_FILE", kGuard},
-                                    {"NCCL_DEBUG", "WARN"},
-                                    {"OMPI_MCA_pml", "ucx"}}));
-  for (const char* name :
-       {"NCCL_ALGO", "FI_PROVIDER", "MY_KEY", "LD_PRELOAD", "NCCL_ENV_VAULT_NEXT"}) {
+                                    {"NCCL_GRAPH_FILE", kGuard}}));
+  for (const char* name : {"MY_KEY", "LD_PRELOAD", "NCCL_ENV_VAULT_NEXT"})
     EXPECT_FALSE(env.contains(name)) << name;
-  }
   EXPECT_THAT(run.err, testing::StartsWith("nccl-vault: left out LD_PRELOAD: "));
-}
-
-TEST_F(ExecPluginTest, KeepsAnExportListAndNamesWhatThatLoses) {
-  vault.Put("secret/nccl", {{"NCCL_ALGO", "Ring"}, {"NCCL_DEBUG", "WARN"}, {"FI_PROVIDER", "efa"}});
-  const Finished run = Command({"exec", "--plugin", "--", "printenv", "NCCL_ENV_VAULT_EXPORT"},
-                               {{"NCCL_ENV_VAULT_EXPORT", "MY_*"}});
-  EXPECT_THAT(run, Prints("MY_*\n"));
-  EXPECT_THAT(run.err, HasSubstr("left out FI_PROVIDER, NCCL_DEBUG: "));
 }
 
 TEST_F(ExecPluginTest, ChainsThePluginThatItDisplaces) {
@@ -64,20 +46,21 @@ TEST_F(ExecPluginTest, ChainsThePluginThatItDisplaces) {
   EXPECT_THAT(Launched(With(image, {{"OTHER_PLUGIN_CRASHES", "1"}})), Not(Contains(Key(next))));
 }
 
-TEST_F(ExecPluginTest, LeavesAGraphFileAloneAndSaysThatThereIsNoGuard) {
-  EXPECT_THAT(Launched({{"NCCL_GRAPH_FILE", "/g.xml"}}),
-              Contains(Pair("NCCL_GRAPH_FILE", "/g.xml")));
-  const Finished run =
-      Command({"exec", "--plugin", "--", "env"},
-              {{"NCCL_CONF_FILE", folder.Write("conf", "NCCL_GRAPH_FILE=/g.xml")}});
-  EXPECT_THAT(run, Prints(Not(HasSubstr("NCCL_GRAPH_FILE"))));
-  EXPECT_THAT(run.err, HasSubstr("a rank that loses the plugin would run on"));
+TEST_F(ExecPluginTest, GuardsBesideTheGraphFileOfAConfFileUnlessItIsNotStrict) {
+  const Env conf = {{"NCCL_CONF_FILE", folder.Write("conf", "NCCL_GRAPH_FILE=/g.xml")}};
+  EXPECT_THAT(Launched(conf), Contains(Pair("NCCL_GRAPH_FILE", kGuard)));
+  EXPECT_THAT(
+      Command({"exec", "--plugin", "--", kPluginHost, kPlugin, "init", "get:NCCL_GRAPH_FILE"},
+              conf),
+      Prints(HasSubstr("/g.xml")));
+  EXPECT_THAT(Launched({{"NCCL_VAULT_STRICT", "no"}}), Not(Contains(Key("NCCL_GRAPH_FILE"))));
 }
 
 TEST_F(ExecPluginTest, UnderNoneItOnlyLiftsTheGuard) {
-  Env lifted = Launched({{"NCCL_ENV_PLUGIN", "none"}, {"NCCL_GRAPH_FILE", kGuard}, {"HOME", "/"}});
-  EXPECT_EQ(lifted, ParseAssignments(RunProcess(
-                        {"env"}, CommandEnv({{"NCCL_ENV_PLUGIN", "none"}, {"HOME", "/"}}))));
+  const Env none = {
+      {"NCCL_ENV_PLUGIN", "none"}, {"HOME", "/"}, {"NCCL_VAULT_CACHE_ROOT", folder.path()}};
+  EXPECT_EQ(Launched(With(none, {{"NCCL_GRAPH_FILE", kGuard}})),
+            ParseAssignments(RunProcess({"env"}, CommandEnv(none))));
   EXPECT_THAT(vault.requests(), IsEmpty());
 }
 

@@ -66,7 +66,7 @@ NCCL_PROTO  environment            rank 2       LL\x1b
 Overruled:
   NCCL_PROTO: environment overruled secret/nccl@2 on rank 2
 
-Never asked for: NCCL_IB_SL
+Never asked for: none
 )");
   EXPECT_EQ(Explain(log + log).out, run.out);
   EXPECT_EQ(
@@ -127,22 +127,18 @@ TEST_F(ExplainTest, JudgesStepsRestartsAndJobsApart) {
 
 TEST_F(ExplainTest, ComparesWhatAReaderThatCallsGetenvSees) {
   vault.Put("secret/nccl", {{"NCCL_TUNER_CONFIG_FILE", "/a"}, {"NCCL_PROTO", "Simple"}});
-  const Env exported = {{"NCCL_ENV_VAULT_EXPORT", "auto"}};
-  const std::string three =
-      Rank(0, exported) + Rank(1, exported) + Rank(3, {{"NCCL_TUNER_CONFIG_FILE", "/a"}});
-  EXPECT_THAT(Explain(three + Rank(2, exported)), Prints(Not(HasSubstr("getenv"))));
-  const Finished run = Explain(three + Rank(2, {{"NCCL_TUNER_CONFIG_FILE", "/b"}}));
+  const Env unexported = {{"NCCL_ENV_VAULT_EXPORT", "none"}};
+  const std::string three = Rank(0) + Rank(1) + Rank(3, {{"NCCL_TUNER_CONFIG_FILE", "/b"}});
+  EXPECT_THAT(Explain(three + Rank(2)), Prints(Not(HasSubstr("getenv"))));
+  const Finished run = Explain(three + Rank(2, With(unexported, {{"NCCL_TUNER_CONFIG_FILE", "/b"},
+                                                                 {"NCCL_PROTO", "Simple"}})));
   EXPECT_THAT(run, Faults("rank 2 had another NCCL_TUNER_CONFIG_FILE"));
   EXPECT_THAT(run.out,
               HasSubstr(": /a but by getenv /b from secret/nccl@2; ranks 0-1,3 had /a from"));
-  EXPECT_THAT(Explain(three + Rank(2), {"--json"}).out, HasSubstr(R"("getenv": null)"));
-  EXPECT_THAT(Explain(AllRanks()), Prints(HasSubstr("/a but by getenv (unset)")));
-  EXPECT_THAT(Rank(0, {{"NCCL_TUNER_CONFIG_FILE", "/b\nKEY=marked"}}), Not(HasSubstr("marked")));
-
-  const Env rccl = {{"NCCL_ENV_VAULT_FACTS", "rccl:2.28.7"}};
-  EXPECT_THAT(Explain(Rank(0, rccl) + Rank(1, rccl) + Rank(3, rccl) +
-                      Rank(2, With(rccl, {{"NCCL_PROTO", "LL"}}))),
-              Faults("rank 2 had another NCCL_PROTO"));
+  EXPECT_THAT(Explain(three + Rank(2, unexported), {"--json"}).out, HasSubstr(R"("getenv": null)"));
+  EXPECT_THAT(Explain(AllRanks(unexported)), Prints(HasSubstr("/a but by getenv (unset)")));
+  EXPECT_THAT(Rank(0, With(unexported, {{"NCCL_TUNER_CONFIG_FILE", "/b\nKEY=marked"}})),
+              Not(HasSubstr("marked")));
 }
 
 TEST_F(ExplainTest, JudgesTogetherWhatTorchrunRestartedTogether) {

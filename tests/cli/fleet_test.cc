@@ -51,21 +51,21 @@ TEST_F(FleetTest, AllAgreeOnLocksAndOverrides) {
     EXPECT_THAT(FiveAnswers(name, job), testing::Each(value)) << name;
 }
 
-TEST_F(FleetTest, ALockHoldsAgainstLaterWritesAndTheNextPluginButSparesSettings) {
+TEST_F(FleetTest, ALockHoldsAgainstTheNextPluginButSparesSettings) {
   const Env job = With(LockedJob(), {{"NCCL_ENV_VAULT_NEXT", kOtherPlugin},
                                      {"OTHER_ANSWERS", "NCCL_IB_PKEY=1"},
                                      {"OTHER_SETS", "NCCL_IB_GID_INDEX=1"},
                                      {"NCCL_ENV_VAULT_EXPORT", "auto"}});
-  const PluginRun run = ParsePluginRun(
-      RunSteps({"init", "setenv:NCCL_IB_TIMEOUT=1", "get:NCCL_IB_TIMEOUT", "get:NCCL_IB_PKEY",
-                "getenv:NCCL_IB_GID_INDEX", "get:NCCL_ENV_VAULT_EXPORT"},
-               job));
+  const PluginRun run =
+      ParsePluginRun(RunSteps({"init", "get:NCCL_IB_GID_INDEX", "get:NCCL_IB_PKEY",
+                               "getenv:NCCL_IB_GID_INDEX", "get:NCCL_ENV_VAULT_EXPORT"},
+                              job));
   EXPECT_EQ(run.values, (Env{{"NCCL_ENV_VAULT_EXPORT", "auto"}}));
 }
 
-TEST_F(FleetTest, OneWarningNamesWhatALockOverruled) {
+TEST_F(FleetTest, OneWarningNamesWhatWasOverruled) {
   const std::string line =
-      "ignores the environment for what the secret locks: NCCL_IB_SL, NCCL_IB_TC, NCCL_IB_HCA\n";
+      "overrules the environment for: NCCL_IB_SL, NCCL_IB_TC, NCCL_PROTO, NCCL_IB_HCA\n";
   EXPECT_EQ(RunSteps({"init"}, LockedJob()).err, "NCCL WARN ENV/Plugin: ncclEnvVault " + line);
   EXPECT_EQ(Command({"exec", "--", "true"}, LockedJob()).err, "nccl-vault: warning: " + line);
   EXPECT_EQ(RunSteps({"init"},
@@ -98,8 +98,7 @@ TEST_F(FleetTest, TheShippedFileServesItsThreeKindsOfNodeFromOneRead) {
                         job),
                 Prints(HasSubstr("by the facts host:")));
   }
-  // One read is of the newest version, and one of the pin that `exec` made.
-  EXPECT_THAT(vault.requests(), SizeIs(2));
+  EXPECT_THAT(vault.requests(), SizeIs(1));
 }
 
 TEST_F(FleetTest, ShowAndTheLogSayWhichEntryWonAndWhy) {

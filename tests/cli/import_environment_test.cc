@@ -24,7 +24,8 @@ TEST(ImportEnvironment, TakesWhatAutoCoversAndNothingOfOneRun) {
 }
 
 TEST(ImportEnvironment, RefusesWhatNoSecretCouldHold) {
-  EXPECT_THAT(RunProcess({kCommand, "import", "--environment"}), FailsSaying("holds no settings"));
+  EXPECT_THAT(RunProcess({"env", "-i", kCommand, "import", "--environment"}),
+              FailsSaying("holds no settings"));
   EXPECT_THAT(RunProcess({kCommand, "import", "--environment"}, {{"NCCL_NET", "\xff"}}),
               FailsSaying("NCCL_NET"));
 }

@@ -30,8 +30,7 @@ TEST_F(LintTest, TheSamplesGiveTheirFindings) {
   ASSERT_EQ(Command({"apply", "--yes", Sample("net-plugin.conf"), "--prune"}).status, 0);
   const std::string unasked =
       R"("$0" check --json | jq -j '.findings[] | select(.code == "never-asked").name + " "')";
-  EXPECT_EQ(Shell(unasked).out, "NCCL_IB_GID_INDEX NCCL_IB_HCA ");
-  EXPECT_EQ(Shell(unasked, {{"NCCL_ENV_VAULT_EXPORT", "auto"}}).out, "");
+  EXPECT_EQ(Shell(unasked).out, "");
 }
 
 TEST_F(LintTest, SoundFilesGiveNone) {

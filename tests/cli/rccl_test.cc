@@ -30,13 +30,10 @@ TEST_F(RcclStandInTest, AHealthyLoadIsNoWarningAndAFailureIsOne) {
                            HasSubstr("last error: ENV/Plugin: ncclEnvVault could not read"))));
 }
 
-TEST_F(RcclStandInTest, AutoKeepsItFromOverrulingTheSecret) {
-  const Env automatic = {{"NCCL_ENV_VAULT_EXPORT", "auto"}};
-  const std::vector<std::string> check = {"check", "--strict", "--nccl", kRcclStandIn};
-  EXPECT_THAT(RunRccl({}), Prints(HasSubstr("protocol tuned\n")));
-  EXPECT_THAT(Command(check).out, HasSubstr("NCCL_PROTO is read with plain getenv"));
-  EXPECT_THAT(RunRccl(automatic), Prints(HasSubstr("protocol LL\n")));
-  EXPECT_THAT(Command(check, automatic),
+TEST_F(RcclStandInTest, TheExportKeepsItFromOverrulingTheSecret) {
+  EXPECT_THAT(RunRccl({}), Prints(HasSubstr("protocol LL\n")));
+  EXPECT_THAT(RunRccl({{"NCCL_ENV_VAULT_EXPORT", "none"}}), Prints(HasSubstr("protocol tuned\n")));
+  EXPECT_THAT(Command({"check", "--strict", "--nccl", kRcclStandIn}),
               Prints(HasSubstr("RCCL 2.30.4 used the plugin through ABI v2\n")));
 }
 

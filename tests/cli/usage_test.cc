@@ -50,6 +50,7 @@ TEST_F(UsageTest, HelpManualAndCompletionKnowTheSameOptions) {
     const Finished completion = RunProcess({"bash", "-c", complete, script, name});
     std::istringstream words(help.out);
     for (std::string word; words >> word;) {
+      if (word.ends_with(')')) word.pop_back();
       if (!word.starts_with("--") || word == "--") continue;
       EXPECT_THAT(manual, HasSubstr(word));
       EXPECT_THAT(completion, Prints(HasSubstr(word)));

@@ -1,6 +1,6 @@
 // Has the plugin compiled in, and fails each of its allocations in turn: first that one alone,
 // then all from that one on. Prints how many there were. The secret must hold NCCL_ALGO=Ring and
-// FI_KEY, and EXPORT must match the second.
+// FI_KEY.
 
 #include <atomic>
 #include <cstdarg>
@@ -42,6 +42,7 @@ long OpenDescriptors() {
 bool FailAllocations(long first, long last, bool cold_cache) {
   if (cold_cache) std::filesystem::remove_all("cache");
   unsetenv("FI_KEY");
+  unsetenv("NCCL_ALGO");
   const long descriptors = OpenDescriptors();
   warnings = 0;
   allocations = 0;

@@ -64,8 +64,8 @@ class LeakTest : public CliTest {
         {"not followed", token, redirect("http://127.0.0.1:1/?token=s.MARKED-TOKEN")},
         {"another page", token, redirect("/login?token=s.MARKED-TOKEN")},
         {"quotes", {{"VAULT_TOKEN", "\"MARKED\""}}},
-        {"fewer than 32", {{"NCCL_ENV_VAULT_CACHE_KEY", kMark}}},
-        {"2 entries", {{"NCCL_ENV_VAULT_CACHE_KEY", secret_id}}},
+        {"is damaged", {{"NCCL_ENV_VAULT_HANDOVER", kMark}}},
+        {"2 entries", {{"ENV_VAULT_HANDOVER_KEY", secret_id}}},
         {"no extra header", {{"VAULT_HEADERS", R"({"MARKED MARKED": "MARKED"})"}}},
         {"echo", {{"VAULT_HEADERS", R"({"Access": "MARKED-HEADER"})"}}, echo(403, "MARKED-HEADER")},
         {"control group", {}, Fault{.body = R"({"wrap_info":{"token":"MARKED"}})"}},
@@ -138,7 +138,8 @@ TEST_F(LeakTest, ThePackagesLibrariesWipeAllThatTheyFree) {
 #ifndef ENV_VAULT_SANITIZED  // A sanitized process writes no core.
 // A read from the cache runs all our code that handles values and none of libcurl's.
 TEST_F(LeakTest, ACoreHoldsNoneOfOurCopies) {
-  const Env env = With(login, {{"NCCL_ENV_VAULT_CACHE_DIR", folder.Path("cache")}});
+  const Env env = With(login, {{"NCCL_ENV_VAULT_CACHE_DIR", folder.Path("cache")},
+                               {"NCCL_ENV_VAULT_EXPORT", "none"}});
   ASSERT_THAT(RunPlugin(JobEnv(env), {"NCCL_ALGO"}).values, SizeIs(1));
   const std::optional<std::string> core = CoreAfterInit(kPlugin, JobEnv(env));
   if (!core) GTEST_SKIP() << "this machine does not write core files to the working folder";

@@ -50,6 +50,18 @@ TEST_F(SweepTest, EachAllocationFailsInTurn) {
   EXPECT_GT(cold, warm);
   EXPECT_GT(warm, 50);
 }
+
+TEST_F(SweepTest, EachAllocationAfterAHandOverFailsInTurn) {
+  vault.Put("secret/nccl", {{"NCCL_ALGO", "Ring"}, {"FI_KEY", "long enough to be on the heap"}});
+  const Finished host = RunProcess(
+      {BUILD_DIR "/bin/nccl-vault", "exec", "--plugin", "--", BUILD_DIR "/bin/allocation-host"},
+      JobEnv({{"NCCL_DEBUG", "WARN"},
+              {"NCCL_ALGO", "Tree"},
+              {"NCCL_CONF_FILE", folder.Write("conf", "NCCL_ENV_VAULT_FACTS=tag:node\n")}}));
+  ASSERT_EQ(host.status, 0) << host.err;
+  EXPECT_GT(std::stoi(host.out), 50);
+  EXPECT_THAT(vault.requests(), SizeIs(1));
+}
 #endif
 
 // The sanitizers need descriptors and threads of their own, and defer signals.

@@ -14,13 +14,14 @@ void RequireServed(const Payload& payload) {
   // An arena is never unmapped, and a long run would use up the mappings that the kernel allows.
   static int built = 0;
   if (++built > 20000) return;
-  const Node node{{{Fact::kHost, {"a"}}, {Fact::kTag, {"a", "b"}}}, Library::kNccl, "2.30.7"};
-  const Result<Resolution> resolution = Resolve(snapshot, {}, {}, node);
+  const Node node{{{Fact::kHost, {"a"}}, {Fact::kTag, {"a", "b"}}}, {}, {Library::kNccl, 23007}};
+  const Variables none;
+  const Result<Resolution> resolution = Resolve(snapshot, {}, none, node);
   if (!resolution.ok()) return RequireOneLine(resolution.error().message);
   const Result<Arena> arena = Table::Build(*resolution);
   for (const Answer& answer : resolution->answers) {
     const char* value = Table::In(*arena)->Find(answer.name).value;
-    Require(value == nullptr ? !answer.served : value == answer.served,
+    Require(value == nullptr ? !answer.value : value == answer.value,
             "the table serves what was decided");
     Require(Table::In(*arena)->Locks(answer.name) == (answer.lock != nullptr),
             "the table has the locks");

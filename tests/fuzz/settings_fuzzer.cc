@@ -1,4 +1,4 @@
-// Each line gives a setting its value: its first byte chooses which.
+// Each line gives a setting its value: as NAME=VALUE, or else by its first byte.
 
 #include <algorithm>
 #include <vector>
@@ -11,21 +11,30 @@
 namespace env_vault {
 
 void Fuzz(std::string_view input) {
-  const std::vector<std::string_view>& names = SettingNames();
+  const std::vector<Setting>& names = AllSettings();
   Environment environment;
   for (const std::string_view line : Split(input, '\n')) {
+    if (const Setting* named = FindSetting(line.substr(0, line.find('=')))) {
+      environment.emplace(named->name, RestOfLineAfter("=", line.substr(0, line.find('\0'))));
+      continue;
+    }
     const size_t choice = static_cast<uint8_t>(line[0]) % (names.size() + 1);
     const std::string_view text = line.substr(1, line.find('\0', 1) - 1);
-    if (choice < names.size()) environment.emplace(names[choice], text);
+    if (choice < names.size()) environment.emplace(names[choice].name, text);
     if (choice == names.size()) environment.emplace(Concat("NCCL_ENV_VAULT_", text), "1");
   }
   environment.emplace("VAULT_ADDR", "https://vault.example");
 
   Reporter reporter(CheckLine);
-  Settings settings;
-  const Status parsed = ParseSettings(environment, reporter, settings);
-  RequireOneLine(settings.printable_paths);
-  if (!Passed(parsed)) return;
+  const ParsedSettings parsed = ParseSettings(environment, reporter);
+  const Settings& settings = parsed.settings;
+  RequireOneLine(parsed.printable_paths);
+  if (!Passed(parsed.status)) return;
+  if (const std::optional<Note>& note = settings.hand_over.note) {
+    RequireOneLine(note->failure);
+    const Result<Note> copy = ParseNote(FormatNote(*note));
+    Require(copy.ok() && copy->displaced == note->displaced, "a note keeps the user's values");
+  }
 
   const std::vector<SecretPath>& paths = settings.kv.paths;
   const Result<std::vector<SecretPath>> again = ParseSecretPaths(FormatSecretPaths(paths));

@@ -25,13 +25,33 @@ TEST_F(EnvironmentTest, PrecedenceEnvMakesTheSecretDefaults) {
   EXPECT_EQ(host.out, "init 0\nvalue \"NCCL_ALGO\" \"Ring\"\nvalue \"NCCL_ALGO\" \"\"\n");
 }
 
-TEST_F(EnvironmentTest, OnlyMatchingEntriesAreExported) {
+TEST_F(EnvironmentTest, GetenvHasTheEntriesThatAreReadAfterInit) {
   const std::vector<std::string> steps = {"init", "getenv:FI_KEY", "getenv:NCCL_ALGO"};
-  EXPECT_EQ(Found(steps, {}), Env());
-  Env env = {{"NCCL_ENV_VAULT_EXPORT", "FI_*, NCCL_ALG"}, {"FI_KEY", "own"}};
+  EXPECT_EQ(Found(steps, {{"FI_KEY", "own"}}), (Env{{"FI_KEY", "marked"}, {"NCCL_ALGO", "Ring"}}));
+  Env env = {{"NCCL_ENV_VAULT_EXPORT", "none, FI_*, NCCL_ALG"}, {"FI_KEY", "own"}};
   EXPECT_EQ(Found(steps, env), (Env{{"FI_KEY", "marked"}}));
   env["NCCL_ENV_VAULT_PRECEDENCE"] = "env";
   EXPECT_EQ(Found(steps, env), (Env{{"FI_KEY", "own"}}));
+}
+
+// AWS's net plugin sets NCCL_PROTO=simple, if it is unset, where the others could corrupt data.
+TEST_F(EnvironmentTest, ALockToUnsetHidesOnlyWhatWasThereAtInit) {
+  vault.Put("secret/nccl", {{"NCCL_ENV_LOCKED", "NCCL_PROTO"}});
+  for (const char* list : {"", "none"}) {
+    const Env env = {{"NCCL_PROTO", "LL"}, {"NCCL_ENV_VAULT_EXPORT", list}};
+    EXPECT_EQ(Found({"init", "get:NCCL_PROTO"}, env), Env());
+    EXPECT_EQ(Found({"init", "setenv:NCCL_PROTO=simple", "get:NCCL_PROTO"}, env),
+              (Env{{"NCCL_PROTO", "simple"}}));
+  }
+  EXPECT_EQ(Found({"init", "getenv:NCCL_PROTO"}, {{"NCCL_PROTO", "LL"}}), Env());
+}
+
+TEST_F(EnvironmentTest, TheTagsOfTheUserAndOfTheConfFileAddUp) {
+  vault.Put("secret/nccl", {{"NCCL_ALGO@tag:nodes@tag:users@gpu:users", "Ring"}});
+  const std::string conf = folder.Write("nccl.conf", "NCCL_ENV_VAULT_FACTS=tag:nodes,gpu:nodes\n");
+  EXPECT_EQ(Found({"init", "get:NCCL_ALGO"},
+                  {{"NCCL_CONF_FILE", conf}, {"NCCL_ENV_VAULT_FACTS", "tag:users,gpu:users"}}),
+            (Env{{"NCCL_ALGO", "Ring"}}));
 }
 
 TEST_F(EnvironmentTest, ASecretNeverChangesTheSettings) {
@@ -69,16 +89,15 @@ TEST_F(EnvironmentTest, InfoSaysWhetherEachEntryApplied) {
                                   {"NCCL_TYPO", "marked"}});
   EXPECT_EQ(host.err,
             "NCCL INFO ENV/Plugin: ncclEnvVault loaded 3 entries from secret/job@1,secret/job@1\n"
-            "NCCL INFO ENV/Plugin: ncclEnvVault overrides the environment for: NCCL_ALGO\n"
-            "NCCL INFO ENV/Plugin: ncclEnvVault exports: FI_KEY\n"
+            "NCCL INFO ENV/Plugin: ncclEnvVault exports: FI_KEY, NCCL_ALGO\n"
+            "NCCL WARN ENV/Plugin: ncclEnvVault overrules the environment for: NCCL_ALGO\n"
             "NCCL INFO ENV/Plugin: ncclEnvVault was never asked for: NCCL_TYPO\n");
 }
 
-TEST_F(EnvironmentTest, InfoSaysWhichEntriesComeTooLate) {
+TEST_F(EnvironmentTest, AWarningNamesTheEntriesThatComeTooLate) {
   vault.Put("secret/job", {{"NCCL_DEBUG", "WARN"}, {"NCCL_DEBUG_FILE", "x"}, {"VAULT_ADDR", "x"}});
-  EXPECT_EQ(RunSteps({"init"}, {{"NCCL_DEBUG", "INFO"}, {"NCCL_ENV_VAULT_PATH", "secret/job"}}).err,
-            "NCCL INFO ENV/Plugin: ncclEnvVault loaded 3 entries from secret/job@1\n"
-            "NCCL INFO ENV/Plugin: ncclEnvVault comes too late for: NCCL_DEBUG, NCCL_DEBUG_FILE, "
+  EXPECT_EQ(RunSteps({"init"}, {{"NCCL_ENV_VAULT_PATH", "secret/job"}}).err,
+            "NCCL WARN ENV/Plugin: ncclEnvVault comes too late for: NCCL_DEBUG, NCCL_DEBUG_FILE, "
             "VAULT_ADDR\n");
 }
 

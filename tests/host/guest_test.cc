@@ -7,7 +7,9 @@ namespace {
 class GuestTest : public HostTest {
  protected:
   Finished Play(const std::string& scenario, const Env& changes = {}) const {
-    return RunProcess({BUILD_DIR "/bin/guest-host", kPlugin, scenario}, JobEnv(changes));
+    // The scenarios tell the table from the environment by its values.
+    return RunProcess({BUILD_DIR "/bin/guest-host", kPlugin, scenario},
+                      JobEnv(With({{"NCCL_ENV_VAULT_EXPORT", "none"}}, changes)));
   }
 };
 
@@ -55,7 +57,7 @@ TEST_F(GuestTest, OnlyTheProcessThatLoadedReportsAtFinalize) {
 }
 
 TEST_F(GuestTest, ExportsBesideThreadsInGetenv) {
-  EXPECT_THAT(Play("getenv-during-export", {{"NCCL_ENV_VAULT_EXPORT", "NCCL_*"}}), Passes());
+  EXPECT_THAT(Play("getenv-during-export", {{"NCCL_ENV_VAULT_EXPORT", ""}}), Passes());
 }
 
 TEST_F(GuestTest, ReadersRunThroughInitForkFinalizeAndExit) {

@@ -11,13 +11,15 @@ TEST_F(LifeCycleTest, LooksInTheSecretThenTheLiveEnvironment) {
                                    {{"NCCL_ALGO", "Tree"}});
     EXPECT_EQ(host.out,
               "init 0\nvalue \"NCCL_ALGO\" \"Ring\"\nunset \"LATE\"\nvalue \"LATE\" \"1\"\n");
-    EXPECT_EQ(host.err, "");
+    EXPECT_EQ(host.err,
+              "NCCL WARN ENV/Plugin: ncclEnvVault overrules the environment for: NCCL_ALGO\n");
   }
 }
 
 TEST_F(LifeCycleTest, CountsItsUsers) {
   const Finished host = RunSteps({"finalize", "get:NCCL_ALGO", "init", "init-v1", "finalize",
-                                  "get:NCCL_ALGO", "finalize", "get:NCCL_ALGO"});
+                                  "get:NCCL_ALGO", "finalize", "get:NCCL_ALGO"},
+                                 {{"NCCL_ENV_VAULT_EXPORT", "none"}});
   EXPECT_EQ(host.out,
             "unset \"NCCL_ALGO\"\ninit 0\ninit 0\nvalue \"NCCL_ALGO\" \"Ring\"\n"
             "unset \"NCCL_ALGO\"\n");
@@ -69,7 +71,8 @@ TEST_F(LifeCycleTest, AWarningIsSeenOnceAtEveryDebugLevel) {
 TEST_F(LifeCycleTest, SuccessIsReportedAtInfoWithoutValues) {
   for (const char* init : {"init", "init-v1"}) {
     EXPECT_EQ(RunSteps({init}, {{"NCCL_DEBUG", "INFO"}}).err,
-              "NCCL INFO ENV/Plugin: ncclEnvVault loaded 1 entries from secret/nccl@1\n");
+              "NCCL INFO ENV/Plugin: ncclEnvVault loaded 1 entries from secret/nccl@1\n"
+              "NCCL INFO ENV/Plugin: ncclEnvVault exports: NCCL_ALGO\n");
     EXPECT_EQ(RunSteps({init}, {{"NCCL_DEBUG", "WARN"}}).err, "");
   }
 }

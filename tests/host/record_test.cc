@@ -83,7 +83,8 @@ TEST_F(RecordTest, LeavesOutAValueOfSeveralLines) {
 TEST_F(RecordTest, AValueThatALauncherPassedOnIsNeitherOverruledNorUnasked) {
   const Env passed = {{"NCCL_DEBUG", "WARN"}, {"TORCH_NCCL_BLOCKING_WAIT", "1"}};
   vault.Put("secret/nccl", With(passed, {{"UCX_TLS", "rc"}}));
-  EXPECT_EQ(Jq("[.settings[]?.overruled[]] + .never_asked", RunInto("stderr", passed).err),
+  const std::string log = RunInto("stderr", passed).err;
+  EXPECT_EQ(Jq("[.settings[]?.overruled[]] + .never_asked", log.substr(log.find('{'))),
             R"([]["UCX_TLS"])");
 }
 

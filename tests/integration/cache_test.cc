@@ -26,7 +26,6 @@ class CacheTest : public MockTest {
   }
 
   const std::string cache = folder.Path("job/cache");
-  const Env key = {{"NCCL_ENV_VAULT_CACHE_KEY", std::string(32, 'a')}};
   const Env stale = {{"NCCL_ENV_VAULT_PATH", "secret/nccl@1"},
                      {"NCCL_ENV_VAULT_STALE_IF_ERROR", "1h"}};
 };
@@ -67,12 +66,6 @@ TEST_F(CacheTest, EverySettingThatCanChangeTheAnswerHasItsOwnEntry) {
       {{"VAULT_ADDR", vault.address() + "/prefix"}},
       {{"VAULT_NAMESPACE", "team"}},
       {{"VAULT_HEADERS", R"({"Access":"1"})"}},
-      key,
-      {{"NCCL_ENV_VAULT_CACHE_KEY", std::string(32, 'b')}},
-      With(key,
-           {{"NCCL_ENV_VAULT_TOKEN_FILE", folder.Write("token", mock_vault::Server::kRootToken)}}),
-      With(key,
-           {{"NCCL_ENV_VAULT_TOKEN_FILE", folder.Write("token2", mock_vault::Server::kRootToken)}}),
       {{"VAULT_CACERT", folder.Write("ca.pem", mock_vault::CertificateAuthority().pem())}},
       {{"VAULT_SKIP_VERIFY", "1"}},
       {{"VAULT_TLS_SERVER_NAME", "localhost"}},
@@ -214,26 +207,11 @@ TEST_F(CacheTest, ALostLoginIsRememberedForTheTtl) {
   EXPECT_THAT(TakeTargets(), SizeIs(1));
 }
 
-TEST_F(CacheTest, WithACacheKeyAReadOutlivesARotatedToken) {
-  const Env env =
-      With(stale,
-           {{"NCCL_ENV_VAULT_TOKEN_FILE", folder.Write("token", mock_vault::Server::kRootToken)}});
-  ASSERT_THAT(LoadCached(env), Succeeds());
-  ASSERT_THAT(LoadCached(With(env, key)), Succeeds());
-  folder.Write("token", "hvs.rotated");
-  vault.SetSealed(true);
-  EXPECT_THAT(LoadCached(With(env, key)), Loads(stored));
-  clock.now += 10min;
-  EXPECT_THAT(LoadCached(With(env, key)), Loads(stored));
-  EXPECT_THAT(progress.warnings, ElementsAre(HasSubstr("stale")));
-  EXPECT_THAT(LoadCached(env), FailsWith(ErrorKind::kUnavailable, "sealed"));
-}
-
-TEST_F(CacheTest, WithACacheKeyARefusalStaysBoundToTheCredential) {
+TEST_F(CacheTest, ARefusalIsBoundToTheCredential) {
   vault.AddRole({.method = "approle", .name = "role", .credential = "right", .readable = {"*"}});
-  const Env login = With(key, {{"NCCL_ENV_VAULT_AUTH", "approle"},
-                               {"NCCL_ENV_VAULT_ROLE", "role"},
-                               {"NCCL_ENV_VAULT_CREDENTIAL_FILE", folder.Write("id", "wrong")}});
+  const Env login = {{"NCCL_ENV_VAULT_AUTH", "approle"},
+                     {"NCCL_ENV_VAULT_ROLE", "role"},
+                     {"NCCL_ENV_VAULT_CREDENTIAL_FILE", folder.Write("id", "wrong")}};
   EXPECT_THAT(LoadCached(login), FailsWith(ErrorKind::kLoginRefused, "approle login"));
   EXPECT_THAT(LoadCached(login), FailsWith(ErrorKind::kLoginRefused, "shared through"));
   folder.Write("id", "right");

@@ -2,7 +2,7 @@
 
 #include "load/load.h"
 #include "mock-vault/server.h"
-#include "snapshot/resolve.h"
+#include "resolve/resolve.h"
 #include "support/fakes.h"
 
 namespace env_vault {
@@ -11,8 +11,8 @@ using mock_vault::Fault;
 
 inline Env ValuesOf(const Snapshot& snapshot) {
   Env values;
-  const Result<Resolution> resolution = Resolve(snapshot, {}, {});
-  for (const Answer& answer : resolution->answers) values[answer.name] = answer.served.value_or("");
+  const Resolved resolution(snapshot);
+  for (const Answer& answer : resolution->answers) values[answer.name] = answer.value.value_or("");
   return values;
 }
 
@@ -37,7 +37,7 @@ class MockTest : public testing::Test {
   }
 
   Result<Snapshot> LoadWith(const Env& changes = {}) {
-    LoadResult load = Load(With(BaseEnv(), changes), nullptr, clock);
+    LoadResult load = Load({With(BaseEnv(), changes)}, {.clock = &clock});
     progress = std::move(load.progress);
     return std::move(load.snapshot);
   }

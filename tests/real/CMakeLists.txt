@@ -1,5 +1,8 @@
 add_subdirectory(support)
 
+add_executable(mpi-host mpi_host.c)
+target_link_libraries(mpi-host PRIVATE ${CMAKE_DL_LIBS})
+
 add_test_suite(real
   agent_test.cc
   apply_test.cc
@@ -10,6 +13,7 @@ add_test_suite(real
   contract_test.cc
   kubernetes_test.cc
   kv_test.cc
+  launch_test.cc
   login_contract_test.cc
   login_test.cc
   mock_vault_test.cc
@@ -21,7 +25,7 @@ add_test_suite(real
   slow_login_test.cc
 )
 target_link_libraries(real_tests PRIVATE real_support)
-add_dependencies(real_tests mock-vault nccl-env-vault nccl-host plugin-host)
+add_dependencies(real_tests mock-vault mpi-host nccl-env-vault nccl-host plugin-host)
 add_dependencies(real_tests nccl-vault nccl-env-other nccl-env-other-v2)
 
 add_test_suite(slurm slurm_test.cc support/real_slurm.cc)

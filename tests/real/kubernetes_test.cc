@@ -171,7 +171,7 @@ TEST_P(RealManifests, AreAcceptedAndServeThePinnedVersion) {
   const auto pod = Schedule();
   ASSERT_NO_FATAL_FAILURE(Initialize(*pod));
 
-  // The preflight and NCCL share one read.
+  // The launcher and NCCL share one read.
   vault_->MarkAuditLog();
   const Finished trained = Train(*pod);
   EXPECT_THAT(trained, Exits(0, kUsedThePin));
@@ -187,7 +187,7 @@ TEST_P(RealManifests, AreAcceptedAndServeThePinnedVersion) {
   fs::copy(pod->Volume("plugin"), unpinned->Volume("plugin"), fs::copy_options::recursive);
   EXPECT_THAT(Train(*unpinned), Exits(1, "the output of `nccl-vault pin`"));
   const Finished emptied = Train(*pod, {{"NCCL_ENV_VAULT_PINNED", ""}});
-  EXPECT_THAT(emptied.err, testing::HasSubstr("the output of nccl-vault pin"));
+  EXPECT_THAT(emptied.err, testing::HasSubstr("NCCL_ENV_VAULT_PATH has an empty path"));
   EXPECT_EQ(emptied.out, "");
   EXPECT_THAT(Train(*unpinned, {{"NCCL_ENV_PLUGIN", "none"}}), Exits(0, "127.0.0.1:34567"));
   fs::remove(pod->Volume("plugin") + "/lib/libnccl-env-vault.so");

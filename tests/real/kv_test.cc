@@ -26,9 +26,7 @@ class RealKv : public testing::Test {
   void SetUp() override {
     REQUIRE_PEER(kVaultPeer);
     vault_ = std::make_unique<RealVault>();
-    // The environment's own value shows that a failure falls back on it.
-    settings_ =
-        With(vault_->ClientEnv(vault_->root_token()), {{"NCCL_ALGO", "from the environment"}});
+    settings_ = vault_->ClientEnv(vault_->root_token());
   }
 
   void Put(const std::string& path, const std::string& algo) {
@@ -53,6 +51,7 @@ class RealKv : public testing::Test {
                    ncclResult_t when_required = ncclInvalidUsage) {
     for (const bool required : {false, true}) {
       Env env = With(settings_, changes);
+      env["NCCL_ALGO"] = "from the environment";
       env["NCCL_ENV_VAULT_REQUIRED"] = required ? "1" : "0";
       SCOPED_TRACE(testing::PrintToString(env));
       const PluginRun run = RunPlugin(env, {"NCCL_ALGO"});

@@ -55,7 +55,7 @@ class LocalPod {
       folders[Field(mount + ".mountPath")] = Volume(Field(mount + ".name"));
     }
     folders.erase("/dev/shm");  // TMPDIR may lie there.
-    Env env = env_;
+    Env env = With(env_, changes);
     for (const std::string& entry : Items(container + ".env")) {
       env[Field(entry + ".name")] = ValueOf(entry, env);
     }

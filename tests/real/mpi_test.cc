@@ -1,74 +1,86 @@
-// Runs the line of docs/launchers.md under Open MPI, on two "hosts" that are both this one.
+// Runs the line of docs/launchers.md under Open MPI and MPICH, on two "hosts" that are both this
+// one.
 
-#include <gmock/gmock.h>
-
-#include <filesystem>
-
-#include "real/support/peers.h"
-#include "real/support/real_vault.h"
-#include "support/plugin_run.h"
+#include "real/launch_fixture.h"
 
 namespace test_support {
 namespace {
 
-constexpr char kLibrary[] = "nccl-v2/lib/libnccl.so.2";
+using testing::HasSubstr;
+using testing::Not;
 
 // Like ssh, it passes on no environment. Each host gets a folder for Open MPI's own files.
 constexpr char kAgent[] = R"(#!/bin/sh
 folder=${0%/*}/$1
 mkdir -p "$folder"
 shift
-exec env -i PATH=/usr/bin:/bin HOME="$folder" TMPDIR="$folder" sh -c "$*"
+exec env -i PATH="$PATH" HOME="${0%/*}" TMPDIR="$folder" sh -c "$*"
 )";
 
-// Prints the port that NCCL took from the plugin, a variable that MPI would read, and the pin.
-std::string RankScript() {
-  return std::string("#!/bin/sh\nport=$(NCCL_SOCKET_IFNAME=lo '") + kNcclHost + "' '" +
-         PeerPath(kLibrary) +
-         "' | grep -o :23456)\necho \"$port $UCX_TLS $NCCL_ENV_VAULT_PINNED\"\n";
-}
-
-std::string DocumentedLines() {
-  const std::string page = ReadWholeFile(SOURCE_DIR "/docs/launchers.md");
-  const size_t start = page.find('\n', page.find("```bash", page.find("## Open MPI")));
-  return page.substr(start, page.find("```", start) - start);
-}
-
-TEST(RealMpi, TheDocumentedLineGivesEveryRankTheSecretUnderOnePin) {
-  REQUIRE_PEER(kLibrary);
-  REQUIRE_PEER(kVaultPeer);
-  RealVault vault;
-  vault.Put("secret/job", {{"NCCL_COMM_ID", "127.0.0.1:23456"}, {"UCX_TLS", "tcp"}});
-  const TempDir folder;
-  for (const std::string& script :
-       {folder.Write("agent", kAgent), folder.Write("train", RankScript())}) {
-    std::filesystem::permissions(script, std::filesystem::perms::owner_all);
+class RealMpi : public RealLaunch {
+ protected:
+  // The shell must be left with nothing for the next job to find.
+  Finished RunTheLine(const Env& env) const {
+    return RunProcess(
+        Bash(DocumentedLine("docs/launchers.md", "nccl-vault exec --plugin -- mpirun") +
+             " && ! env | grep -e PINNED -e HANDOVER"),
+        JobEnv(env));
   }
-  folder.Write("hosts", "first slots=2\nsecond slots=2\n");
-  const Env env =
-      With(vault.ClientEnv(vault.root_token()), {{"NCCL_ENV_VAULT_PATH", "secret/job"},
-                                                 {"NCCL_CONF_FILE", "/dev/null"},
-                                                 {"PATH", BUILD_DIR "/bin:/usr/bin:/bin"},
-                                                 {"TMPDIR", folder.path()},
-                                                 {"OMPI_ALLOW_RUN_AS_ROOT", "1"},
-                                                 {"OMPI_ALLOW_RUN_AS_ROOT_CONFIRM", "1"},
-                                                 {"OMPI_MCA_plm", "rsh"},
-                                                 {"OMPI_MCA_plm_rsh_agent", folder.Path("agent")},
-                                                 {"OMPI_MCA_plm_rsh_no_tree_spawn", "1"},
-                                                 {"OMPI_MCA_oob_tcp_if_include", "lo"},
-                                                 {"OMPI_MCA_if_base_do_not_resolve", "1"},
-                                                 {"OMPI_MCA_hwloc_base_binding_policy", "none"},
-                                                 {"OMPI_MCA_rtc", "^hwloc"}});
-  const auto run = [&](const std::string& lines) {
-    const Finished job = RunProcess({"bash", "-c", "cd \"$0\"\n" + lines, folder.path()}, env);
-    EXPECT_EQ(job.status, 0) << job.err;
-    return job.out;
-  };
+};
 
-  const std::string rank = ":23456 tcp secret/job@1\n";
-  EXPECT_EQ(run(DocumentedLines()), rank + rank + rank + rank);
-  // This shows that the agent does lose the environment.
-  EXPECT_EQ(run("nccl-vault exec -- mpirun --hostfile hosts ./train"), "  \n  \n  \n  \n");
+TEST_F(RealMpi, OpenMpiGivesEveryRankOneVersionAndNoToken) {
+  vault_->Put("secret/job", {{"UCX_TLS", "tcp"}});
+  PutPort(23456);
+  const std::string nodes_token = vault_->CreateToken({.readable = {"secret/data/*"}});
+  dir_.Write(".vault-token", nodes_token);
+  WriteProgram("agent", kAgent);
+  WriteProgram("train",
+               "#!/bin/sh\nenv >env.$$; tr '\\0' ' ' </proc/$PPID/cmdline >>env.$$\necho \"$(" +
+                   NcclRank() +
+                   " | grep -o :23456) $UCX_TLS $NCCL_ENV_VAULT_PINNED $NCCL_IB_SL\"\n");
+  dir_.Write("hosts", "first slots=2\nsecond slots=2\n");
+  const Env env = {{"VAULT_TOKEN", vault_->root_token()},
+                   {"NCCL_ENV_VAULT_PATH", "secret/job,secret/nccl"},
+                   {"NCCL_IB_SL", "own"},
+                   {"OMPI_ALLOW_RUN_AS_ROOT", "1"},
+                   {"OMPI_ALLOW_RUN_AS_ROOT_CONFIRM", "1"},
+                   {"OMPI_MCA_plm", "rsh"},
+                   {"OMPI_MCA_plm_rsh_agent", dir_.Path("agent")},
+                   {"OMPI_MCA_plm_rsh_no_tree_spawn", "1"},
+                   {"OMPI_MCA_oob_tcp_if_include", "lo"},
+                   {"OMPI_MCA_if_base_do_not_resolve", "1"},
+                   {"OMPI_MCA_hwloc_base_binding_policy", "none"},
+                   {"OMPI_MCA_rtc", "^hwloc"}};
+  vault_->MarkAuditLog();
+  const Finished job = RunTheLine(env);
+  EXPECT_EQ(job.status, 0) << job.err;
+  EXPECT_EQ(Count(job.out, ":23456 tcp secret/job@1,secret/nccl@2 own\n"), 4) << job.out << job.err;
+  // The two hosts share this machine's folder, and so one read.
+  EXPECT_EQ(std::ranges::count(vault_->AuditedRequests(), kRead), 2);
+  EXPECT_THAT(RunProcess(Bash("cat env.* .local/state/nccl-vault/*")).out,
+              testing::AllOf(HasSubstr("OMPI_COMM_WORLD_RANK=3"), Not(HasSubstr(nodes_token)),
+                             Not(HasSubstr(vault_->root_token()))));
+}
+
+TEST_F(RealMpi, UnderMpichLibfabricSeesItsEntries) {
+  REQUIRE_PEER("mpich/bin/mpirun");
+  PutPort(23456, {{"FI_PROVIDER", "sockets"},
+                  {"FI_LOG_LEVEL", "info"},
+                  {"FI_LOG_PROV", "core"},
+                  {"FI_SOCKETS_IFACE", "lo"},
+                  {"MPIR_CVAR_CH4_NETMOD", "ofi"}});
+  WriteProgram("bin/mpirun", "#!/bin/sh\nexec '" + PeerPath("mpich/bin/mpirun") +
+                                 "' -launcher fork -iface lo \"$@\"\n");
+  WriteProgram("train", "#!/bin/sh\nexec " BUILD_DIR "/bin/mpi-host '" +
+                            PeerPath("mpich/lib/libmpi.so") + "' " + NcclRank());
+  dir_.Write("hosts", "127.0.0.1:2\n127.0.0.2:2\n");
+  dir_.Write(".vault-token", vault_->root_token());
+  vault_->MarkAuditLog();
+  const Finished job = RunTheLine({});
+  EXPECT_EQ(job.status, 0) << job.err;
+  EXPECT_EQ(Count(job.out, "address 127.0.0.1:23456\n"), 4) << job.out;
+  EXPECT_GE(Count(job.err, "read string var provider=sockets"), 4) << job.err;
+  EXPECT_THAT(vault_->AuditedRequests(), testing::ElementsAre(kRead));
 }
 
 }  // namespace

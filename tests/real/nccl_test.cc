@@ -124,7 +124,9 @@ TEST_P(RealNccl, TakesThePluginAndItsSettingsFromNcclConf) {
 
   EXPECT_EQ(run.status, 0) << run.out << run.err;
   EXPECT_THAT(run.out, HasSubstr(kUsedVault));
-  EXPECT_THAT(LinesWith(run, "ncclEnvVault"), IsEmpty());
+  EXPECT_THAT(
+      LinesWith(run, "ncclEnvVault"),
+      testing::ElementsAre(testing::EndsWith("overrules the environment for: NCCL_COMM_ID")));
 }
 
 TEST_P(RealNccl, WarnsOnceAtEveryDebugLevelAndFallsBack) {

@@ -27,8 +27,9 @@ TEST_F(SlurmRecipe, AllTasksAgreeWhileTheSecretChanges) {
     }
   });
   vault_->SetMaxVersions("secret/nccl", 10000);  // However slow the machine is.
-  const Finished job = slurm_->Wait(
-      SubmitExample({{"NCCL_VAULT_NCCL", env_.at("NCCL")}, {"SLURM_EXPORT_ENV", "NONE"}}));
+  const Finished job = slurm_->Wait(SubmitExample({{"NCCL_VAULT_NCCL", env_.at("NCCL")},
+                                                   {"SLURM_EXPORT_ENV", "NONE"},
+                                                   {"SRUN_EXPORT_ENV", "NONE"}}));
   writer = {};
 
   ASSERT_EQ(job.status, 0) << job.out;
@@ -44,17 +45,16 @@ TEST_F(SlurmRecipe, AllTasksAgreeWhileTheSecretChanges) {
   std::erase_if(requests, [](const std::string& request) {  // The writer's.
     return request.starts_with("update secret/") || request.starts_with("read sys/internal/ui/");
   });
-  EXPECT_THAT(requests, ElementsAre("update auth/approle/login", "read secret/data/nccl",
-                                    "read secret/data/nccl"));
+  EXPECT_THAT(requests, ElementsAre("update auth/approle/login", "read secret/data/nccl"));
 }
 
 TEST_F(SlurmRecipe, ANestedJobStartsAfreshAndQueuesNoToken) {
   Script("child", R"(source "$PROLOGUE" || exit
-echo "$NCCL_ENV_VAULT_CACHE_DIR" >"$FILES/child-cache"
+echo "$ENV_VAULT_HANDOVER_KEY" >"$FILES/child-key"
 ranks)");
   const std::string parent = slurm_->Submit({Script("parent", R"(source "$PROLOGUE" || exit
-echo "$VAULT_TOKEN" >"$FILES/token"
-echo "$NCCL_ENV_VAULT_CACHE_DIR" >"$FILES/cache"
+export VAULT_TOKEN=hvs.scripts
+echo "$ENV_VAULT_HANDOVER_KEY" >"$FILES/key"
 pause
 ranks
 sh -c 'sbatch --parsable --hold "$FILES/child"' >"$FILES/held"
@@ -67,15 +67,17 @@ PATH=${PATH#*:} NCCL_ENV_VAULT_AS_OF=1 sbatch --parsable "$FILES/child" >"$FILES
 
   // Submitted past the shim, this one inherits everything.
   const Finished direct = slurm_->Wait(Saved("direct"));
-  EXPECT_THAT(slurm_->StoredEnvironment(Saved("direct")), HasSubstr(Saved("token")));
+  EXPECT_THAT(slurm_->StoredEnvironment(Saved("direct")), HasSubstr("hvs.scripts"));
   EXPECT_THAT(direct.out, AllOf(HasSubstr("ignores the VAULT_TOKEN"),
+                                HasSubstr("ignores the pin of job " + parent),
                                 HasSubstr("ignores the NCCL_ENV_VAULT_AS_OF")));
   EXPECT_THAT(VersionsUsed(direct.out), ElementsAre(2, 2)) << direct.out;
-  EXPECT_NE(Saved("child-cache"), Saved("cache"));
+  EXPECT_NE(Saved("child-key"), Saved("key"));
 
-  EXPECT_THAT(slurm_->StoredEnvironment(Saved("held")),
-              AllOf(HasSubstr("VAULT_ADDR="), Not(HasSubstr(Saved("token"))),
-                    Not(HasSubstr(secret_id_)), Not(HasSubstr("PINNED"))));
+  EXPECT_THAT(
+      slurm_->StoredEnvironment(Saved("held")),
+      AllOf(HasSubstr("VAULT_ADDR="), Not(HasSubstr("hvs.scripts")), Not(HasSubstr(secret_id_)),
+            Not(HasSubstr("PINNED")), Not(HasSubstr(Saved("key")))));
   PutVersion(3);
   slurm_->Run({"scontrol", "release", Saved("held")});
   const Finished held = slurm_->Wait(Saved("held"));
@@ -91,7 +93,7 @@ trap 'echo "my trap saw $?"' EXIT
 options=$SHELLOPTS
 source "$PROLOGUE"
 [[ $SHELLOPTS == "$options" ]]
-stat -c 'cache mode %a' "$NCCL_ENV_VAULT_CACHE_DIR"
+stat -c 'folder mode %a' "$NCCL_VAULT_CACHE_ROOT"/*
 pause
 ranks
 exit 7)")},
@@ -112,22 +114,32 @@ exit 7)")},
   const Finished run = slurm_->Wait(job);
   EXPECT_EQ(run.status, 7) << run.out;
   EXPECT_THAT(VersionsUsed(run.out), ElementsAre(1, 1));
-  EXPECT_THAT(run.out, AllOf(HasSubstr("cache mode 700\n"), HasSubstr("my trap saw 7\n"),
+  EXPECT_THAT(run.out, AllOf(HasSubstr("folder mode 700\n"), HasSubstr("my trap saw 7\n"),
                              Not(HasSubstr(token))));
   EXPECT_TRUE(std::filesystem::is_empty(CacheRoot()));
+}
+
+TEST_F(SlurmRecipe, APinCountsOnlyIfTheScriptSetsIt) {
+  PutVersion(2);
+  const std::string body = "source \"$PROLOGUE\" || exit\nranks";
+  const Env pinned = With(env_, {{"NCCL_ENV_VAULT_PINNED", "secret/nccl@1"}});
+  const Finished submitted = slurm_->Wait(slurm_->Submit({Script("submitted", body)}, pinned));
+  EXPECT_THAT(VersionsUsed(submitted.out), ElementsAre(2, 2));
+  EXPECT_THAT(submitted.out, HasSubstr("ignores the NCCL_ENV_VAULT_PINNED that was submitted"));
+  const std::string script = Script("own", "NCCL_ENV_VAULT_PINNED=secret/nccl@1\n" + body);
+  EXPECT_THAT(VersionsUsed(slurm_->Wait(slurm_->Submit({script}, env_)).out), ElementsAre(1, 1));
 }
 
 TEST_F(SlurmRecipe, AFailureEndsTheJobClearlyAndDrainsNoNode) {
   const auto expect_failure = [&](const Env& changes, const std::string& cause) {
     const Finished job = slurm_->Wait(SubmitExample(changes));
     EXPECT_EQ(job.status, 1);
-    EXPECT_THAT(job.out, AllOf(HasSubstr(cause), HasSubstr("cannot get its settings from Vault"),
+    EXPECT_THAT(job.out, AllOf(HasSubstr(cause), HasSubstr("cannot get its settings"),
                                Not(HasSubstr("result ")), Not(HasSubstr(secret_id_))));
   };
-  expect_failure({{"NCCL_VAULT_SECRET_ID_FILE", files_.Path("none")}}, "cannot read NCCL_VAULT_");
+  expect_failure({{"NCCL_VAULT_SECRET_ID_FILE", files_.Path("none")}},
+                 "cannot read the file named in NCCL_VAULT_SECRET_ID_FILE");
   expect_failure({{"NCCL_VAULT_NCCL", files_.Path("none.so")}}, "cannot be loaded as NCCL");
-  expect_failure({{"NCCL_VAULT_NCCL", files_.Path("none.so")}, {"NCCL_VAULT_STRICT", "0"}},
-                 "the check failed on node");
   vault_->MarkAuditLog();
   expect_failure({{"NCCL_VAULT_SECRET_ID_FILE", files_.Write("bad", "a\"b")}}, "invalid role or");
   EXPECT_EQ(std::ranges::count(vault_->AuditedRequests(), "update auth/approle/login"), 1);
@@ -141,36 +153,26 @@ TEST_F(SlurmRecipe, AFailureEndsTheJobClearlyAndDrainsNoNode) {
   EXPECT_EQ(without.status, 0) << without.out;
 }
 
-TEST_F(SlurmRecipe, TheTaskPrologOnlySetsVariablesForJobsThatAsk) {
+TEST_F(SlurmRecipe, TheTaskPrologHandsOverToJobsThatAskAndKillsNoTask) {
   const Env asking = With(env_, {{"NCCL_VAULT_ENABLE", "1"}});
-  const std::string show = Script("show", "srun --ntasks=1 env");
   vault_->MarkAuditLog();
-  const std::string plain = slurm_->Submit({show}, env_);
-  const std::string odd =
-      slurm_->Submit({show}, With(asking, {{"NCCL_VAULT_CACHE_ROOT", "/a\nexport EXTRA=1"}}));
-  EXPECT_THAT(slurm_->Wait(plain).out,
+  EXPECT_THAT(slurm_->Wait(slurm_->Submit({Script("show", "srun --ntasks=1 env")}, env_)).out,
               AllOf(HasSubstr("SLURM_JOB_ID"), Not(HasSubstr("NCCL_ENV_"))));
-  EXPECT_THAT(slurm_->Wait(odd).out,
-              AllOf(HasSubstr("\nNCCL_ENV_VAULT_REQUIRED=1\n"), Not(HasSubstr("\nEXTRA=")),
-                    HasSubstr("leaves NCCL_ENV_VAULT_CACHE_DIR alone")));
   EXPECT_THAT(vault_->AuditedRequests(), IsEmpty());
 
-  // Newer Slurm gives the start in whole seconds, and an edit within that second must count.
-  EXPECT_THAT(RunProcess({Shipped("task-prolog")},
-                         With(asking, {{"SLURM_JOB_ID", "7"}, {"SLURM_JOB_START_TIME", "1700"}}))
-                  .out,
-              HasSubstr("export NCCL_ENV_VAULT_AS_OF=1700.999999\n"));
+  const Finished tokenless =
+      slurm_->Wait(slurm_->Submit({Script("both", "srun echo ran; ranks")}, asking));
+  EXPECT_THAT(tokenless.out, AllOf(testing::StartsWith("ran\nran\n"),
+                                   HasSubstr("no token was sent"), HasSubstr("result 5")));
 
-  // As if submitted from job 999, which had pinned version 1.
   PutVersion(2);
   const std::string token = vault_->CreateTokenWithPolicy("nccl-read");
   const std::string job =
       slurm_->Submit({Script("job", "pause; ranks")},
-                     With(asking, {{"NCCL_ENV_VAULT_TOKEN_FILE", files_.Write("token", token)},
-                                   {"NCCL_VAULT_JOB", "999"},
-                                   {"NCCL_ENV_VAULT_PINNED", "secret/nccl@1"}}));
+                     With(asking, {{"NCCL_ENV_VAULT_TOKEN_FILE", files_.Write("token", token)}}));
   ASSERT_TRUE(Pauses(job)) << slurm_->Output(job);
   PutVersion(3);
+  vault_->SetSealed(true);
   Resume();
   const Finished run = slurm_->Wait(job);
   EXPECT_THAT(VersionsUsed(run.out), ElementsAre(2, 2)) << run.out;

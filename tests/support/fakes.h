@@ -11,6 +11,7 @@
 #include "base/clock.h"
 #include "base/progress.h"
 #include "base/result.h"
+#include "resolve/resolve.h"
 #include "settings/environment.h"
 #include "settings/settings.h"
 #include "snapshot/snapshot.h"
@@ -56,11 +57,10 @@ class SeededTest : public testing::Test {
 // Adds an address, which every load needs, unless `env` has one.
 inline Result<Settings> SettingsFrom(const Env& env) {
   Reporter reporter;
-  Settings settings;
-  const Status parsed =
-      ParseSettings(With({{"VAULT_ADDR", "https://127.0.0.1:1"}}, env), reporter, settings);
-  if (!parsed.ok()) return parsed.error();
-  return settings;
+  ParsedSettings parsed =
+      ParseSettings(With({{"VAULT_ADDR", "https://127.0.0.1:1"}}, env), reporter);
+  if (!parsed.status.ok()) return parsed.status.error();
+  return std::move(parsed.settings);
 }
 
 // The layers are secret/0@1, secret/1@1 and so on.
@@ -73,6 +73,23 @@ inline Snapshot SnapshotOf(const std::vector<Env>& layers) {
   }
   return snapshot;
 }
+
+// A resolution, with all that it points into.
+struct Resolved {
+  explicit Resolved(Snapshot layers, const Env& env = {}, const Node& node = {},
+                    Deliverer deliverer = Deliverer::kPlugin)
+      : snapshot(std::move(layers)),
+        settings(*SettingsFrom(env)),
+        variables(Variables::Of({env, {}, env}, settings.hand_over)),
+        result(Resolve(snapshot, settings, variables, node, deliverer)) {}
+
+  const Resolution* operator->() const { return &*result; }
+
+  Snapshot snapshot;
+  Settings settings;
+  Variables variables;
+  Result<Resolution> result;
+};
 
 template <typename T>
 void PrintTo(const Result<T>& result, std::ostream* out) {

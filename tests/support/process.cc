@@ -14,6 +14,7 @@ namespace {
 
 Env WithDefaults(Env env, const std::string& home) {
   env.emplace("HOME", home);
+  env.emplace("NCCL_VAULT_CACHE_ROOT", home);
   for (const char* name : {"PATH", "ASAN_OPTIONS", "UBSAN_OPTIONS", "TSAN_OPTIONS"}) {
     if (const char* value = getenv(name)) env.emplace(name, value);
   }

@@ -28,9 +28,9 @@ struct Finished {
   std::string err;
 };
 
-// A child process. It sees `env`, PATH, an empty HOME and the sanitizers' options, and nothing
-// else, so the user's VAULT_* and proxy variables never reach it. It starts in that HOME, and is
-// killed with this object or with the thread that started it.
+// A child process. It sees `env`, PATH, the sanitizers' options, and an empty HOME that also takes
+// a launcher's files. So the user's VAULT_* and proxy variables never reach it. It starts in that
+// HOME, and is killed with this object or with the thread that started it.
 class Process {
  public:
   explicit Process(const std::vector<std::string>& argv, const Env& env = {},

@@ -42,21 +42,7 @@ spec:
       containers:
         - name: train
           image: training
-          command:
-            - /bin/sh
-            - -ec
-            - |
-              nccl_vault=/opt/nccl-env-vault/bin/nccl-vault
-              if [ "$NCCL_ENV_PLUGIN" != none ]; then
-                : "${NCCL_ENV_VAULT_PINNED:?set it to the output of nccl-vault pin}"
-                # With a key of its own, the pod's one read outlives its token.
-                read -r NCCL_ENV_VAULT_CACHE_KEY </proc/sys/kernel/random/uuid
-                export NCCL_ENV_VAULT_CACHE_KEY
-                # Only a check in this image tells why the plugin would not load in it.
-                "$nccl_vault" exec --plugin -- "$nccl_vault" check
-              fi
-              exec "$nccl_vault" exec --plugin -- "$@"
-            - preflight
+          command: [/opt/nccl-env-vault/bin/nccl-vault, exec, --plugin, --]
           args:
             - torchrun
             - --nnodes=$(NODES)
@@ -68,8 +54,9 @@ spec:
           envFrom:
             - configMapRef: {name: nccl-vault}
           env:
-            # The pin is also the list of paths, so no layer can be left unpinned.
-            - {name: NCCL_ENV_VAULT_PATH, value: $(NCCL_ENV_VAULT_PINNED)}
+            # The pin is also the list of paths, so no layer can be left unpinned. With the slash,
+            # an empty pin is a failure and not the default path.
+            - {name: NCCL_ENV_VAULT_PATH, value: $(NCCL_ENV_VAULT_PINNED)/}
             # The uid tells runs of the same name apart, in records and in Vault's audit log.
             - name: KUBE_JOB_NAME
               valueFrom: {fieldRef: {fieldPath: "metadata.labels['job-name']"}}
@@ -86,7 +73,6 @@ spec:
           volumeMounts:
             - {name: plugin, mountPath: /opt/nccl-env-vault, readOnly: true}
             - {name: vault-ca, mountPath: /vault/tls, readOnly: true}
-            - {name: cache, mountPath: /run/nccl-vault}
             - {name: shared-memory, mountPath: /dev/shm}
 
       volumes:
@@ -94,8 +80,6 @@ spec:
           emptyDir: {}
         - name: vault-ca
           secret: {secretName: vault-ca}
-        - name: cache
-          emptyDir: {medium: Memory, sizeLimit: 32Mi}
         - name: shared-memory # NCCL needs more than a container's default.
           emptyDir: {medium: Memory}
         - name: vault-identity # The API server itself does not accept a token of this audience.

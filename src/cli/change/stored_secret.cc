@@ -6,29 +6,12 @@
 #include "cli/console.h"
 #include "source/vault/explain.h"
 #include "source/vault/kv_reader.h"
-#include "source/vault/vault_source.h"
 
 namespace env_vault {
 namespace {
 
 // Vault takes no larger request by default. A secret must be read before it can be repaired.
 constexpr size_t kMaxStoredBytes = 32 << 20;
-
-Status ParseForOneSecret(Environment environment, const std::string& path, Reporter& reporter,
-                         Settings& settings) {
-  for (const char* name : {"PINNED", "AS_OF", "CACHE_DIR", "CACHE_KEY"})
-    environment.erase(Concat("NCCL_ENV_VAULT_", name));
-  // If it were wrong, a write would land on a KV v1 mount, as a secret of another name.
-  environment.erase("NCCL_ENV_VAULT_KV_VERSION");
-  if (!path.empty()) environment["NCCL_ENV_VAULT_PATH"] = path;
-  if (Status parsed = ParseSettings(environment, reporter, settings); !parsed.ok()) return parsed;
-  const bool is_blank = !path.empty() && Trim(path).empty();
-  if (settings.kv.paths.size() == 1 && settings.kv.paths.front().version == 0 && !is_blank)
-    return Ok();
-  return BadSetting(
-      Concat(path.empty() ? "NCCL_ENV_VAULT_PATH" : "PATH",
-             " is not one secret without a version; give one as PATH, such as secret/nccl"));
-}
 
 std::string WhyNotWritten(const Result<Reply>& reply) {
   if (!reply.ok()) return reply.error().message;
@@ -51,20 +34,33 @@ std::string_view Version::StateName() const {
 
 Status StoredSecret::Open(Job job, const std::string& path,
                           const std::function<Status(StoredSecret&)>& task) {
-  Reporter reporter(SayProgress);
-  Settings settings;
-  Status status = ParseForOneSecret(std::move(job.environment), path, reporter, settings);
-  if (!status.ok()) return status;
-  bool is_found = false;
-  status = WithVault(settings, reporter, [&](Client& client) {
+  if (!path.empty()) job.environment[kPathName] = path;
+  const auto check_path = [&](const Settings& settings) -> Status {
+    const bool is_blank = !path.empty() && Trim(path).empty();
+    if (settings.kv.paths.size() == 1 && settings.kv.paths.front().version == 0 && !is_blank)
+      return Ok();
+    return BadSetting(
+        Concat(path.empty() ? kPathName : "PATH",
+               " is not one secret without a version; give one as PATH, such as secret/nccl"));
+  };
+  const auto failed = [](const std::string& paths) { return "could not read " + paths; };
+  const auto find = [&](const Client& client, const Settings& settings) -> Status {
     StoredSecret secret(client, settings);
     const Status found = secret.Find();
-    is_found = found.ok();
-    return is_found ? task(secret) : found;
-  });
-  if (status.ok() || is_found) return status;
-  return Error{status.error().kind, Concat("could not read ", settings.printable_paths, ": ",
-                                           WithNamesAsSet(status.error().message, settings))};
+    if (found.ok()) return task(secret);
+    return Error{found.error().kind,
+                 Concat(failed(Printable(secret.path())), ": ", found.error().message)};
+  };
+  return WithVault(job, {Purpose::kChange, SayProgress, check_path}, failed, find);
+}
+
+StoredSecret::StoredSecret(Client client, const Settings& settings)
+    : client_(std::move(client)), settings_(settings), path_(settings.kv.paths.front().path) {
+  client_.max_secret_bytes = kMaxStoredBytes;
+}
+
+Client StoredSecret::FreshClient() const {
+  return client_.Until(Deadline(system_clock, settings_.timeout));
 }
 
 std::string StoredSecret::Describe(const Version& version) const {
@@ -73,7 +69,6 @@ std::string StoredSecret::Describe(const Version& version) const {
 }
 
 Status StoredSecret::Find() {
-  client_.max_secret_bytes = kMaxStoredBytes;
   KvLocation location;
   const Result<Reply> reply = FindSecret(client_, settings_.kv, location);
   if (reply.ok() && location.version != 2) {
@@ -107,25 +102,23 @@ Result<Version> StoredSecret::VersionIn(const Result<Reply>& reply, int64_t numb
 }
 
 Result<Version> StoredSecret::Read(int64_t number) {
-  client_.deadline = Deadline(system_clock, settings_.timeout);
-  return VersionIn(GetVersion(client_, api_path_, number), number);
+  return VersionIn(GetVersion(FreshClient(), api_path_, number), number);
 }
 
 Status StoredSecret::Write(const Json& entries) {
   for (const Json& entry : entries.children) {
     if (entry.text.size() >= 8) client_.secrets.push_back(entry.text);  // An error may echo it.
   }
-  client_.deadline = Deadline(system_clock, settings_.timeout);
   bool was_repeated = false;
-  client_.before_retry = [&was_repeated, renew = client_.before_retry] {
+  Client writer = FreshClient();
+  writer.before_retry = [&] {
     was_repeated = true;
-    renew();
+    client_.before_retry();
   };
   // Check-and-set makes it safe to repeat the request: at most one copy can succeed.
   const Json options = Json::Object({{"cas", Json::Number(newest_.number)}});
   const Result<Reply> reply =
-      client_.Post(api_path_, Json::Object({{"options", options}, {"data", entries}}));
-  client_.before_retry = [] {};
+      writer.Post(api_path_, Json::Object({{"options", options}, {"data", entries}}));
   const int64_t next = newest_.number + 1;
   if (reply.ok() && reply->status == 200 && reply->body["data"]["version"].AsCount() == next)
     return Ok();
@@ -168,8 +161,8 @@ Status StoredSecret::CheckUnchanged() {
   if (!now.ok()) return now.error();
   if (now->number == newest_.number && now->state == newest_.state && now->time == newest_.time)
     return Ok();
-  return BadSetting(
-      Concat("someone has changed the secret meanwhile, to ", Describe(*now), "; run apply again"));
+  return Error{ErrorKind::kRefused, Concat("someone has changed the secret meanwhile, to ",
+                                           Describe(*now), "; run apply again")};
 }
 
 }  // namespace env_vault

@@ -45,14 +45,14 @@ class StoredSecret {
   Status Write(const Json& entries);
 
  private:
-  StoredSecret(Client& client, const Settings& settings)
-      : client_(client), settings_(settings), path_(settings.kv.paths.front().path) {}
+  StoredSecret(Client client, const Settings& settings);
 
+  Client FreshClient() const;
   Status Find();
   std::string WhatVaultHolds(const Result<Version>& after, bool is_refused);
   Result<Version> VersionIn(const Result<Reply>& reply, int64_t number) const;
 
-  Client& client_;
+  Client client_;
   const Settings& settings_;
   std::string path_;
   std::string api_path_;

@@ -5,33 +5,31 @@
 #include "base/printable.h"
 #include "base/text.h"
 #include "cli/lint/conditions.h"
+#include "settings/parsers.h"
 
 namespace env_vault {
 namespace {
 
-// Any list replaces the default of `env` and `exec`, and the auto that `exec --plugin` sets. So a
-// name comes with auto, unless the user has a list without it.
-std::string AddToExport(const Answer& answer, const Settings& settings) {
-  const std::string& name = answer.name;
-  std::string words =
-      settings.exports.patterns.empty() || settings.ExportsAuto() ? "auto," + name : name;
-  if (answer.reader != Reader::kUnknown && AutoPasses(name)) words = "auto";
-  return Concat("add ", words, " to NCCL_ENV_VAULT_EXPORT");
+std::string AddToExport(const Answer& answer) {
+  return Concat("add ", answer.name, " to NCCL_ENV_VAULT_EXPORT");
 }
 
 std::string HowToDeliver(const Answer& answer, const Settings& settings) {
-  if (!IsVariableName(answer.name) || answer.name == "auto")
+  if (!IsVariableName(answer.name) || answer.name == "auto" || IsNone(answer.name))
     return "rename it, since it cannot be exported";
-  if (!ReadsBeforePlugins(answer.reader)) return AddToExport(answer, settings);
-  const bool is_passed = settings.exports.patterns.empty()
-                             ? AutoPasses(answer.name)
-                             : answer.by_command != Export::kNotListed;
-  return Concat(is_passed ? "" : AddToExport(answer, settings) + ", and ",
+  if (!ReadsBeforePlugins(answer.reader)) return AddToExport(answer);
+  return Concat(IsTuning(answer.name, settings.exports) ? "" : AddToExport(answer) + ", and ",
                 "start the job with `nccl-vault exec --plugin`");
 }
 
+bool ReachesReader(const Answer& answer) {
+  if (answer.is_read_already) return !answer.IsLate() && answer.reader != Reader::kThisPlugin;
+  return answer.route == Route::kEnvironment || answer.present == answer.value ||
+         AsksThePlugin(answer.reader);
+}
+
 Problem MissesReader(const Answer& answer, const Settings& settings) {
-  if (answer.reaches_reader) return std::nullopt;
+  if (ReachesReader(answer)) return std::nullopt;
   const std::string advice = HowToDeliver(answer, settings);
   switch (answer.reader) {
     case Reader::kThisPlugin:
@@ -54,8 +52,8 @@ Problem MissesReader(const Answer& answer, const Settings& settings) {
 }
 
 Problem Overrides(const Answer& answer, bool is_asked_for) {
-  const bool takes_effect = is_asked_for || answer.by_plugin == Export::kYes;
-  if (answer.conflict != Conflict::kSecretWins || !takes_effect) return std::nullopt;
+  const bool takes_effect = is_asked_for || answer.route == Route::kEnvironment;
+  if (!answer.Overrules() || !takes_effect) return std::nullopt;
   return Finding{"overrides-environment", "",
                  "overrides another value in the environment or nccl.conf; unset it there, or "
                  "change the secret"};
@@ -64,7 +62,7 @@ Problem Overrides(const Answer& answer, bool is_asked_for) {
 // A lock on a prefix may cover variables that nothing here reads, such as an image's NCCL_VERSION.
 // RCCL may have a name that our table lacks, and a broken condition has a finding of its own.
 bool HasNoReaderToMiss(const Answer& answer) {
-  return !answer.served || answer.name.starts_with("RCCL_") || BadCondition(answer.name);
+  return answer.entry == nullptr || answer.name.starts_with("RCCL_") || BadCondition(answer.name);
 }
 
 // Adds what depends on delivery to the `found` of the linter.
@@ -75,9 +73,10 @@ void AddDeliveryProblems(const Answer& answer, const Settings& settings, const A
   const bool only_library_knows = is_unknown && audience.names.contains(answer.name);
   if (is_unknown && !found.empty() && found.front().code == "unknown-name") {
     if (IsVariableName(answer.name))
-      found.front().message += "; if another plugin reads it, " + AddToExport(answer, settings);
+      found.front().message += "; if another plugin reads it, " + AddToExport(answer);
     // A prefix in EXPORT may match a misspelling by chance. The full name there is meant.
-    if (std::ranges::count(settings.exports.patterns, answer.name) > 0) found.erase(found.begin());
+    if (std::ranges::count(settings.exports.names.patterns, answer.name) > 0)
+      found.erase(found.begin());
   } else if (!only_library_knows && !(is_unknown && HasNoReaderToMiss(answer))) {
     if (const Problem unread = MissesReader(answer, settings))
       found.insert(found.begin(), {unread->code, name, unread->message});
@@ -99,6 +98,7 @@ std::vector<Finding> FindProblems(const Snapshot& snapshot, const std::vector<An
   std::vector<Finding> findings;
   std::set<std::string_view> seen;
   for (const Answer& answer : answers) {
+    if (!answer.IsInSecret()) continue;
     std::vector<Finding>& found = linted[answer.entry];
     AddDeliveryProblems(answer, settings, audience, found);
     std::ranges::move(std::exchange(found, {}), std::back_inserter(findings));

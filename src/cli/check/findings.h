@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "cli/lint/linter.h"
-#include "snapshot/resolve.h"
+#include "resolve/resolve.h"
 
 namespace env_vault {
 

@@ -97,8 +97,8 @@ std::vector<Finding> FindMissingOnNode(const std::vector<Answer>& answers, const
   std::vector<Finding> findings;
   for (const Answer& answer : answers) {
     const Parameter* parameter = FindParameter(answer.name);
-    const bool is_secrets =
-        answer.entry != nullptr && !answer.entry->value.empty() && answer.value == answer.served;
+    const bool is_secrets = answer.entry != nullptr && !answer.entry->value.empty() &&
+                            answer.InEffect() == answer.Offered();
     if (!is_secrets || parameter == nullptr || parameter->value_rule.empty() ||
         parameter->reader == Reader::kNcclInteger)
       continue;

@@ -5,7 +5,7 @@
 
 #include "cli/lint/finding.h"
 #include "host/library.h"
-#include "snapshot/resolve.h"
+#include "resolve/resolve.h"
 
 namespace env_vault {
 

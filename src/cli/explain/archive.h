@@ -7,41 +7,18 @@
 #include <string>
 #include <vector>
 
-#include "json/json.h"
+#include "record/format.h"
 
 namespace env_vault {
 
 // clang-tidy 14 takes the 0 in a defaulted <=> for a pointer.
 // NOLINTBEGIN(modernize-use-nullptr)
 
-// This is one of a record's settings.
-struct Given {
-  auto operator<=>(const Given&) const = default;
-
-  std::string name;
-  std::optional<std::string> value;  // It has none if the name is unset, or the value is secret.
-  bool is_secret = false;
-  // If the value did not reach a reader that calls getenv, this is what that reader saw.
-  std::optional<std::optional<std::string>> by_getenv;
-  std::string source;
-  std::string condition;  // This is the suffix of the entry that was chosen.
-  bool locked = false;
-  std::vector<std::string> overruled;
-};
-
-struct LayerSeen {
-  auto operator<=>(const LayerSeen&) const = default;
-
-  std::string path;
-  int64_t version = 0;
-  std::string created;
-};
-
 // This is all that an init record says, but for who wrote it and when.
 struct Start {
   auto operator<=>(const Start&) const = default;
 
-  bool HasSecret() const { return outcome != "fell-back" && outcome != "failed"; }
+  bool HasSecret() const { return outcome != kFellBack && outcome != kFailed; }
 
   std::string library;
   std::string outcome;
@@ -89,14 +66,13 @@ std::string UsualSpelling(std::string path);
 // and they point to it.
 class Archive {
  public:
-  // Gives false if `record` lacks what one of format 1 has.
-  bool Add(const Json& record);
+  void Add(Record record);
 
   // A job that has no name is "".
   std::map<std::string, Runs>& jobs() { return jobs_; }
 
  private:
-  const Start* KeepStart(const Json& record);
+  const Start* KeepStart(Record& record);
 
   std::map<std::string, Runs> jobs_;
   Names hosts_;

@@ -8,7 +8,7 @@
 #include "base/printable.h"
 #include "base/text.h"
 #include "cli/console.h"
-#include "plugin/record.h"
+#include "record/format.h"
 
 namespace env_vault {
 namespace {
@@ -24,13 +24,13 @@ static_assert(kMark.substr(2, kMark.size() - 3) == kRecordMember);
 }  // namespace
 
 void RecordReader::ReadRecord(std::string_view text) {
-  const Result<Json> record = ParseJson(text.substr(0, text.rfind('}') + 1));
-  const int64_t version = record.ok() ? (*record)[kRecordMember].AsCount().value_or(0) : 0;
-  if (version > kRecordVersion) {
-    ++passed_over_.newer;
-  } else if (version == 0 ||
-             ((!job_ || *job_ == (*record)["job"].AsString()) && !archive_.Add(*record))) {
-    ++passed_over_.damaged;
+  const Result<Json> json = ParseJson(text.substr(0, text.rfind('}') + 1));
+  const int64_t version = json.ok() ? (*json)[kRecordMember].AsCount().value_or(0) : 0;
+  std::optional<Record> record = version == kRecordVersion ? RecordFromJson(*json) : std::nullopt;
+  if (!record) {
+    ++(version > kRecordVersion ? passed_over_.newer : passed_over_.damaged);
+  } else if (!job_ || *job_ == record->job) {
+    archive_.Add(std::move(*record));
   }
 }
 

@@ -51,7 +51,9 @@ Linter::Linter(const Payload& payload, const Audience& audience)
       real_names_(audience.names.begin(), audience.names.end()),
       ties_(FindTies(payload)) {
   if (ShowsItsNames(audience)) return;
-  for (const Parameter& parameter : Parameters()) real_names_.push_back(parameter.name);
+  for (const Parameter& parameter : Parameters()) {
+    if (HasHostPrefix(parameter.name)) real_names_.push_back(parameter.name);
+  }
 }
 
 Problem Linter::UnknownName(std::string_view name) const {
@@ -81,7 +83,7 @@ Problem Linter::MissingFromLibrary(std::string_view entry_name) const {
   const HostLibrary& library = audience_.library;
   const Parameter* parameter = FindParameter(name);
   const bool is_read =
-      parameter == nullptr || parameter->also_net_plugins || audience_.names.contains(name);
+      parameter == nullptr || !parameter->is_hosts || audience_.names.contains(name);
   if (is_read || !ShowsItsNames(audience_) || ReaderOf(name) == Reader::kThisPlugin)
     return std::nullopt;
   const Facts version = {{is_rccl_ ? Fact::kRccl : Fact::kNccl, {library.VersionText()}}};

@@ -33,7 +33,7 @@ void StartNccl(const std::string& path, bool may_read_vault) {
   setenv("NCCL_DEBUG", "INFO", 1);
   setenv("NCCL_DEBUG_SUBSYS", "INIT,ENV", 1);
   setenv("NCCL_DEBUG_FILE", "", 1);
-  setenv("NCCL_ENV_VAULT_REPORT", "", 1);  // This process is no rank of the job.
+  setenv("NCCL_ENV_VAULT_REPORT", "none", 1);  // This process is no rank of the job.
   if (!may_read_vault) {
     for (const char* address : {"VAULT_ADDR", "VAULT_AGENT_ADDR", "BAO_ADDR", "BAO_AGENT_ADDR"})
       setenv(address, "", 1);
@@ -73,15 +73,6 @@ Result<std::string> Judge(const HostLibrary& library, std::string_view log, bool
 }
 
 }  // namespace
-
-std::string HostLibrary::VersionText() const {
-  const int64_t major = version < 10000 ? 1000 : 10000;  // The code grew a digit with 2.9.
-  return Concat(version / major, ".", version % major / 100, ".", version % 100);
-}
-
-std::string HostLibrary::Describe() const {
-  return (kind == Library::kRccl ? "RCCL " : "NCCL ") + VersionText();
-}
 
 Result<HostLibrary> IdentifyLibrary(const std::string& name) {
   if (name.empty()) return HostLibrary();

@@ -11,15 +11,6 @@
 // These try a real NCCL or RCCL, in a child process.
 namespace env_vault {
 
-struct HostLibrary {
-  Library kind = Library::kUnknown;
-  int64_t version = 0;  // This is ncclGetVersion's code, as 23203.
-  std::string path;
-
-  std::string VersionText() const;
-  std::string Describe() const;  // Gives "NCCL 2.32.3".
-};
-
 // Loads the library that --nccl names, and does not start it. With no name it is unknown.
 Result<HostLibrary> IdentifyLibrary(const std::string& name);
 

@@ -8,6 +8,8 @@
 #include "base/text.h"
 #include "cli/probe/child.h"
 #include "host/env_plugin.h"
+#include "settings/parsers.h"
+#include "settings/settings.h"
 
 namespace env_vault {
 namespace {
@@ -31,7 +33,7 @@ EnvPlugin OpenInChild(std::string_view setting, Library library) {
 
 Result<std::string> ProbePlugin(std::string_view setting, Library library) {
   const std::string subject = "NCCL_ENV_PLUGIN " + Quoted(setting);
-  if (ToLower(setting) == "none") return BadSetting(subject + " turns it off; set it to vault");
+  if (IsNone(setting)) return BadSetting(subject + " turns it off; set it to vault");
   const EnvPlugin plugin = OpenInChild(setting, library);
   const std::string path = Printable(plugin.path);
   if (plugin.name == kOurPluginName) return path;
@@ -59,10 +61,16 @@ Result<std::string> ProbeNext(std::string_view setting, Library library) {
   return plugin.path;
 }
 
-std::string FindDisplacedPlugin(std::vector<std::string> settings, Library library) {
+std::string FindDisplacedPlugin(const Environment& process,
+                                const std::vector<Environment>& conf_files, Library library) {
+  std::vector<std::string> settings;  // Each overrules those after it.
+  if (process.contains(kPluginName)) settings.push_back(process.at(kPluginName));
+  for (const Environment& file : conf_files) {
+    if (file.contains(kPluginName)) settings.push_back(file.at(kPluginName));
+  }
   settings.emplace_back();  // With none of them, the host tries its default name.
   for (const std::string& setting : settings) {
-    if (ToLower(setting) == "none") break;
+    if (IsNone(setting)) break;
     const EnvPlugin plugin = OpenInChild(setting, library);
     const bool meant_ours =
         plugin.path.empty() && (setting == "vault" || Contains(setting, "-env-vault."));

@@ -6,6 +6,7 @@
 
 #include "base/result.h"
 #include "host/library.h"
+#include "settings/environment.h"
 
 // These try real plugins, each in a child process.
 namespace env_vault {
@@ -18,11 +19,10 @@ Result<std::string> ProbePlugin(std::string_view setting, Library library);
 Result<std::string> ProbeNext(std::string_view setting, Library library);
 
 // Gives the path of the env plugin that the host would load but for this one, if there is one.
-// `settings` are the values of NCCL_ENV_PLUGIN, each overruling those after it.
-std::string FindDisplacedPlugin(std::vector<std::string> settings, Library library);
+std::string FindDisplacedPlugin(const Environment& process,
+                                const std::vector<Environment>& conf_files, Library library);
 
-// Says whether the host can load the plugin of this `kind`, such as net, that `setting` names. An
-// empty one stands for the default plugin.
+// Says whether the host can load the plugin of this `kind`, such as net, that `setting` names.
 bool HasPlugin(std::string_view kind, std::string_view setting, Library library);
 
 }  // namespace env_vault

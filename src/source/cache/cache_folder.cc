@@ -17,23 +17,10 @@ constexpr std::string_view kLock = ".lock";
 constexpr std::string_view kDraft = ".tmp";
 constexpr size_t kKeyDigits = 32;
 constexpr size_t kNoteBytes = 128;
-constexpr size_t kMaxFileBytes = 9 << 20;  // This holds eight layers at their limit.
 constexpr int kCreateFlags = O_RDWR | O_CREAT | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK;
 
 int OpenFolder(const std::string& path) {
   return open(path.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-}
-
-// Returns 0, or the errno of the first folder that could not be made.
-int MakeFolders(const std::string& path) {
-  for (size_t end = 0; end != std::string::npos;) {
-    end = path.find('/', end + 1);
-    const std::string folder = path.substr(0, end);
-    if (access(folder.c_str(), F_OK) != 0 && mkdir(folder.c_str(), 0700) != 0 && errno != EEXIST) {
-      return errno;
-    }
-  }
-  return 0;
 }
 
 }  // namespace
@@ -90,7 +77,8 @@ std::string CacheLock::Note() const {
 
 Result<CacheFolder> CacheFolder::Open(const std::string& path) {
   FileDescriptor folder(OpenFolder(path));
-  if (!folder.valid() && errno == ENOENT && (errno = MakeFolders(path)) == 0) {
+  if (!folder.valid() && errno == ENOENT) {
+    if (const Status made = MakeFolders(path, 0700); !made.ok()) return made.error();
     folder = FileDescriptor(OpenFolder(path));
   }
   // All later calls go through the descriptor, so what is checked here is what gets used.
@@ -121,7 +109,7 @@ Result<CacheLock> CacheFolder::OpenLock(const std::string& key) const {
 
 std::optional<WipedText> CacheFolder::Read(const std::string& key, std::string_view suffix) const {
   Result<std::optional<WipedText>> bytes =
-      ReadFileIfPresent(Concat(key, suffix), kMaxFileBytes, folder_.get());
+      ReadFileIfPresent(Concat(key, suffix), kMaxCacheFileBytes, folder_.get());
   return bytes.ok() ? std::move(*bytes) : std::nullopt;
 }
 
@@ -129,15 +117,16 @@ std::optional<WipedText> CacheFolder::Read(const std::string& key, std::string_v
 Status CacheFolder::Replace(const std::string& key, std::string_view suffix,
                             std::string_view bytes) const {
   const int folder = folder_.get();
-  const std::string draft = Concat(key, kDraft);
+  const std::string own_suffix = Concat(".", getpid(), kDraft);
+  const std::string draft = key + own_suffix;
   const std::string name = Concat(key, suffix);
-  Remove(key, kDraft);
+  Remove(key, own_suffix);
   const FileDescriptor file(openat(folder, draft.c_str(), kCreateFlags | O_EXCL, 0600));
   Status status = file.valid() ? WriteAll(file.get(), bytes) : LastSystemError();
   if (status.ok() && renameat(folder, draft.c_str(), folder, name.c_str()) != 0) {
     status = LastSystemError();
   }
-  if (!status.ok()) Remove(key, kDraft);
+  if (!status.ok()) Remove(key, own_suffix);
   return status;
 }
 
@@ -156,7 +145,7 @@ void CacheFolder::RemoveOlderThan(WallTime time) const {
     }
     const std::string key = name.substr(0, kKeyDigits);
     const std::string suffix = name.substr(kKeyDigits);
-    if (suffix == kSuccess || suffix == kFailure || suffix == kDraft) Remove(key, suffix);
+    if (suffix == kSuccess || suffix == kFailure || suffix.ends_with(kDraft)) Remove(key, suffix);
     // Releasing a lock removes its file. One that is still held stays.
     if (suffix != kLock) continue;
     if (Result<CacheLock> lock = OpenLock(key); lock.ok()) static_cast<void>(lock->Try());

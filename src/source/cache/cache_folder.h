@@ -11,6 +11,8 @@
 
 namespace env_vault {
 
+inline constexpr size_t kMaxCacheFileBytes = 9 << 20;  // Eight layers at their limit.
+
 // This is one turn at fetching and writing for a key. Its holder removes the file at the end of the
 // turn, and the kernel releases it if the holder dies. Errors give the cause alone.
 class CacheLock {
@@ -51,7 +53,7 @@ class CacheFolder {
   // Gives nothing if the file is missing or unreadable.
   std::optional<WipedText> Read(const std::string& key, std::string_view suffix) const;
 
-  // The caller must hold the key's lock. A reader sees the old file or the new one, whole.
+  // A reader sees the old file or the new one, whole.
   Status Replace(const std::string& key, std::string_view suffix, std::string_view bytes) const;
 
   void Remove(const std::string& key, std::string_view suffix) const;

@@ -9,7 +9,7 @@
 namespace env_vault {
 
 // Names and encrypts the files of one request. Neither the name nor the files say anything of the
-// request or its credential to someone who lacks that credential, or the job's CACHE_KEY.
+// request or its credential to someone who lacks that credential, or the hand-over's key.
 //
 // A file is: "NEVC", the format version, a 12-byte nonce, AES-256-GCM ciphertext, and a 16-byte
 // tag.

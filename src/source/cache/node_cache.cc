@@ -24,16 +24,8 @@ bool EndsTheRightToRead(ErrorKind kind) {
 }
 
 void WarnUnshared(const CacheSettings& settings, std::string_view cause, Reporter& reporter) {
-  reporter.Warn(Concat("cannot share its read through NCCL_ENV_VAULT_CACHE_DIR ",
-                       Quoted(settings.folder), " (", cause, "), and reads by itself"));
-}
-
-std::optional<CacheKey> KeyFor(const Source& source, const WipedText& job_key,
-                               bool with_credential) {
-  WipedText identity(Concat(job_key.size(), ":"));
-  identity.Append(job_key.view()).Append(source.Identity().view());
-  if (with_credential) identity.Append(source.CredentialBytes().view());
-  return CacheKey::Derive(identity.view());
+  reporter.Warn(Concat("cannot share its read through the node cache in ", Quoted(settings.folder),
+                       " (", cause, "), and reads by itself"));
 }
 
 struct NodeCache {
@@ -127,8 +119,8 @@ struct NodeCache {
     return read && !read->outcome.ok() && BindsUs(*read) ? std::move(read) : std::nullopt;
   }
 
-  // A failure is bound to the credential's bytes, since a new credential may well succeed.
-  std::optional<CacheKey> FailureKey() const { return KeyFor(source, settings.key, true); }
+  // A failure is bound to the credential that met it, which may be newer than that of `key`.
+  std::optional<CacheKey> FailureKey() const { return CacheKey::Derive(source.Identity().view()); }
 
   Result<Snapshot> Adopt(SharedRead read) const {
     reporter.Enter(read.stage);
@@ -170,21 +162,41 @@ struct NodeCache {
   WallTime began = deadline.clock().Now();
 };
 
+class CachedSource final : public Source {
+ public:
+  CachedSource(std::unique_ptr<Source> source, const CacheSettings& settings,
+               const Deadline& deadline, Reporter& reporter)
+      : source_(std::move(source)), settings_(settings), deadline_(deadline), reporter_(reporter) {}
+
+  WipedText Identity() const override { return source_->Identity(); }
+  bool IsPinned() const override { return source_->IsPinned(); }
+
+  Result<Snapshot> Fetch() override {
+    const Result<CacheFolder> folder = CacheFolder::Open(settings_.folder);
+    const std::optional<CacheKey> key = CacheKey::Derive(Identity().view());
+    if (!folder.ok() || !key) {
+      WarnUnshared(settings_, key ? folder.error().message : "OpenSSL could not derive a key",
+                   reporter_);
+      return source_->Fetch();
+    }
+    reporter_.Enter(Stage::kConnection);
+    NodeCache cache{*source_, settings_, *folder, *key, deadline_, reporter_};
+    Result<Snapshot> snapshot = cache.LeadOrWait();
+    return snapshot.ok() ? std::move(snapshot) : cache.FallBackToStale(snapshot.error());
+  }
+
+ private:
+  std::unique_ptr<Source> source_;
+  CacheSettings settings_;
+  const Deadline& deadline_;
+  Reporter& reporter_;
+};
+
 }  // namespace
 
-Result<Snapshot> FetchThroughNodeCache(Source& source, const CacheSettings& settings,
-                                       const Deadline& deadline, Reporter& reporter) {
-  const Result<CacheFolder> folder = CacheFolder::Open(settings.folder);
-  const std::optional<CacheKey> key = KeyFor(source, settings.key, settings.key.empty());
-  if (!folder.ok() || !key) {
-    WarnUnshared(settings, key ? folder.error().message : "OpenSSL could not derive a key",
-                 reporter);
-    return source.Fetch();
-  }
-  reporter.Enter(Stage::kConnection);
-  NodeCache cache{source, settings, *folder, *key, deadline, reporter};
-  Result<Snapshot> snapshot = cache.LeadOrWait();
-  return snapshot.ok() ? std::move(snapshot) : cache.FallBackToStale(snapshot.error());
+std::unique_ptr<Source> WithNodeCache(std::unique_ptr<Source> source, const CacheSettings& settings,
+                                      const Deadline& deadline, Reporter& reporter) {
+  return std::make_unique<CachedSource>(std::move(source), settings, deadline, reporter);
 }
 
 }  // namespace env_vault

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <memory>
+
 #include "base/clock.h"
 #include "base/progress.h"
 #include "settings/settings.h"
@@ -7,9 +9,10 @@
 
 namespace env_vault {
 
-// Fetches from `source`, unless another process on this node has just done so or is doing so. Then
-// it takes that one's outcome, good or bad. Trouble with the cache itself is only a warning.
-Result<Snapshot> FetchThroughNodeCache(Source& source, const CacheSettings& settings,
-                                       const Deadline& deadline, Reporter& reporter);
+// Gives a source that fetches from `source`, unless another process on this node has just done so
+// or is doing so. Then it takes that one's outcome, good or bad. Trouble with the cache itself is
+// only a warning.
+std::unique_ptr<Source> WithNodeCache(std::unique_ptr<Source> source, const CacheSettings& settings,
+                                      const Deadline& deadline, Reporter& reporter);
 
 }  // namespace env_vault

@@ -25,16 +25,23 @@ struct Client {
   // is then repeated only after a reply from Vault itself. `body` is asked anew for each attempt.
   Result<Reply> LogIn(std::string_view path, const std::function<Json()>& body, bool spends) const;
 
+  // Gives a client with the same connection and token, and another deadline.
+  Client Until(const Deadline& other) const {
+    Client copy = *this;
+    copy.deadline = other;
+    return copy;
+  }
+
   Transport& transport;
   Url address;
   std::string trust_origin;
   const ConnectionSettings& settings;
   Deadline deadline;
   Reporter& reporter;
-
-  Credential token;
-  std::vector<WipedText> secrets;  // A server may echo these, as it may the token and the headers.
+  Credential& token;  // One that a command takes out is not revoked.
   std::function<void()> before_retry = [] {};
+
+  std::vector<WipedText> secrets;  // A server may echo these, as it may the token and the headers.
   size_t max_secret_bytes = kMaxPayloadBytes;
 };
 

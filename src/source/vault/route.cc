@@ -25,7 +25,7 @@ Proxy ProxyInSettings(const ConnectionSettings& settings, const Url& url) {
 bool IsSameApiRequest(const Url& address, const Url& from, const Url& to) {
   const auto api_path = [&](std::string_view target) {
     if (target.starts_with(address.target + "/v1/")) target.remove_prefix(address.target.size());
-    return DecodePath(target.substr(0, target.find('?')));
+    return PercentDecode(target.substr(0, target.find('?')));
   };
   const std::string_view query = RestOfLineAfter("?", to.target);
   return api_path(from.target) == api_path(to.target) &&
@@ -42,6 +42,8 @@ Error BadRedirect(std::string_view problem) {
 Result<Url> ParseAddress(const ConnectionSettings& settings) {
   const bool is_agent = !settings.agent_address.empty();
   const std::string& text = is_agent ? settings.agent_address : settings.address;
+  if (text.empty())
+    return BadSetting("VAULT_ADDR is not set; set it to Vault's address, as https://HOST:8200");
   const auto bad_address = [&](std::string_view problem) {
     return BadSetting(Concat(is_agent ? "VAULT_AGENT_ADDR " : "VAULT_ADDR ", problem));
   };

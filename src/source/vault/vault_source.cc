@@ -30,6 +30,8 @@ class VaultSource final : public Source {
       : settings_(settings), deadline_(deadline), reporter_(reporter) {}
 
   Status Open() {
+    if (settings_.tls.client_cert.empty() != settings_.tls.client_key.empty())
+      return BadSetting("only one of VAULT_CLIENT_CERT and VAULT_CLIENT_KEY is set; set both");
     const Result<const Login*> login = ChooseLogin(settings_);
     if (!login.ok()) return login.error();
     login_ = *login;
@@ -52,10 +54,8 @@ class VaultSource final : public Source {
     return Ok();
   }
 
-  WipedText Identity() const override { return identity_; }
-
-  WipedText CredentialBytes() const override {
-    WipedText bytes;
+  WipedText Identity() const override {
+    WipedText bytes = identity_;
     AddFields(bytes,
               {credential_.text.view(), tls_.client_key.view(), tls_.client_certificate.view()});
     for (const auto& [name, value] : settings_.connection.headers)
@@ -63,25 +63,23 @@ class VaultSource final : public Source {
     return bytes;
   }
 
-  bool IsPinned() const override {
-    return settings_.kv.as_of || std::ranges::all_of(settings_.kv.paths, &SecretPath::version);
-  }
+  bool IsPinned() const override { return settings_.kv.IsPinned(); }
 
   Result<Snapshot> Fetch() override {
     Result<Snapshot> snapshot = Snapshot();
     const Status entered = WithClient([&](Client& client, bool will_revoke) {
       const Duration left = deadline_.Remaining();
-      if (will_revoke)
-        client.deadline = deadline_.Within(left - std::min(left / 10, kRevocationReserve));
-      snapshot = ReadLayers(client, settings_.kv, reporter_);
-      client.deadline = deadline_.Within(kLongestRevocation);
+      const Duration reserve = std::min(left / 10, kRevocationReserve);
+      const Deadline reading = will_revoke ? deadline_.Within(left - reserve) : deadline_;
+      snapshot = ReadLayers(client.Until(reading), settings_.kv, reporter_);
+      return deadline_.Within(kLongestRevocation);
     });
     if (!entered.ok()) return entered.error();
     return snapshot;
   }
 
-  // Logs in for `task`. Any revocation has the deadline that the task leaves in the client.
-  Status WithClient(const std::function<void(Client&, bool will_revoke)>& task) {
+  // Logs in for `task`. That gives the deadline for any revocation.
+  Status WithClient(const std::function<Deadline(Client&, bool will_revoke)>& task) {
     reporter_.Enter(Stage::kConnection);
     const std::unique_ptr<Transport> transport = MakeCurlTransport(tls_);
     if (!transport) {
@@ -89,18 +87,20 @@ class VaultSource final : public Source {
     }
     reporter_.Enter(Stage::kCredential);
     if (const Status usable = CheckClientKey(tls_); !usable.ok()) return usable.error();
-    Client client{*transport,           address_,  tls_.trust.origin,
-                  settings_.connection, deadline_, reporter_};
-    client.before_retry = [&] {
+    Credential token;
+    const auto renew = [&] {
       ReadCredentialAgain();
-      if (!login_->sends_request()) client.token = credential_;
+      if (!login_->sends_request()) token = credential_;
     };
-    // The cache may have kept us waiting since the credential was read.
-    if (!settings_.cache.folder.empty()) ReadCredentialAgain();
+    Client client{
+        *transport, address_, tls_.trust.origin, settings_.connection, deadline_, reporter_,
+        token,      renew};
+    // A cache may have kept us waiting since the credential was read.
+    ReadCredentialAgain();
     const Result<bool> is_ours = LogIn(client);
     if (!is_ours.ok()) return is_ours.error();
-    task(client, *is_ours);
-    if (*is_ours && !client.token.text.empty()) Revoke(client);
+    const Deadline for_revoking = task(client, *is_ours);
+    if (*is_ours && !token.text.empty()) Revoke(client.Until(for_revoking));
     return Ok();
   }
 
@@ -115,10 +115,6 @@ class VaultSource final : public Source {
       AddFields(identity, fields);
     };
     add({login_->name, auth.mount, auth.role});
-    // The credential's bytes tell credentials apart, unless CACHE_KEY stands in for them.
-    if (!settings_.cache.key.empty()) {
-      add({credential_.origin, auth.token_file, auth.credential_file, settings_.tls.client_cert});
-    }
     add({address_.Origin(), address_.socket_path, address_.target, connection.vault_namespace});
     add({connection.proxy_address, connection.vault_http_proxy, connection.https_proxy,
          connection.no_proxy, Concat(connection.allow_http, connection.disable_redirects)});
@@ -223,19 +219,19 @@ Result<std::unique_ptr<Source>> OpenVault(const Settings& settings, const Deadli
   return std::unique_ptr<Source>(std::move(source));
 }
 
-Status WithVault(const Settings& settings, Reporter& reporter,
-                 const std::function<Status(Client&)>& task) {
+Status WithVaultClient(const Settings& settings, Reporter& reporter,
+                       const std::function<void(Client&)>& task) {
   const Deadline deadline(system_clock, settings.timeout);
   VaultSource source(settings, deadline, reporter);
   signal(SIGPIPE, SIG_IGN);  // libcurl may raise it.
   Status status = JoinOpenSsl();
   if (status.ok()) status = source.Open();
   if (!status.ok()) return status;
-  const Status entered = source.WithClient([&](Client& client, bool /*will_revoke*/) {
-    status = task(client);
-    client.deadline = Deadline(system_clock, kLongestRevocation);
+  // A person may take any time to answer a command.
+  return source.WithClient([&](Client& client, bool /*will_revoke*/) {
+    task(client);
+    return Deadline(system_clock, kLongestRevocation);
   });
-  return entered.ok() ? status : entered;
 }
 
 }  // namespace env_vault

@@ -15,9 +15,8 @@ namespace env_vault {
 Result<std::unique_ptr<Source>> OpenVault(const Settings& settings, const Deadline& deadline,
                                           Reporter& reporter);
 
-// Lends a client that has logged in to a command, which may set its deadline anew. A token
-// that the command takes out of the client is not revoked. The process then ignores SIGPIPE.
-Status WithVault(const Settings& settings, Reporter& reporter,
-                 const std::function<Status(Client&)>& task);
+// Lends `task` a client that has logged in. The process then ignores SIGPIPE.
+Status WithVaultClient(const Settings& settings, Reporter& reporter,
+                       const std::function<void(Client&)>& task);
 
 }  // namespace env_vault

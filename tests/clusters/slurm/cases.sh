@@ -18,13 +18,14 @@ case_heterogeneous() {
 srun -n2 ${RANK[*]} : -n3 ${RANK[*]}
 srun --het-group=1 -n3 ${RANK[*]}
 END
-  # The TaskProlog must leave the second component's pin and cache alone.
-  submit NCCL_VAULT_STRICT=1 NCCL_VAULT_ENABLE=1 NCCL_ENV_VAULT_JOB=heterogeneous \
+  # The TaskProlog must leave the second component's pin and read alone. For the script itself it
+  # has no credential, and asks twice in vain.
+  submit NCCL_VAULT_ENABLE=1 NCCL_ENV_VAULT_JOB=heterogeneous \
     sbatch -w n1 -n2 --gpus=2 : -w 'n[2-4]' -N3 --gpus-per-node=1 job
   expect_end COMPLETED
   expect_ranks 8 1
   expect_lines 2 '^ok +read ' "$out"
-  job=heterogeneous expect_requests '3 1 1 1'
+  job=heterogeneous expect_requests '4 0 0 0'
   expect_no_cache
 }
 
@@ -32,11 +33,11 @@ case_salloc() {
   write_script job <<END
 echo "\$SLURM_JOB_ID" >id
 srun ${RANK[*]}
-srun sh -c 'ls "\$NCCL_ENV_VAULT_CACHE_DIR" | grep -q .'
+srun sh -c 'ls /dev/shm/own/nccl-vault-\$SLURM_JOB_ID-*/*.kept'
 END
   out=$PWD/out
   as_member touch id
-  as_member NCCL_VAULT_STRICT=1 salloc -N1 ./job &>"$out" || die "$(<"$out")"
+  as_member salloc -N1 ./job &>"$out" || die "$(<"$out")"
   job=$(<id)
   expect_ranks 1 1
   expect_no_cache
@@ -49,7 +50,7 @@ for run in 1 2; do
   mpirun --bind-to none --mca rtc ^hwloc --mca orte_tmpdir_base "\$PWD" ${RANK[*]}
 done
 END
-  submit NCCL_VAULT_STRICT=1 NCCL_ENV_VAULT_REPORT="$PWD/nccl-records" sbatch -N2 --ntasks-per-node=2 job
+  submit NCCL_ENV_VAULT_REPORT="$PWD/nccl-records" sbatch -N2 --ntasks-per-node=2 job
   expect_end COMPLETED
   expect_ranks 8 1
   expect_equal "the ranks with no step" "$(cat nccl-records/* | grep -c '"init".*"step":null')" 4
@@ -80,19 +81,18 @@ case_cancelled() {
 
 # NCCL opens its graph file only for a communicator, which takes a GPU. So this reads the variables.
 case_strict() {
-  local show=(sh -c 'echo "has ${NCCL_GRAPH_FILE-},${NCCL_ENV_VAULT_EXPORT-},${NCCL_ENV_VAULT_NEXT-}"')
+  local show=(sh -c 'echo "has ${NCCL_GRAPH_FILE-},${NCCL_ENV_VAULT_NEXT-}"')
   submit NCCL_ENV_PLUGIN="$OTHER_PLUGIN" sbatch "$SHARE/example.sbatch" "${show[@]}"
   expect_end COMPLETED
-  expect_text "^has $GUARD,auto,$OTHER_PLUGIN\$" "$out"
+  expect_text "^has $GUARD,$OTHER_PLUGIN\$" "$out"
 
-  printf '%s\n' NCCL_GRAPH_FILE=/etc/hosts NCCL_ENV_VAULT_EXPORT=NCCL_IB_HCA >nccl.conf
-  submit NCCL_CONF_FILE="$PWD/nccl.conf" sbatch "$SHARE/example.sbatch" "${show[@]}"
+  submit NCCL_VAULT_STRICT=0 sbatch "$SHARE/example.sbatch" "${show[@]}"
   expect_end COMPLETED
-  expect_text '^has ,,$' "$out"
+  expect_text '^has ,$' "$out"
 
   submit NCCL_ENV_PLUGIN=none NCCL_GRAPH_FILE="$GUARD" sbatch "$SHARE/example.sbatch" "${show[@]}"
   expect_end COMPLETED
-  expect_text '^has ,,$' "$out"
+  expect_text '^has ,$' "$out"
   expect_requests '0 0 0 0'
 }
 
@@ -100,21 +100,24 @@ case_strict() {
 case_job_inside_heterogeneous_job() {
   write_script child <<<"srun -n4 ${RANK[*]}"
   write_script job <<<'sbatch --parsable -N4 -n4 child >id'
-  submit NCCL_VAULT_STRICT=1 sbatch -N1 : -N2 job
+  submit sbatch -N1 : -N2 job
   expect_end COMPLETED
   job=$(<id) out=$PWD/slurm-$job.out
   expect_end COMPLETED
   expect_ranks 4 1
-  expect_requests '3 1 1 1'
+  expect_requests '2 0 0 0'
 }
 
 # Each record is then far longer than the lines that srun keeps whole.
-write_odd_secret() {
+write_odd_secrets() {
   local long
   printf -v long 'mlx5_%s,' {1..400}
   vault kv put secret/odd NCCL_COMM_ID=127.0.0.1:20001 NCCL_SOCKET_IFNAME=lo NCCL_IB_HCA="${long%,}" \
     NCCL_PROTO=Simple NCCL_PROTO@host:n3=LL >/dev/null
-  { vault policy read nccl-read && echo 'path "secret/data/odd" { capabilities = ["read"] }'; } |
+  vault kv put secret/early UCX_TLS=tcp UCX_TLS@host:n3=rc >/dev/null
+  vault kv put secret/late NCCL_IB_HCA=mlx5 NCCL_IB_HCA@host:n1=first NCCL_IB_TC@arch:"$(uname -m)"=106 \
+    MY_KEY=MARKED >/dev/null
+  { vault policy read nccl-read && echo 'path "secret/data/*" { capabilities = ["read"] }'; } |
     vault policy write nccl-read - >/dev/null
 }
 
@@ -134,44 +137,74 @@ case_odd_node_stops_the_job() {
   expect_no_cache
 }
 
-# This is a script for 0.1.0, which knows none of the new variables.
 case_odd_node_is_a_warning() {
-  write_script job <<END
-srun ${RANK[*]}
-echo "added: \${NCCL_GRAPH_FILE-}\${NCCL_ENV_VAULT_EXPORT-}\${NCCL_ENV_VAULT_REPORT-}."
-END
-  submit NCCL_ENV_VAULT_PATH=secret/odd NCCL_ENV_VAULT_AUTH_MOUNT=auth/approle sbatch -N4 job
+  write_script job <<<"srun ${RANK[*]}"
+  submit NCCL_VAULT_STRICT=0 NCCL_ENV_VAULT_PATH=secret/odd NCCL_ENV_VAULT_AUTH_MOUNT=auth/approle sbatch -N4 job
   expect_end COMPLETED
   expect_n3_is_named
   expect_ranks 4 1
-  expect_text '^added: \.$' "$out"
-  expect_requests '3 1 1 1'
+  expect_requests '2 0 0 0'
 }
 
-case_node_cut_off() {
-  cut_off_from_vault 3
-  submit VAULT_MAX_RETRIES=0 sbatch -N4 "$SHARE/example.sbatch" touch started
+# No rank sees the first node's value, and the plugin gives each its own.
+case_late_entry_by_node() {
+  write_script job <<END
+srun sh -c 'echo "\$SLURMD_NODENAME starts with \${NCCL_IB_HCA-nothing} and \$NCCL_IB_TC"; env >"env.\$SLURM_PROCID"; exec "\$@"' sh ${RANK[*]}
+END
+  submit NCCL_ENV_VAULT_PATH=secret/late,secret/nccl SRUN_EXPORT_ENV=NONE sbatch -N4 job
+  expect_end COMPLETED
+  expect_ranks 4 1
+  expect_lines 4 '^n. starts with nothing and 106$' "$out"
+  expect_alike 4
+  expect_text '^NCCL_IB_HCA .* rank 0 +first$' explained
+  expect_text '^NCCL_IB_HCA .* ranks 1-3 +mlx5$' explained
+  cat env.? "$out" "$MEMBER_HOME/.local/state/nccl-vault/$job".* >seen
+  expect_lines 0 "MARKED|hv[sb]\.|$(<"$MEMBER_HOME/.config/nccl-vault/secret-id")" seen
+}
+
+case_early_entry_by_node() {
+  write_script job <<<'srun touch started'
+  submit NCCL_ENV_VAULT_PATH=secret/early sbatch -N4 job
   expect_end FAILED
-  reconnect_to_vault 3
   expect_lines 1 'the check failed on' "$out"
   expect_text 'the check failed on n3' "$out"
+  expect_text 'its own UCX_TLS .* put .nccl-vault exec --plugin --. before each rank' "$out"
   [[ ! -e started ]] || die "a rank started"
   expect_no_cache
+
+  submit NCCL_ENV_VAULT_PATH=secret/early sbatch -N4 "$SHARE/example.sbatch" sh -c 'echo "$SLURMD_NODENAME has $UCX_TLS"'
+  expect_end COMPLETED
+  expect_lines 3 '^n[124] has tcp$' "$out"
+  expect_lines 1 '^n3 has rc$' "$out"
 }
 
-# After the prologue the secret changes, and a node loses Vault.
+# With no prologue, the launchers of a node share one read, and need a pin for a version this new.
+case_launcher_before_each_rank() {
+  local login=(NCCL_ENV_VAULT_AUTH=approle NCCL_ENV_VAULT_ROLE="$ROLE_ID")
+  printf '#!/bin/sh\nsrun nccl-vault exec --plugin -- %s\n' "${RANK[*]}" >job
+  vault kv put secret/fresh NCCL_IB_TC=1 >/dev/null
+  submit "${login[@]}" NCCL_ENV_VAULT_PATH=secret/fresh,secret/nccl sbatch -N4 --ntasks-per-node=4 job
+  expect_end FAILED
+  expect_lines 16 "export NCCL_ENV_VAULT_PINNED='secret/fresh@1,secret/nccl@1'" "$out"
+  submit "${login[@]}" NCCL_ENV_VAULT_PINNED=secret/nccl@1 sbatch -N4 --ntasks-per-node=4 job
+  expect_end COMPLETED
+  expect_ranks 16 1
+  expect_requests '2 2 2 2'
+}
+
+# A node cannot reach Vault, and the secret changes after the prologue.
 case_full_job() {
+  cut_off_from_vault 3
   submit NCCL_VAULT_NCCL="${RANK[1]}" sbatch -N4 --ntasks-per-node=8 --gpus-per-node=8 \
     "$SHARE/example.sbatch" sh -c 'until [ -e go ]; do sleep 0.5; done; exec "$@"' sh "${RANK[@]}"
   wait_for 240 grep -q 'uses secret/nccl@1$' "$out"
-  expect_equal "the records before any rank" "$(find . -name '*.jsonl')" ''
+  expect_equal "the records before any rank" "$(find "$MEMBER_HOME" -name "$job.*.jsonl")" ''
   put_version 2
-  cut_off_from_vault 3
   touch go
   expect_end COMPLETED
   reconnect_to_vault 3
   expect_ranks 32 1
-  expect_requests '3 1 1 1' # The first node also logs in and pins.
+  expect_requests '2 0 0 0' # A login and a read.
   expect_alike 32
   expect_no_cache
 }
@@ -179,7 +212,7 @@ case_full_job() {
 # The secret changes just before the job, and again once it runs.
 case_task_prolog() {
   printf '#!/bin/sh\necho ready\nuntil [ -e go ]; do sleep 0.2; done\nsrun %s\n%s\n' "${RANK[*]}" \
-    'srun sh -c "ls -d /dev/shm/nccl-vault-$SLURM_JOB_ID"' >job
+    'srun sh -c "ls -d /dev/shm/nccl-vault-$SLURM_JOB_ID-*"' >job
   (umask 077 && vault token create -policy=nccl-read -field=token >credential)
   chown member credential
   put_version 3
@@ -189,6 +222,7 @@ case_task_prolog() {
   touch go
   expect_end COMPLETED
   expect_ranks 4 3
-  expect_lines 4 "^/dev/shm/nccl-vault-$job\$" "$out"
+  expect_lines 4 "^/dev/shm/nccl-vault-$job-" "$out"
+  expect_requests '1 1 1 1'
   expect_no_cache
 }

@@ -27,7 +27,7 @@ case_apptainer() {
   expect_ranks 8 1
   expect_lines 8 '^\$\(echo run\) `a` "b$' "$out"
   expect_lines 8 "^$GUARD\$" "$out"
-  expect_requests '3 1 1 1'
+  expect_requests '2 0 0 0'
   expect_alike 8 "$records"
   expect_no_cache
 }
@@ -44,10 +44,10 @@ case_pyxis_stand_in() {
   read -ra request <<<"$1"
   mkdir bin
   cp -- "$ROOT/tests/clusters/slurm/srun-without-pyxis" bin/srun
-  submit PATH="$PWD/bin:/usr/bin:/bin" sbatch "${request[@]}" "$SHARE/pyxis.sbatch" image "${RANK[@]}"
+  submit PATH="$PWD/bin:/usr/bin:/bin:$PEERS/apptainer/bin" APPTAINER_BIND="$PEERS" \
+    sbatch "${request[@]}" "$SHARE/pyxis.sbatch" "$IMAGE" "${RANK[@]}"
   expect_end COMPLETED
   expect_ranks 4 1
-  expect_lines 2 "^mounted $PWD/nccl-records\$" "$out"
   expect_alike 4
   expect_no_cache
 }

@@ -11,7 +11,6 @@ as_member() {
   setpriv --reuid "$MEMBER_ID" --regid "$MEMBER_ID" --clear-groups env -i \
     PATH="/usr/bin:/bin:$PEERS/apptainer/bin" HOME="$MEMBER_HOME" USER=member \
     VAULT_ADDR="$VAULT_ADDR" VAULT_CACERT="$VAULT_CACERT" NCCL_VAULT_ROLE_ID="$ROLE_ID" \
-    NCCL_VAULT_SECRET_ID_FILE="$MEMBER_HOME/.config/nccl-vault/secret-id" \
     NCCL_VAULT_CACHE_ROOT=/dev/shm/own "$@"
 }
 
@@ -46,7 +45,7 @@ expect_ranks() {
 caches() { find /run/shm /dev/shm \( -name "nccl-vault-$job" -o -name "nccl-vault-$job-*" \); }
 expect_no_cache() { [[ ! $(caches) ]] || die "job $job left $(caches):"$'\n'"$(<"$out")"; }
 
-# expect_requests COUNTS takes one for each node, as "3 1 1 1".
+# expect_requests COUNTS takes one for each node, as "2 0 0 0".
 expect_requests() {
   local node counts=()
   for node in 1 2 3 4; do counts+=("$(count_requests "$node" "$job")"); done
@@ -55,7 +54,7 @@ expect_requests() {
 
 # expect_alike COUNT [FOLDER]
 expect_alike() {
-  nccl-vault explain "${2:-nccl-records}" --job "$job" >explained || die "$(<explained)"
+  nccl-vault explain "${2:-$MEMBER_HOME/.local/state/nccl-vault}" --job "$job" >explained || die "$(<explained)"
   expect_text "^ok: job $job: .*\\b$1 ranks" explained
 }
 

@@ -30,6 +30,16 @@ TEST(NodeFacts, WhatCannotBeReadIsUnknown) {
   EXPECT_THAT(ReadNodeFact(Fact::kProduct, root.path()), testing::IsEmpty());
 }
 
+TEST(NodeFacts, ANodeHasAGpuIfItHasItsDeviceFile) {
+  for (const char* file : {"dev/nvidia3", "dev/kfd", "proc/driver/nvidia/gpus/0/information"}) {
+    const test_support::TempDir root;
+    root.Write("dev/nvidiactl", "");
+    EXPECT_FALSE(NodeHas(Fact::kGpu, root.path()));
+    root.Write(file, "");
+    EXPECT_TRUE(NodeHas(Fact::kGpu, root.path())) << file;
+  }
+}
+
 TEST(NodeFacts, HostAndArchAreUnames) {
   EXPECT_EQ(ReadNodeFact(Fact::kArch).at(0) + "\n", test_support::RunProcess({"uname", "-m"}).out);
   EXPECT_EQ(ReadNodeFact(Fact::kHost).at(0) + "\n",

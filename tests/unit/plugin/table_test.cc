@@ -10,8 +10,8 @@ Result<Arena> BuildFrom(const std::vector<Entry>& entries) {
   for (size_t i = 0; i < entries.size(); ++i)
     answers[i] = {.name = entries[i].name,
                   .entry = &entries[i],
-                  .served = entries[i].value.view(),
-                  .yields = i % 3 == 0};
+                  .value = entries[i].value.view(),
+                  .follows_program = i % 3 == 0};
   return Table::Build({answers});
 }
 TEST(Table, FindsExactlyTheNamesThatItHolds) {
@@ -70,7 +70,7 @@ TEST_F(SeededTest, TheTableAgreesWithStdMap) {
       const Table::Found found = table.Find(entries[position].name);
       ASSERT_STREQ(found.value, entries[position].value.c_str());
       ASSERT_EQ(found.position, position);
-      ASSERT_EQ(found.yields, position % 3 == 0);
+      ASSERT_EQ(found.follows_program, position % 3 == 0);
     }
     for (int probe = 0; probe < 200; ++probe) {
       const std::string name = random_name();

@@ -17,7 +17,9 @@ TEST(Settings, HaveTheDocumentedDefaults) {
 
 TEST(Settings, NameTheOneAtFault) {
   const std::vector<std::pair<std::string, std::string>> cases = {
-      {"VAULT_ADDR", ""},
+      {"NCCL_VAULT_STRICT", "ture"},
+      {"NCCL_ENV_VAULT_HANDOVER", "format=1,folder=..%2Fother"},
+      {"NCCL_ENV_VAULT_HANDOVER", "format=2,folder=nccl-vault-1.handover"},
       {"VAULT_CLIENT_TIMEOUT", "soon"},
       {"VAULT_MAX_RETRIES", "-1"},
       {"VAULT_NAMESPACE", "team\r\nX-Vault-Wrap-TTL: 1"},
@@ -30,7 +32,6 @@ TEST(Settings, NameTheOneAtFault) {
       {"NCCL_ENV_VAULT_EXPORT", "FI_* UCX_*"},
       {"NCCL_ENV_VAULT_AS_OF", "yesterday"},
       {"NCCL_ENV_VAULT_CACHE_TTL", "-1"},
-      {"NCCL_ENV_VAULT_CACHE_KEY", std::string(31, 'k')},
       {"NCCL_ENV_VAULT_MOUNT", "a/../b"},
       {"NCCL_ENV_VAULT_PATH", "secret/../sys/health"},
       {"NCCL_ENV_VAULT_PATH", "secret/./nccl"},
@@ -63,8 +64,6 @@ TEST(Settings, ComeFromBaoOnlyIfItAloneHasAnAddress) {
   EXPECT_EQ(settings->auth.token.view(), "bao's");
   EXPECT_EQ(settings->tls.ca_file, "shared");
   EXPECT_EQ(settings->connection.vault_namespace, "");
-  EXPECT_EQ(WithNamesAsSet("VAULT_TOKEN, VAULT_CACERT, NCCL_ENV_VAULT_TOKEN_FILE", *settings),
-            "BAO_TOKEN, VAULT_CACERT, NCCL_ENV_VAULT_TOKEN_FILE");
   EXPECT_THAT(SettingsFrom(With(bao, {{"BAO_MAX_RETRIES", "many"}})),
               FailsWith(ErrorKind::kSettings, "BAO_MAX_RETRIES"));
   for (const char* address : {"VAULT_ADDR", "VAULT_AGENT_ADDR"}) {
@@ -79,19 +78,38 @@ TEST(Settings, SuggestTheNearestName) {
                          {"NCCL_ENV_VAULT_TOKEN", "hvs.marked"},
                          {"NCCL_ENV_VAULT_UNSET", ""}});
   Reporter reporter;
-  Settings settings;
-  EXPECT_THAT(ParseSettings(environment, reporter, settings), Succeeds());
+  EXPECT_THAT(ParseSettings(environment, reporter).status, Succeeds());
   EXPECT_THAT(reporter.progress().warnings,
               ElementsAre(HasSubstr("did you mean NCCL_ENV_VAULT_REQUIRED?"),
                           AllOf(HasSubstr("did you mean VAULT_TOKEN?"), Not(HasSubstr("marked")))));
 }
 
+TEST(Settings, ANearMissStopsALauncher) {
+  const auto launch = [](const std::string& name) {
+    Reporter reporter;
+    return ParseSettings({{name, "1"}}, reporter, Purpose::kLauncher).status;
+  };
+  for (const char* name :
+       {"NCCL_ENV_VAULT_PAHT", "NCCL_ENV_VALUT_PATH", "NCCL_VAULT_PATH", "nccl_env_vault_path"})
+    EXPECT_THAT(launch(name), FailsWith(ErrorKind::kSettings, "mean NCCL_ENV_VAULT_PATH?")) << name;
+  EXPECT_THAT(launch("NCCL_VAULT_STRCT"), FailsWith(ErrorKind::kSettings, "NCCL_VAULT_STRICT"));
+  for (const char* name :
+       {"VAULT_PORT", "VAULT_ADDR2", "NCCL_ENV_PLUGIN", "NCCL_ENV_VAULT_CACHE_KEY"})
+    EXPECT_THAT(launch(name), Succeeds()) << name;
+}
+
+TEST(Settings, ALauncherOutwaitsAnElection) {
+  Reporter reporter;
+  EXPECT_EQ(ParseSettings({}, reporter, Purpose::kLauncher).settings.timeout, 60s);
+  EXPECT_EQ(
+      ParseSettings({{"VAULT_CLIENT_TIMEOUT", "5"}}, reporter, Purpose::kLauncher).settings.timeout,
+      5s);
+}
+
 TEST(Settings, AreRequiredWhenAskedUnreadableOrPinned) {
   const auto required = [](const Env& env) {
     Reporter reporter;
-    Settings settings;
-    static_cast<void>(ParseSettings(env, reporter, settings));
-    return settings.required;
+    return ParseSettings(env, reporter).settings.required;
   };
   EXPECT_FALSE(required({}));
   EXPECT_TRUE(required({{"NCCL_ENV_VAULT_AS_OF", "1000"}}));

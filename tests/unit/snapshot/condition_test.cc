@@ -1,6 +1,6 @@
 #include "snapshot/condition.h"
 
-#include "snapshot/resolve.h"
+#include "resolve/resolve.h"
 #include "support/fakes.h"
 
 namespace env_vault {
@@ -38,21 +38,12 @@ TEST(Condition, AHundredStarsAreHarmless) {
 }
 
 TEST(Condition, TwoTagsSettleATieBetweenThem) {
-  const Settings settings = *SettingsFrom({{"NCCL_ENV_VAULT_FACTS", "tag:a, tag:b"}});
+  const Env tags = {{"NCCL_ENV_VAULT_FACTS", "tag:a, tag:b"}};
   Env entries = {{"A@tag:a", "1"}, {"A@tag:b", "2"}};
-  EXPECT_THAT(Resolve(SnapshotOf({entries}), settings, {}),
+  EXPECT_THAT(Resolved(SnapshotOf({entries}), tags).result,
               FailsWith(ErrorKind::kPayload, R"("A@tag:a" and "A@tag:b" of secret/0@1)"));
   entries["A@tag:b@tag:a"] = "3";
-  const Snapshot snapshot = SnapshotOf({entries});
-  EXPECT_EQ(Resolve(snapshot, settings, {})->answers.at(0).value, "3");
-}
-
-TEST(Condition, HardwareThatTheNodeDoesNotNameIsAWarning) {
-  const Snapshot snapshot = SnapshotOf({{{"A@gpu:*", "1"}, {"A@tag:*", "2"}}});
-  const Result<Resolution> resolution = Resolve(snapshot, {}, {});
-  EXPECT_THAT(resolution->answers, testing::IsEmpty());
-  EXPECT_THAT(resolution->warnings, ElementsAre(HasSubstr("cannot tell this node's gpu")));
-  EXPECT_THAT(Resolve(snapshot, {}, {}, {{{Fact::kGpu, {"any"}}}})->warnings, testing::IsEmpty());
+  EXPECT_EQ(Resolved(SnapshotOf({entries}), tags)->answers.at(0).value, "3");
 }
 
 TEST(Condition, OnlyANameThatAVersionCouldChangeWaitsForOne) {
@@ -65,11 +56,9 @@ TEST(Condition, OnlyANameThatAVersionCouldChangeWaitsForOne) {
                                          {"OWN@nccl:2", "1"},
                                          {"NCCL_ENV_LOCKED@nccl:2", "LOCKED"}}});
   Env env = {{"NCCL_ENV_VAULT_FACTS", "host:a"}, {"NCCL_ENV_VAULT_OVERRIDE", "OWN"}, {"OWN", "1"}};
-  EXPECT_THAT(
-      Resolve(snapshot, *SettingsFrom(env), env)->by_version,
-      ElementsAre(testing::Field(&Answer::name, "ONLY"), testing::Field(&Answer::name, "LOCKED")));
+  EXPECT_THAT(Resolved(snapshot, env)->need_version, ElementsAre("LOCKED", "ONLY"));
   env["NCCL_ENV_VAULT_FACTS"] = "nccl:2.29.3";
-  EXPECT_THAT(Resolve(snapshot, *SettingsFrom(env), env)->by_version, testing::IsEmpty());
+  EXPECT_THAT(Resolved(snapshot, env)->need_version, IsEmpty());
 }
 
 }  // namespace

@@ -1,22 +1,11 @@
-#include <pwd.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
 #include "base/printable.h"
+#include "host/home.h"
 #include "source/vault/logins/login.h"
 
 namespace env_vault {
 namespace {
-
-// A batch job may run without HOME. The vault command then asks the user database too.
-std::string HomeFolder(const AuthSettings& settings) {
-  if (!settings.home.empty()) return settings.home;
-  passwd entry{};
-  passwd* user = nullptr;
-  char strings[16 << 10];
-  getpwuid_r(getuid(), &entry, strings, sizeof(strings), &user);
-  return user == nullptr ? "" : user->pw_dir;
-}
 
 // A folder that this user may not enter, such as the HOME of another, gives no sign of a token.
 Result<std::optional<Credential>> ReadUsualFile(const std::string& path) {
@@ -33,14 +22,15 @@ Result<Credential> FindToken(const AuthSettings& settings, const Deadline& deadl
     return AwaitCredentialFile(path, DescribeCredentialFile("NCCL_ENV_VAULT_TOKEN_FILE", path),
                                deadline, reporter);
   }
-  if (!settings.token.empty()) return CheckCredential(settings.token.view(), "VAULT_TOKEN");
+  if (!settings.token.empty())
+    return CheckCredential(settings.token.view(), settings.token_variable);
 
   const std::string& injected = settings.injected_token_file;
   Result<std::optional<Credential>> found = ReadUsualFile(injected);
   if (found.ok() && *found && (*found)->text.empty()) {
     return AwaitCredentialFile(injected, Quoted(injected), deadline, reporter);
   }
-  if (found.ok() && !*found) found = ReadUsualFile(HomeFolder(settings) + "/.vault-token");
+  if (found.ok() && !*found) found = ReadUsualFile(HomeFolder(settings.home) + "/.vault-token");
   if (!found.ok()) return found.error();
   return *found ? std::move(**found) : Credential();
 }

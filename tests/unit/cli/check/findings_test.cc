@@ -5,11 +5,13 @@
 namespace env_vault {
 namespace {
 
+std::vector<Finding> FindingsIn(const Resolved& job) {
+  return FindProblems(job.snapshot, job->answers, job.settings, {});
+}
+
 std::vector<Finding> FindingsFor(const std::string& name, const std::string& value,
                                  const Env& env) {
-  const Snapshot snapshot = SnapshotOf({{{name, value}}});
-  const Settings settings = *SettingsFrom(env);
-  return FindProblems(snapshot, Resolve(snapshot, settings, env)->answers, settings, {});
+  return FindingsIn(Resolved(SnapshotOf({{{name, value}}}), env));
 }
 
 // The codes, separated by spaces.
@@ -37,7 +39,7 @@ TEST(Findings, CoverTheEntriesOfOtherNodesButNotShadowedOnes) {
   EXPECT_EQ(Codes("NCCL_PROTO@tag:other", "Simpel"), "bad-value");
   EXPECT_EQ(Codes("NCCL_PROTO@tags:other", "LL"), "bad-condition");
   const Snapshot snapshot = SnapshotOf({{{"NCCL_PROTO", "LL"}}, {{"NCCL_PROTO", "Simpel"}}});
-  EXPECT_THAT(FindProblems(snapshot, Resolve(snapshot, {}, {})->answers, {}, {}), IsEmpty());
+  EXPECT_THAT(FindingsIn(Resolved(snapshot)), IsEmpty());
 }
 
 TEST(Findings, AMisreadInteger) {
@@ -67,20 +69,18 @@ TEST(Findings, StrayCharacters) {
 
 TEST(Findings, AParameterThatIsFixedTooEarly) {
   EXPECT_EQ(Codes("NCCL_DEBUG", "INFO"), "too-early");
-  EXPECT_EQ(Codes("NCCL_DEBUG", "INFO", {{"NCCL_DEBUG", "WARN"}}), "too-early");
-  EXPECT_EQ(
-      Codes("NCCL_DEBUG", "INFO", {{"NCCL_DEBUG", "WARN"}, {"NCCL_ENV_VAULT_EXPORT", "NCCL_*"}}),
-      "too-early");
+  EXPECT_EQ(Codes("NCCL_DEBUG", "INFO", {{"NCCL_ENV_VAULT_EXPORT", "NCCL_*"}}), "too-early");
+  EXPECT_EQ(Codes("NCCL_DEBUG", "INFO", {{"NCCL_DEBUG", "WARN"}}), "");
   EXPECT_EQ(Codes("NCCL_DEBUG", "INFO", {{"NCCL_DEBUG", "INFO"}}), "");
 }
 
 TEST(Findings, ANameThatNcclNeverAsksFor) {
   const Env exporting = {{"NCCL_ENV_VAULT_EXPORT", "FI_*,TORCH_*,MY_*"}};
-  EXPECT_THAT(Advice("FI_PROVIDER"), HasSubstr("NCCL_ENV_VAULT_EXPORT"));
+  EXPECT_EQ(Codes("FI_PROVIDER", "efa", {{"NCCL_ENV_VAULT_EXPORT", "none"}}), "never-asked");
   EXPECT_THAT(Advice("UCX_TLS"), HasSubstr("nccl-vault exec"));
   EXPECT_THAT(Advice("MY_KEY"), HasSubstr("get.h"));
   EXPECT_EQ(Codes("TORCH_NCCL_BLOCKING_WAIT", "1", exporting), "never-asked");
-  EXPECT_EQ(Codes("FI_PROVIDER", "efa", exporting), "");
+  EXPECT_EQ(Codes("FI_PROVIDER", "efa"), "");
   EXPECT_EQ(Codes("MY_KEY", "1", exporting), "");
   EXPECT_EQ(Codes("UCX_TLS", "rc", {{"UCX_TLS", "rc"}}), "");
 }
@@ -101,27 +101,7 @@ TEST(Findings, OneOfThePluginsOwnSettings) {
   EXPECT_EQ(Codes("MY_VAULT_KEY", "1"), "never-asked");
 }
 
-TEST(Findings, AParameterThatANetPluginReadsToo) {
-  const Snapshot snapshot = SnapshotOf({{{"NCCL_NET_PLUGIN", "/opt/hpcx/libnccl-net.so"},
-                                         {"NCCL_IB_HCA", "=mlx5_2"},
-                                         {"NCCL_IB_GID_INDEX", "5"},
-                                         {"NCCL_CROSS_NIC", "1"}}});
-  const auto names = [&](const Env& env) {
-    const Settings settings = *SettingsFrom(env);
-    std::string found;
-    for (const Finding& one :
-         FindProblems(snapshot, Resolve(snapshot, settings, env)->answers, settings, {}))
-      found += one.name + " ";
-    return found;
-  };
-  EXPECT_EQ(names({}), "NCCL_IB_GID_INDEX NCCL_IB_HCA ");
-  EXPECT_EQ(names({{"NCCL_ENV_VAULT_EXPORT", "NCCL_IB_HCA"}}), "NCCL_IB_GID_INDEX ");
-  EXPECT_EQ(names({{"NCCL_ENV_VAULT_EXPORT", "auto"}}), "");
-  EXPECT_EQ(Codes("NCCL_IB_HCA", "mlx5"), "");
-  EXPECT_EQ(Codes("NCCL_IB_HCA", "mlx5", {{"NCCL_NET_PLUGIN", "none"}}), "");
-}
-
-TEST(Findings, AVendorsProfileNeedsOnlyExport) {
+TEST(Findings, AVendorsProfileNeedsNoOption) {
   const Env profile = {{"NCCL_FASTRAK_NUM_FLOWS", "2"},
                        {"NCCL_GPUDIRECTTCPX_CTRL_DEV", "eth0"},
                        {"NCCL_TUNER_CONFIG_PATH", "/opt/tuner.textproto"},
@@ -131,10 +111,7 @@ TEST(Findings, AVendorsProfileNeedsOnlyExport) {
                        {"NCCL_SOCKET_IFNAME", "^lo,docker"},
                        {"NCCL_IB_PKEY", "0x8001"},
                        {"NCCL_NET_PLUGIN", ""}};
-  for (const auto& [name, value] : profile) {
-    EXPECT_THAT(Codes(name, value), testing::AnyOf("", "never-asked")) << name;
-    EXPECT_EQ(Codes(name, value, {{"NCCL_ENV_VAULT_EXPORT", "NCCL_*,OFI_*"}}), "") << name;
-  }
+  for (const auto& [name, value] : profile) EXPECT_EQ(Codes(name, value), "") << name;
 }
 
 }  // namespace

@@ -8,7 +8,7 @@ namespace {
 bool IsMissing(const std::string& name, const std::string& value) {
   const Snapshot snapshot = SnapshotOf({{{"NCCL_" + name, value}}});
   const Devices devices{{"eth10", "lo"}, {"mlx5_0", "mlx5_10"}};
-  return !FindMissingOnNode(Resolve(snapshot, {}, {})->answers, devices, Library::kNccl).empty();
+  return !FindMissingOnNode(Resolved(snapshot)->answers, devices, Library::kNccl).empty();
 }
 
 TEST(OnNode, InterfacesAndAdapters) {

@@ -158,7 +158,8 @@ TEST(Lint, GoesByTheLibrarysNames) {
   const Audience old{{Library::kNccl, 22903}, {"NCCL_DEBUG", "NCCL_BRAND_NEW"}};
   EXPECT_EQ(Lint({{"NCCL_BRAND_NEW", "1"},
                   {"NCCL_CFT_ENABLE@nccl:2.32+", "1"},
-                  {"NCCL_IB_HCA", "read_by_net_plugins"}},
+                  {"NCCL_TUNER_CONFIG_FILE", "/read/by/a/tuner"},
+                  {"UCX_TLS", "rc"}},
                  old),
             "");
   EXPECT_THAT(Lint({{"NCCL_CFT_ENABLE@nccl:2.29+", "1"}}, old),

@@ -51,8 +51,13 @@ class ClientTest : public testing::Test {
     transport.times.clear();
     clock.now = 0s;
     settings = *SettingsFrom(With({{"VAULT_ADDR", "https://lb:1"}}, env));
-    return {transport,           *ParseAddress(settings.connection), "",
-            settings.connection, Deadline(clock, settings.timeout),  reporter};
+    return {transport,
+            *ParseAddress(settings.connection),
+            "",
+            settings.connection,
+            Deadline(clock, settings.timeout),
+            reporter,
+            token};
   }
   static HttpResponse RedirectTo(const std::string& location) {
     return {.status = 307, .location = location};
@@ -65,6 +70,7 @@ class ClientTest : public testing::Test {
   FakeClock clock;
   ScriptedTransport transport{clock};
   Reporter reporter;
+  Credential token;
 };
 
 TEST_F(ClientTest, PausesDoubleUpToFourSeconds) {

@@ -1,4 +1,4 @@
-#include "snapshot/selection.h"
+#include "resolve/selection.h"
 
 #include <algorithm>
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <random>
 
-#include "snapshot/resolve.h"
+#include "resolve/resolve.h"
 #include "support/fakes.h"
 
 namespace env_vault {
@@ -119,8 +119,8 @@ class ModelTest : public SeededTest {
 TEST_F(ModelTest, ResolveAgreesWithIt) {
   const Node node{
       {{Fact::kHost, {"gpu017"}}, {Fact::kGpu, {"NVIDIA H100"}}, {Fact::kArch, {"x86_64"}}},
-      Library::kNccl,
-      "2.30.7"};
+      {},
+      {Library::kNccl, 23007}};
   int ties = 0;
   int locked_to_unset = 0;
   for (int round = 0; round < 2000; ++round) {
@@ -136,9 +136,8 @@ TEST_F(ModelTest, ResolveAgreesWithIt) {
       for (const ModelLayer& layer : layers)
         has_tie = has_tie || BestValues(layer, name).size() > 1;
     }
-    const Snapshot snapshot = Shuffled(layers);
-    const Result<Resolution> resolution = Resolve(snapshot, *SettingsFrom(env), env, node);
-    ASSERT_EQ(resolution.ok(), !has_tie);
+    const Resolved resolution(Shuffled(layers), env, node);
+    ASSERT_EQ(resolution.result.ok(), !has_tie);
     ties += has_tie ? 1 : 0;
     if (has_tie) continue;
     for (const char* name : kModelNames) {

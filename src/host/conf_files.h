@@ -3,7 +3,8 @@
 #include <string>
 #include <vector>
 
-#include "cli/probe/nccl_probe.h"
+#include "host/home.h"
+#include "host/library.h"
 #include "settings/environment.h"
 
 namespace env_vault {
@@ -11,9 +12,9 @@ namespace env_vault {
 // NCCL cuts each name and value in nccl.conf to this many bytes.
 inline constexpr size_t kMaxConfBytes = 1023;
 
-// These are the folders that no variable moves.
+// The folders that no variable moves.
 struct ConfFolders {
-  std::string database_home;  // The user database gives this one.
+  std::string database_home = DatabaseHome();
   std::string system = "/etc";
 };
 
@@ -24,7 +25,7 @@ struct ConfFiles {
 
 // Reads the nccl.conf or rccl.conf files that `library` would read, in its way.
 ConfFiles ReadConfFiles(const Environment& environment, const HostLibrary& library,
-                        const ConfFolders& folders);
+                        const ConfFolders& folders = {});
 
 // Gives the environment as it is once the host has added the files.
 Environment WithConfFiles(Environment environment, const std::vector<Environment>& contents);

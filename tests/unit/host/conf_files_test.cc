@@ -1,4 +1,4 @@
-#include "cli/conf_files.h"
+#include "host/conf_files.h"
 
 #include <sys/stat.h>
 

@@ -1,0 +1,228 @@
+#include "cli/launch.h"
+
+#include <sys/random.h>
+#include <unistd.h>
+
+#include <filesystem>
+
+#include "base/exit_guard.h"
+#include "base/file.h"
+#include "base/printable.h"
+#include "base/text.h"
+#include "base/worker.h"
+#include "cli/console.h"
+#include "cli/probe/plugin_probe.h"
+#include "handover/folder.h"
+#include "handover/inheritance.h"
+#include "host/conf_files.h"
+#include "host/guard.h"
+#include "load/one_version.h"
+#include "record/destination.h"
+#include "settings/parsers.h"
+#include "source/cache/kept_read.h"
+
+namespace env_vault {
+namespace {
+
+std::string RandomHex(size_t bytes) {
+  std::string random(bytes, '\0');
+  if (getentropy(random.data(), bytes) != 0)
+    throw std::system_error(errno, std::generic_category());
+  return Hex(random);
+}
+
+// The job may change its working folder. Text that names no file stays, since it may be a secret.
+void MakeFilesAbsolute(Environment& process) {
+  for (auto& [name, value] : process) {
+    const Setting* setting = FindSetting(name);
+    const std::string path(Trim(value));
+    const bool is_file =
+        setting == nullptr ? name == "NCCL_CONF_FILE" : setting->kind == Setting::kFile;
+    if (is_file && access(path.c_str(), F_OK) == 0) value = AbsolutePath(path);
+  }
+}
+
+// Gives the session of the calling shell, or 0 if that was started below a hand-over.
+int64_t SessionOfAskingShell() {
+  const Result<Environment> at_start = EnvironmentAtStart(getppid());
+  return at_start.ok() && at_start->contains(kNoteName) ? 0 : getsid(0);
+}
+
+// One launch. Its steps are in the order in which Run takes them.
+class Launching {
+ public:
+  Launching(Job job, const LaunchOptions& options) : job_(std::move(job)), options_(options) {}
+
+  Result<HandOver> Run() {
+    if (const Status loads = TryPlugin(); !loads.ok()) return loads.error();
+    const auto prepare = [this](Settings& settings) {
+      Continue(settings);
+      return PrepareFolder(settings);
+    };
+    const Purpose purpose = options_.submitted ? Purpose::kJobScript : Purpose::kLauncher;
+    const Outlook outlook = Foresee(job_, Deliverer::kLauncher, {purpose, SayProgress, prepare});
+    const auto& [load, variables, decision] = outlook;
+    if (!decision.ok()) {
+      std::error_code left_for_a_later_launcher;
+      if (is_folder_own_) std::filesystem::remove_all(Folder(), left_for_a_later_launcher);
+      return load.Failure(decision.error());
+    }
+    const Settings& settings = load.settings;
+    if (!settings.hand_over.note) SayWhatStaysOut(*decision, Deliverer::kLauncher);
+
+    const Result<std::string> kept_file = Keep(load);
+    if (!kept_file.ok()) return CannotKeep(kept_file.error());
+    const RecordDestination records = RecordDestination::Of(settings, true);
+    if (!load.was_kept) Tidy(records);
+
+    Describe(load, variables);
+    if (records.kind == RecordDestination::kNamedFolder) job_.process[kReportName] = records.folder;
+    if (root_ != HandOverSettings().root) job_.process[kRootName] = root_;
+    HandOver result{PlanHandOver(job_, load, variables, *decision, launcher_), *kept_file,
+                    settings.hand_over.is_strict};
+    // A folder can be mounted only on the nodes that have it.
+    const bool is_container = options_.taker == LaunchOptions::kContainer;
+    const bool has_folder =
+        (is_container || options_.received) && !records.folder.empty() && records.MakeFolder().ok();
+    if (is_container) {
+      result.plan = PlanContainer(std::move(result.plan), job_, launcher_, root_,
+                                  has_folder ? records.folder : "");
+    }
+    for (const Answer& answer : decision->answers) {
+      if (variables.handed.contains(answer.name) && answer.name != kGuardName &&
+          answer.present != answer.value && answer.present)
+        result.foreign.push_back(answer.name);
+    }
+    return result;
+  }
+
+ private:
+  // NCCL would not say why it does not load.
+  Status TryPlugin() const {
+    const std::string plugin = PluginBeside(launcher_.command);
+    if (access(plugin.c_str(), R_OK) != 0) {
+      const std::string cause = ErrnoText(errno);
+      return BadSetting(Concat("cannot use the plugin ", Quoted(plugin), ": ", cause,
+                               "; install it under the same prefix as this command"));
+    }
+    const Result<std::string> probed = ProbePlugin(plugin, job_.library.kind);
+    return probed.ok() ? Ok() : probed.error();
+  }
+
+  // Takes up what the launcher above knew, so that this one decides alike.
+  void Continue(Settings& settings) {
+    const std::optional<Note>& note = settings.hand_over.note;
+    settings.hand_over.has_met_profile = note && HasMetProfile(job_.process, *note);
+    if (job_.library.kind != Library::kUnknown) {
+      launcher_.note.library = DescribeFacts(FactsOfLibrary(job_.library));
+    } else if (const Result<Facts> known = ParseFacts(note ? note->library : ""); known.ok()) {
+      launcher_.note.library = DescribeFacts(*known);
+      AddFacts(*known, settings.facts);
+    }
+  }
+
+  // This comes before the read, which may spend a credential.
+  Status PrepareFolder(Settings& settings) {
+    HandOverSettings& hand_over = settings.hand_over;
+    if (TextOf(job_.environment, kRootName).empty() && access(hand_over.root.c_str(), W_OK) != 0)
+      hand_over.root = std::filesystem::temp_directory_path();
+    root_ = hand_over.root = AbsolutePath(hand_over.root);
+    launcher_.key = hand_over.key.empty() ? WipedText(RandomHex(32)) : hand_over.key;
+
+    const std::optional<Note>& note = hand_over.note;
+    Owner owner = options_.taker == LaunchOptions::kProgram ? Owner::kProcess : Owner::kSession;
+    if (note && note->host != HostOfJob(settings) && !settings.launch.allocation.empty())
+      owner = Owner::kJob;
+    std::string& folder = launcher_.note.folder = SharedFolderName(settings);
+    // Below a launcher on this node, the folder has its owner. A container could not even name one.
+    if (note && note->enters_container) return Ok();
+    // Another user may have taken a name that can be foreseen.
+    if (folder.empty() || !ClaimFolder(Folder(), owner).ok()) {
+      folder = HandOverFolderName(settings.launch, RandomHex(8));
+      if (const Status claimed = ClaimFolder(Folder(), owner); !claimed.ok())
+        return CannotKeep(claimed.error());
+      is_folder_own_ = true;
+    }
+    const Status joined = JoinOpenSsl();
+    if (!joined.ok() || !options_.received) return joined;
+    return KeptRead(Folder(), launcher_.key).KeepCopy(settings.kv, options_.received->view());
+  }
+
+  Result<std::string> Keep(const LoadResult& load) const {
+    const KeptRead kept(Folder(), launcher_.key);
+    std::vector<std::string_view> facts;
+    for (const Environment& file : job_.conf_files) {
+      if (file.contains(kFactsName)) facts.push_back(TextOf(file, kFactsName));
+    }
+    const std::optional<Note>& note = load.settings.hand_over.note;
+    if (!facts.empty() && !(note && note->enters_container)) {
+      if (const Status stored = kept.KeepFacts(Join(facts, "\n")); !stored.ok())
+        return stored.error();
+    }
+    return kept.Keep(*load.snapshot, load.settings.kv.mount);
+  }
+
+  // A file system that hangs costs the job less than a second.
+  void Tidy(const RecordDestination& records) const {
+    const auto tidy = [root = root_, records] {
+      RemoveAbandonedFolders(root);
+      records.RemoveOld();
+    };
+    static_cast<void>(RunOnWorker(tidy, Duration::zero()));
+  }
+
+  void Describe(const LoadResult& load, const Variables& variables) {
+    const Launch& launch = load.settings.launch;
+    const std::optional<Note>& inherited = load.settings.hand_over.note;
+    // A job's script runs once, and its variables go to every node.
+    const bool is_for_whole_job =
+        options_.submitted || (options_.taker == LaunchOptions::kTaskProlog && !launch.step);
+    Note& note = launcher_.note;
+    note.allocation =
+        launch.allocation.empty() && inherited ? inherited->allocation : launch.allocation;
+    note.host = HostOfJob(load.settings);
+    if (options_.taker == LaunchOptions::kShell && !inherited && !is_for_whole_job)
+      note.session = getsid(0);
+    MarkSource(job_.environment, note);
+    note.is_unsettled = !is_for_whole_job && IsUnsettled(load, variables, system_clock.Now());
+    note.is_for_mpi_rank = IsOpenMpiRank(job_.process);
+    note.enters_container = options_.taker == LaunchOptions::kContainer;
+    launcher_.is_task_prolog = options_.taker == LaunchOptions::kTaskProlog;
+    if (TextOf(variables.own, kNextName).empty()) {
+      launcher_.displaced_plugin =
+          FindDisplacedPlugin(WithoutHandOver(job_.process, load.settings.hand_over),
+                              job_.conf_files, job_.library.kind);
+    }
+  }
+
+  std::string Folder() const { return Concat(root_, "/", launcher_.note.folder); }
+
+  Error CannotKeep(const Error& cause) const {
+    return {cause.kind, Concat("cannot keep the read for the job in ", Quoted(root_), " (",
+                               cause.message, "); name a local folder in ", kRootName)};
+  }
+
+  Job job_;
+  const LaunchOptions& options_;
+  Launcher launcher_{.command = OwnCommand(), .left_out = options_.left_out};
+  std::string root_;
+  bool is_folder_own_ = false;
+};
+
+}  // namespace
+
+Result<HandOver> MakeHandOver(Job job, const LaunchOptions& options) {
+  Inheritance inheritance =
+      TakeInheritance(job.process, options.submitted,
+                      options.taker == LaunchOptions::kShell ? SessionOfAskingShell() : 0);
+  job.process = std::move(inheritance.process);
+  MakeFilesAbsolute(job.process);
+  job.environment = WithConfFiles(job.process, job.conf_files);
+  if (IsNone(TextOf(job.environment, kPluginName))) return HandOver{PlanWithdrawal(job.process)};
+  for (const std::string& line : inheritance.notices) Say(line);
+  return Launching(std::move(job), options).Run();
+}
+
+std::string OwnCommand() { return std::filesystem::canonical("/proc/self/exe"); }
+
+}  // namespace env_vault

@@ -1,0 +1,16 @@
+#include "host/home.h"
+
+#include <pwd.h>
+#include <unistd.h>
+
+namespace env_vault {
+
+std::string DatabaseHome() {
+  passwd entry{};
+  passwd* user = nullptr;
+  std::string strings(16 << 10, '\0');
+  getpwuid_r(getuid(), &entry, strings.data(), strings.size(), &user);
+  return user == nullptr ? "" : user->pw_dir;
+}
+
+}  // namespace env_vault

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "load/decision.h"
+#include "record/format.h"
+
+// Nothing here decides anything, and nothing here takes in a value that is not public.
+namespace env_vault {
+
+// What came of an init.
+struct InitOutcome {
+  Duration took;
+  HostLibrary library;
+  const LoadResult& load;
+  const Result<Decision>& applied;
+  bool failed;  // The host was given an error.
+  const Variables& variables;
+  const Environment* next;  // The answers of the NEXT plugin, if there is one.
+};
+
+Record InitRecord(const InitOutcome& outcome);
+Record FinalizeRecord(const Launch& launch, const std::vector<std::string_view>& never_asked);
+
+}  // namespace env_vault

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <string>
+
+#include "base/result.h"
+#include "settings/settings.h"
+
+namespace env_vault {
+
+inline constexpr std::string_view kRecordFileSuffix = ".jsonl";
+
+// Where records go.
+struct RecordDestination {
+  enum Kind { kNowhere, kStderr, kNamedFolder, kDefaultFolder };
+
+  // With no NCCL_ENV_VAULT_REPORT, only a job under a launcher has the default folder.
+  static RecordDestination Of(const Settings& settings, bool is_launched);
+
+  // Creates the folder if it is missing.
+  Status MakeFolder() const;
+
+  // Removes old records from the default folder, at most once a day.
+  void RemoveOld() const;
+
+  Kind kind = kNowhere;
+  std::string folder;  // It is absolute, since the job may move.
+};
+
+}  // namespace env_vault

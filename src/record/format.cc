@@ -1,0 +1,128 @@
+#include "record/format.h"
+
+#include <algorithm>
+
+#include "snapshot/condition.h"
+
+namespace env_vault {
+namespace {
+
+constexpr std::string_view kOutcomes[] = {kLoaded, kCached, kStale, kFellBack, kFailed};
+
+Json TextOrNull(const std::optional<std::string>& text) {
+  return text ? AsJsonString(*text) : Json();
+}
+
+std::optional<std::string> TextOrNothing(const Json& value) {
+  return value.type == Json::Type::kString ? std::optional<std::string>(value.AsString())
+                                           : std::nullopt;
+}
+
+std::string TextIn(const Json& object, std::string_view member) {
+  return std::string(object[member].AsString());
+}
+
+std::vector<std::string> TextsIn(const Json& object, std::string_view member) {
+  std::vector<std::string> texts;
+  for (const Json& text : object[member].children) texts.emplace_back(text.AsString());
+  return texts;
+}
+
+bool HasMember(const Json& object, std::string_view member) {
+  return std::ranges::count(object.children, member, &Json::name) > 0;
+}
+
+Json GivenAsJson(const Given& given) {
+  Json json =
+      Json::Object({{"name", AsJsonString(given.name)}, {"source", AsJsonString(given.source)}});
+  if (!given.is_secret) json.Add(TextOrNull(given.value), "value");
+  json.Add(StringsAsJson(given.overruled), "overruled");
+  if (!given.condition.empty()) json.Add(Json::String(given.name + given.condition), "entry");
+  if (given.locked) json.Add(Json::Boolean(true), "locked");
+  if (given.by_getenv) json.Add(TextOrNull(*given.by_getenv), "getenv");
+  return json;
+}
+
+Given GivenFromJson(const Json& json) {
+  const std::string_view entry = json["entry"].AsString();
+  Given given{.name = TextIn(json, "name"),
+              .value = TextOrNothing(json["value"]),
+              .is_secret = !HasMember(json, "value"),
+              .source = TextIn(json, "source"),
+              .condition = std::string(entry.substr(SplitEntryName(entry).plain.size())),
+              .locked = json["locked"].text.view() == "true",
+              .overruled = TextsIn(json, "overruled")};
+  if (HasMember(json, "getenv")) given.by_getenv.emplace(TextOrNothing(json["getenv"]));
+  return given;
+}
+
+}  // namespace
+
+Json RecordAsJson(const Record& record) {
+  Json json = Json::Object({{kRecordMember, Json::Number(kRecordVersion)},
+                            {"event", Json::String(record.is_init ? "init" : "finalize")},
+                            {"time", Json::String(record.time)},
+                            {"job", StringOrNull(record.job)},
+                            {"step", NumberOrNull(record.step)},
+                            {"restart", NumberOrNull(record.restart)},
+                            {"host", StringOrNull(record.host)},
+                            {"pid", Json::Number(record.pid)},
+                            {"rank", NumberOrNull(record.rank)},
+                            {"ranks", NumberOrNull(record.ranks)}});
+  if (record.requeue) json.Add(Json::Number(*record.requeue), "requeue");
+  if (!record.mpi_job.empty()) json.Add(AsJsonString(record.mpi_job), "mpi_job");
+  if (!record.is_init) {
+    json.Add(StringsAsJson(record.never_asked), "never_asked");
+    return json;
+  }
+  Json layers = Json::Array();
+  for (const LayerSeen& layer : record.layers) {
+    layers.Add(Json::Object({{"path", AsJsonString(layer.path)},
+                             {"version", layer.version == 0 ? Json() : Json::Number(layer.version)},
+                             {"created", StringOrNull(layer.created)}}));
+  }
+  Json settings = Json::Array();
+  for (const Given& given : record.settings) settings.Add(GivenAsJson(given));
+  json.Add(Json::Number(record.milliseconds), "ms");
+  json.Add(Json::String(record.library), "library");
+  json.Add(Json::String(record.outcome), "outcome");
+  json.Add(StringOrNull(record.error), "error");
+  json.Add(std::move(layers), "layers");
+  json.Add(Json::String(record.digest), "digest");
+  json.Add(std::move(settings), "settings");
+  return json;
+}
+
+std::optional<Record> RecordFromJson(const Json& json) {
+  Record record{.is_init = json["event"].AsString() == "init",
+                .time = TextIn(json, "time"),
+                .job = TextIn(json, "job"),
+                .step = json["step"].AsCount(),
+                .restart = json["restart"].AsCount(),
+                .requeue = json["requeue"].AsCount(),
+                .mpi_job = TextIn(json, "mpi_job"),
+                .host = TextIn(json, "host"),
+                .pid = json["pid"].AsCount().value_or(0),
+                .rank = json["rank"].AsCount(),
+                .ranks = json["ranks"].AsCount(),
+                .milliseconds = json["ms"].AsCount().value_or(0),
+                .library = TextIn(json, "library"),
+                .outcome = TextIn(json, "outcome"),
+                .error = TextIn(json, "error"),
+                .digest = TextIn(json, "digest"),
+                .never_asked = TextsIn(json, "never_asked")};
+  const bool is_whole =
+      record.is_init ? std::ranges::count(kOutcomes, record.outcome) > 0 && !record.digest.empty()
+                     : json["event"].AsString() == "finalize";
+  if (!is_whole) return std::nullopt;
+  for (const Json& layer : json["layers"].children) {
+    record.layers.push_back(
+        {TextIn(layer, "path"), layer["version"].AsCount().value_or(0), TextIn(layer, "created")});
+  }
+  record.settings.reserve(json["settings"].children.size());
+  for (const Json& setting : json["settings"].children)
+    record.settings.push_back(GivenFromJson(setting));
+  return record;
+}
+
+}  // namespace env_vault

@@ -1,0 +1,81 @@
+#pragma once
+
+#include <compare>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "json/json.h"
+
+// A record is one line of JSON, which docs/explain.md describes. Users keep records, so a member
+// may be added, but none may change without a new format version.
+namespace env_vault {
+
+inline constexpr std::string_view kRecordMember = "nccl_env_vault";  // It comes first.
+inline constexpr int64_t kRecordVersion = 1;
+
+// clang-tidy 14 takes the 0 in a defaulted <=> for a pointer.
+// NOLINTBEGIN(modernize-use-nullptr)
+
+// One of a record's settings.
+struct Given {
+  auto operator<=>(const Given&) const = default;
+
+  std::string name;
+  std::optional<std::string> value;  // None if the name is unset, or the value is secret.
+  bool is_secret = false;
+  // If the value did not reach a reader that calls getenv, what that reader saw.
+  std::optional<std::optional<std::string>> by_getenv;
+  std::string source;
+  std::string condition;  // The suffix of the entry that was chosen.
+  bool locked = false;
+  std::vector<std::string> overruled;
+};
+
+struct LayerSeen {
+  auto operator<=>(const LayerSeen&) const = default;
+
+  std::string path;
+  int64_t version = 0;
+  std::string created;
+};
+
+// NOLINTEND(modernize-use-nullptr)
+
+inline constexpr std::string_view kLoaded = "loaded", kCached = "cached", kStale = "stale",
+                                  kFellBack = "fell-back", kFailed = "failed";
+
+// Empty text is what is not known.
+struct Record {
+  bool is_init = true;
+  std::string time;
+  std::string job;
+  std::optional<int64_t> step;
+  std::optional<int64_t> restart;
+  std::optional<int64_t> requeue;
+  std::string mpi_job;
+  std::string host;
+  int64_t pid = 0;
+  std::optional<int64_t> rank;
+  std::optional<int64_t> ranks;
+
+  // The members of init alone.
+  int64_t milliseconds = 0;
+  std::string library;
+  std::string outcome;
+  std::string error;
+  std::vector<LayerSeen> layers;
+  std::string digest;
+  std::vector<Given> settings;
+
+  std::vector<std::string> never_asked;  // The member of finalize alone.
+};
+
+Json RecordAsJson(const Record& record);
+
+// Gives nothing if `json` lacks what a record of format 1 has.
+std::optional<Record> RecordFromJson(const Json& json);
+
+}  // namespace env_vault

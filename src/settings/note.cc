@@ -1,0 +1,87 @@
+#include "settings/note.h"
+
+#include "base/fingerprint.h"
+#include "base/printable.h"
+#include "base/text.h"
+#include "settings/name_filter.h"
+
+namespace env_vault {
+namespace {
+
+constexpr char kNoteFormat[] = "1";
+constexpr std::string_view kDisplacedPrefix = "own.";
+constexpr size_t kDigitsOfDigest = 6;
+
+std::string ShortDigest(std::string_view text) {
+  return Fingerprint(text).substr(0, kDigitsOfDigest);
+}
+
+bool HasDigest(const Note& note, Note::Mark mark, std::string_view start) {
+  const auto found = note.digests.find(mark);
+  const std::string_view all = found == note.digests.end() ? std::string_view() : found->second;
+  for (size_t at = 0; at < all.size(); at += 2 * kDigitsOfDigest) {
+    if (all.substr(at).starts_with(start)) return true;
+  }
+  return false;
+}
+
+}  // namespace
+
+void Note::Add(Mark mark, std::string_view name, std::string_view value) {
+  digests[mark] += ShortDigest(name) + ShortDigest(value);
+}
+
+bool Note::Has(Mark mark, std::string_view name, std::string_view value) const {
+  return HasName(mark, name) && HasDigest(*this, mark, ShortDigest(name) + ShortDigest(value));
+}
+
+bool Note::HasName(Mark mark, std::string_view name) const {
+  return digests.contains(mark) && HasDigest(*this, mark, ShortDigest(name));
+}
+
+bool IsHandOverFolderName(std::string_view name) {
+  return name.starts_with(kHandOverFolderPrefix) && name.ends_with(kHandOverFolderSuffix) &&
+         !Contains(name, "/");
+}
+
+std::string FormatNote(const Note& note) {
+  Environment fields = {{"format", kNoteFormat},
+                        {"folder", note.folder},
+                        {"allocation", note.allocation},
+                        {"host", note.host},
+                        {"session", note.session == 0 ? "" : Concat(note.session)},
+                        {"failure", note.failure},
+                        {"unsettled", note.is_unsettled ? "1" : ""},
+                        {"mpi", note.is_for_mpi_rank ? "1" : ""},
+                        {"container", note.enters_container ? "1" : ""},
+                        {"library", note.library}};
+  std::erase_if(fields, [](const auto& field) { return field.second.empty(); });
+  for (const auto& [mark, digests] : note.digests) fields[{mark}] = digests;
+  for (const auto& [name, value] : note.displaced) fields[Concat(kDisplacedPrefix, name)] = value;
+  return Pack(fields);
+}
+
+Result<Note> ParseNote(std::string_view text) {
+  Environment fields = Unpack(text);
+  Note note{.folder = fields["folder"],
+            .allocation = fields["allocation"],
+            .host = fields["host"],
+            .session = ParseDecimal(fields["session"]).value_or(0),
+            .failure = Printable(fields["failure"], text.size()),
+            .is_unsettled = fields.contains("unsettled"),
+            .is_for_mpi_rank = fields.contains("mpi"),
+            .enters_container = fields.contains("container"),
+            .library = fields["library"]};
+  for (const auto& [key, value] : fields) {
+    if (key.size() == 1) note.digests[static_cast<Note::Mark>(key[0])] = value;
+    const std::string_view name = RestOfLineAfter(kDisplacedPrefix, key);
+    if (IsVariableName(name)) note.displaced.emplace(name, value);
+  }
+  const bool is_whole = IsHandOverFolderName(note.folder) || !note.failure.empty();
+  if (fields["format"] == kNoteFormat && is_whole) return note;
+  return BadSetting(
+      "is damaged, or comes from another release's launcher; unset it and "
+      "OMPI_ENV_VAULT_HANDOVER");
+}
+
+}  // namespace env_vault

@@ -1,0 +1,330 @@
+// What a hand-over does beside others, and over time. launchers_test.cc has its seven points.
+
+#include <deque>
+#include <filesystem>
+
+#include "cli/cli_fixture.h"
+
+namespace test_support {
+namespace {
+
+namespace fs = std::filesystem;
+
+class HandOverTest : public CliTest {
+ protected:
+  Env SharedEnv(const Env& changes) const {
+    return With({{"NCCL_VAULT_CACHE_ROOT", root}, {"HOST", kPluginHost}}, changes);
+  }
+
+  // In the script, `launch COMMAND...` and `plugin STEP...` are what they say.
+  Finished Script(const std::string& script, const Env& changes = {}) const {
+    return RunProcess({"bash", "-c", R"(launch() { "$0" exec --plugin -- "$@"; }
+      plugin() { "$HOST" "$NCCL_ENV_PLUGIN" "$@"; }
+      export -f plugin; )" + script,
+                       kCommand},
+                      CommandEnv(SharedEnv(changes)));
+  }
+
+  // Starts a launcher that runs `script` once the test has called Resume.
+  Process& StartPaused(const std::string& script, const Env& changes = {}) {
+    Process& job = jobs_.emplace_back(
+        std::vector<std::string>{kCommand, "exec", "--plugin", "--", "sh", "-c",
+                                 "echo paused; until [ -e \"$0\" ]; do sleep 0.05; done; " + script,
+                                 folder.Path("resume")},
+        CommandEnv(SharedEnv(changes)));
+    EXPECT_TRUE(WaitUntil([&] { return !job.Out().empty() || !job.Running(); }));
+    return job;
+  }
+  void Resume() const { folder.Write("resume", ""); }
+
+  size_t CountFolders() const { return std::distance(fs::directory_iterator(root), {}); }
+
+  static void MakeOld(const fs::path& path, int days) {
+    fs::last_write_time(path, fs::file_time_type::clock::now() - std::chrono::days(days));
+  }
+
+  const std::string root = folder.Path("root");
+
+ private:
+  std::deque<Process> jobs_;
+};
+
+TEST_F(HandOverTest, LaunchersThatStartTogetherShareOneRequest) {
+  vault.AddFault({.kind = Fault::kPass, .delay = std::chrono::milliseconds(200)});
+  const std::string eight =
+      "for rank in {1..8}; do launch printenv NCCL_ALGO & done | uniq -c | xargs";
+  const auto step = [](const char* id, const char* tasks) {
+    return Env{{"SLURM_JOB_ID", "1"},
+               {"SLURM_STEP_ID", id},
+               {"SLURM_STEP_NUM_NODES", "1"},
+               {"SLURM_STEP_NUM_TASKS", tasks}};
+  };
+  EXPECT_THAT(Script(eight, step("0", "8")), Prints("8 Ring\n"));
+  EXPECT_THAT(vault.requests(), SizeIs(1));
+  vault.Put("secret/nccl", {{"NCCL_ALGO", "Tree"}});
+  EXPECT_THAT(Script(eight, step("1", "8")), Prints("8 Tree\n"));
+  EXPECT_THAT(vault.requests(), SizeIs(2));
+  EXPECT_THAT(Script("launch true; launch true", step("2", "1")), Prints(""));
+  EXPECT_THAT(vault.requests(), SizeIs(4)) << "an interactive step's launchers each read";
+}
+
+TEST_F(HandOverTest, ALauncherAmongSeveralNodesStopsOnARecentVersion) {
+  const std::vector<Env> ranks = {
+      {{"SLURM_STEP_ID", "0"}, {"SLURM_STEP_NUM_NODES", "2"}},
+      {{"OMPI_COMM_WORLD_SIZE", "4"}, {"OMPI_COMM_WORLD_LOCAL_SIZE", "2"}},
+      {{"PMI_SIZE", "4"}, {"MPI_LOCALNRANKS", "2"}}};
+  vault.SetClockOffset(-std::chrono::minutes(11));
+  vault.Put("secret/old", {{"NCCL_ALGO", "Tree"}});
+  for (const Env& rank : ranks) {
+    EXPECT_THAT(Script("launch true", rank),
+                FailsSaying("export NCCL_ENV_VAULT_PINNED='secret/nccl@1'"));
+    EXPECT_THAT(Script("launch true", With(rank, {{"NCCL_ENV_VAULT_PATH", "secret/old"}})),
+                Prints(""));
+  }
+}
+
+TEST_F(HandOverTest, APinNeverNamesOtherData) {
+  // Another Vault has a version 1 too, as a secret that is made again has.
+  mock_vault::Server other;
+  other.Put("secret/nccl", {{"NCCL_ALGO", "Tree"}});
+  const Finished run = Script(
+      R"(launch bash -c 'rm -r "$NCCL_VAULT_CACHE_ROOT"; VAULT_ADDR=$OTHER VAULT_CACERT=$OTHER_CA plugin init')",
+      {{"OTHER", other.address()}, {"OTHER_CA", other.ca_file()}});
+  EXPECT_THAT(run, Prints("init 5\n"));
+  EXPECT_THAT(run.err, HasSubstr("deleted and made again"));
+}
+
+TEST_F(HandOverTest, ANestedLauncherKeepsItUnlessItIsAnotherJobs) {
+  Process& job = StartPaused(std::string("for job in 1 2; do SLURM_JOB_ID=$job ") + kCommand +
+                                 " exec --plugin -- printenv NCCL_ALGO NCCL_PROTO; done; true",
+                             {{"SLURM_JOB_ID", "1"}});
+  vault.Put("secret/nccl", {{"NCCL_PROTO", "LL"}});
+  Resume();
+  const Finished run = job.Wait();
+  EXPECT_THAT(run, Prints("paused\nRing\nLL\n"));
+  EXPECT_EQ(run.err, "nccl-vault: ignores the pin of job 1\n");
+}
+
+TEST_F(HandOverTest, AShellThatAsksAgainGetsTodaysVersion) {
+  const std::string ask = R"sh(eval "$("$0" env --plugin)"; echo "$NCCL_ALGO"; )sh";
+  EXPECT_THAT(
+      Script(ask + R"(echo NCCL_ALGO=Tree | "$0" apply - --yes >&2; launch printenv NCCL_ALGO; )" +
+             ask),
+      Prints("Ring\nRing\nTree\n"));
+}
+
+TEST_F(HandOverTest, AScriptBelowAShellKeepsItsVersion) {
+  const std::string ask = R"sh(eval "$("$0" env --plugin)"; echo "$NCCL_ALGO"; )sh";
+  EXPECT_THAT(Script(ask + R"(echo NCCL_ALGO=Tree | "$0" apply - --yes >&2; bash -c ')" + ask +
+                     R"(' "$0"; true)"),
+              Prints("Ring\nRing\n"));
+}
+
+TEST_F(HandOverTest, ALauncherThatIsAskedForOtherDataReadsAnew) {
+  mock_vault::Server other;
+  other.Put("secret/nccl", {{"NCCL_ALGO", "other's"}});
+  const std::string nested = R"( "$0" exec --plugin -- printenv NCCL_ALGO)";
+  EXPECT_THAT(Script(R"(launch env VAULT_ADDR="$OTHER" VAULT_CACERT="$OTHER_CA")" + nested,
+                     {{"OTHER", other.address()}, {"OTHER_CA", other.ca_file()}}),
+              Prints("other's\n"));
+  EXPECT_THAT(Script("launch env NCCL_ENV_VAULT_AS_OF=2001-01-01T00:00:00Z" + nested),
+              FailsSaying("first written after NCCL_ENV_VAULT_AS_OF"));
+}
+
+TEST_F(HandOverTest, AShellInASlurmJobMayBeOneOfSeveral) {
+  EXPECT_THAT(
+      Script(R"sh(eval "$("$0" env --plugin)"; WORLD_SIZE=2 LOCAL_WORLD_SIZE=1 plugin init)sh",
+             {{"SLURM_JOB_ID", "7"}}),
+      Prints("init 5\n"));
+}
+
+TEST_F(HandOverTest, ARankGetsTheLaunchersSecretOrStops) {
+  vault.Put("secret/team", {{"NCCL_ALGO", "team's"}});
+  folder.Write("team.conf", "NCCL_ENV_VAULT_PATH=secret/team\n");
+  const std::string launch = "cd " + folder.path() + " && NCCL_CONF_FILE=team.conf launch ";
+  EXPECT_THAT(Script(launch + R"(env -C / "$0" show --reveal)"), Prints(HasSubstr("team's")));
+  const Finished run = Script(launch + "env NCCL_CONF_FILE=/dev/null bash -c 'plugin init'");
+  EXPECT_THAT(run, Prints("init 5\n"));
+  EXPECT_THAT(run.err, HasSubstr("the launcher read secret/team@1"));
+}
+
+TEST_F(HandOverTest, ANestedLauncherKnowsTheLibrary) {
+  vault.Put("secret/nccl", {{"FI_PROVIDER@rccl:2.28+", "efa"}, {"TORCH_X@rccl:2.28+", "1"}});
+  EXPECT_THAT(Script(R"("$0" exec --plugin --nccl "$LIBRARY" -- "$0" exec --plugin -- \
+                        "$0" exec --plugin -- printenv FI_PROVIDER TORCH_X)",
+                     {{"LIBRARY", kRcclStandIn}}),
+              Prints("efa\n1\n"));
+}
+
+// vLLM sends the driver's NCCL_ variables to Ray's workers.
+TEST_F(HandOverTest, AWorkerWithAnotherNodesNoteFindsItsOwnRead) {
+  EXPECT_THAT(Script(R"sh(note=$(launch printenv NCCL_ENV_VAULT_HANDOVER)
+    launch env -u VAULT_TOKEN NCCL_ENV_VAULT_HANDOVER="$note" bash -c 'plugin init')sh"),
+              Prints("init 0\n"));
+}
+
+TEST_F(HandOverTest, OpenMpisRanksAgreeWhateverTheirProfilesSet) {
+  const std::string rank = R"( OMPI_COMM_WORLD_RANK=0 NCCL_ALGO=profiles "$0" exec --plugin -- \
+                              printenv NCCL_ALGO NCCL_SOCKET_MAGIC NCCL_NEWER)";
+  for (const std::string start : {"",
+                                  " -u NCCL_ENV_VAULT_HANDOVER -u ENV_VAULT_HANDOVER_KEY -u "
+                                  "NCCL_SOCKET_MAGIC -u NCCL_NEWER"}) {
+    EXPECT_THAT(
+        Script("launch env" + start + rank, {{"NCCL_SOCKET_MAGIC", "7"}, {"NCCL_NEWER", "1"}}),
+        Prints("Ring\n7\n1\n"));
+  }
+}
+
+TEST_F(HandOverTest, AConfFileDoesNotBeatAnEntryThatIsLeftOut) {
+  const Finished run = Script(
+      R"sh(launch bash -c 'eval "$("$0" env --plugin --leave-out NCCL_ALGO)"
+        printenv NCCL_ALGO || NCCL_ALGO=Tree plugin init get:NCCL_ALGO' "$0")sh",
+      {{"NCCL_CONF_FILE", folder.Write("nccl.conf", "NCCL_ALGO=Tree\n")}});
+  EXPECT_EQ(ParsePluginRun(run).values, (Env{{"NCCL_ALGO", "Ring"}}));
+}
+
+TEST_F(HandOverTest, AModulesVariablesAreNoNearMiss) {
+  EXPECT_EQ(Script("launch true", {{"NCCL_ENV_VAULT_ROOT", "/opt"},
+                                   {"NCCL_ENV_VAULT_HOME", "/opt"},
+                                   {"NCCL_ENV_VAULT_LIB", "/opt/lib"}})
+                .status,
+            0);
+}
+
+TEST_F(HandOverTest, TheProgramsValueOutlastsANestedLauncher) {
+  EXPECT_THAT(
+      Script(
+          R"(launch env NCCL_ALGO=Tree "$0" exec --plugin -- bash -c 'plugin init get:NCCL_ALGO')"),
+      Prints(HasSubstr(R"("NCCL_ALGO" "Tree")")));
+}
+
+TEST_F(HandOverTest, AConfFilesValueIsNotTheProgramsButTheProgramMaySetTheSame) {
+  vault.Put("secret/nccl", {{"NCCL_ALGO", "Ring"}, {"NCCL_PROTO@host:worker", "Simple"}});
+  const Finished run =
+      Script("launch env NCCL_ENV_VAULT_FACTS=host:worker NCCL_CONF_FILE=" +
+             folder.Write("nccl.conf", "NCCL_ALGO=Tree\nNCCL_PROTO=LL\n") +
+             " NCCL_ALGO=Tree NCCL_PROTO=LL bash -c 'plugin init get:NCCL_{ALGO,PROTO}'");
+  EXPECT_EQ(ParsePluginRun(run).values, (Env{{"NCCL_ALGO", "Tree"}, {"NCCL_PROTO", "Simple"}}));
+}
+
+// DeepSpeed and Ray copy the NCCL_ variables alone.
+TEST_F(HandOverTest, AWorkerWithoutTheKeyReadsThePinnedVersionOnce) {
+  vault.Put(
+      "secret/nccl",
+      {{"NCCL_IB_HCA@host:head", "head's"}, {"NCCL_MINE@host:head", "1"}, {"NCCL_ALGO", "Ring"}});
+  Process& job =
+      StartPaused(R"(unset ENV_VAULT_HANDOVER_KEY; for rank in 1 2 3; do
+    NCCL_ENV_VAULT_FACTS=host:worker "$HOST" "$NCCL_ENV_PLUGIN" init get:NCCL_IB_HCA get:NCCL_MINE get:NCCL_ALGO; done)",
+                  {{"NCCL_ENV_VAULT_FACTS", "host:head"}, {"NCCL_ENV_VAULT_EXPORT", "NCCL_MINE"}});
+  vault.Put("secret/nccl", {{"NCCL_ALGO", "Tree"}});
+  Resume();
+  EXPECT_EQ(ParsePluginRun(job.Wait()).values, (Env{{"NCCL_ALGO", "Ring"}}));
+  EXPECT_THAT(vault.requests(), SizeIs(2));
+}
+
+TEST_F(HandOverTest, OpenMpiOverSshNeedsALauncherBeforeEachRank) {
+  const Finished run = Script(
+      "launch env OMPI_COMM_WORLD_SIZE=4 OMPI_COMM_WORLD_LOCAL_SIZE=2 bash -c 'plugin init'");
+  EXPECT_THAT(run, Prints("init 5\n"));
+  EXPECT_THAT(run.err, HasSubstr("before each rank"));
+}
+
+TEST_F(HandOverTest, TheNoteTellsNothingOfAListedValue) {
+  vault.Put("secret/nccl", {{"MY_KEY", "secret's"}});
+  const auto marks = [&] {
+    const Finished run = Script("launch printenv NCCL_ENV_VAULT_HANDOVER OMPI_ENV_VAULT_HANDOVER",
+                                {{"NCCL_ENV_VAULT_EXPORT", "MY_KEY"},
+                                 {"MY_KEY", "MARKED"},
+                                 {"BAO_PROXY_ADDR", "http://me:MARKED@127.0.0.1:1"}});
+    EXPECT_THAT(run, Prints(AllOf(Not(HasSubstr("MARKED")), Not(HasSubstr("secret%27s")))));
+    const size_t start = run.out.find(",h=");
+    return run.out.substr(start, run.out.find(',', start + 1) - start);
+  };
+  EXPECT_NE(marks(), marks()) << "a digest that is the same in each job would confirm a guess";
+}
+
+TEST_F(HandOverTest, ItCanBeTakenBack) {
+  const Env user = {{"NCCL_ALGO", "users"}, {"NCCL_GRAPH_FILE", "/g.xml"}, {"HOME", folder.path()}};
+  const std::string list = " env | grep -Ev '^(_|SHLVL|PWD)=' | sort";
+  EXPECT_EQ(Script(R"(launch env NCCL_ENV_PLUGIN=none "$0" exec --plugin --)" + list, user).out,
+            Script("NCCL_ENV_PLUGIN=none" + list, user).out);
+  EXPECT_EQ(
+      Script(R"(NCCL_ENV_VAULT_PINNED=secret/nccl@1 launch "$0" exec --withdraw --)" + list, user)
+          .out,
+      Script("env -u VAULT_TOKEN" + list, user).out);
+}
+
+TEST_F(HandOverTest, AFolderStaysWhileAnyOfItsJobLives) {
+  Process& job = StartPaused("true");
+  // This one's launcher has gone, as that of a daemon does.
+  const Finished daemon =
+      Script(R"(launch sh -c 'until [ -e "$0" ]; do sleep 0.05; done >/dev/null 2>&1 & echo $!' )" +
+             folder.Path("resume"));
+  const std::string users_cache = folder.Write("root/nccl-vault-7/file", "");
+  MakeOld(folder.Path("root/nccl-vault-7"), 100);
+  ASSERT_THAT(Script("launch true; launch true"), Prints(""));
+  EXPECT_EQ(CountFolders(), 4U);
+
+  Resume();
+  job.Wait();
+  EXPECT_TRUE(WaitUntil([&] { return Script("launch true").status == 0 && CountFolders() == 2; }));
+  EXPECT_TRUE(fs::exists(users_cache));
+}
+
+TEST_F(HandOverTest, AFolderOfASchedulersJobOutlastsItsSteps) {
+  ASSERT_THAT(Script(R"(launch env NCCL_ENV_VAULT_FACTS=host:worker "$0" exec --plugin -- true)",
+                     {{"SLURM_JOB_ID", "7"}}),
+              Prints(""));
+  const fs::path jobs = *fs::directory_iterator(root);
+  MakeOld(jobs, 29);
+  ASSERT_THAT(Script("launch true"), Prints(""));
+  EXPECT_TRUE(fs::exists(jobs));
+  MakeOld(jobs, 31);
+  ASSERT_THAT(Script("launch true"), Prints(""));
+  EXPECT_FALSE(fs::exists(jobs));
+}
+
+TEST_F(HandOverTest, WithNowhereToKeepTheReadItStopsBeforeItAsks) {
+  EXPECT_THAT(Script("launch true", {{"NCCL_VAULT_CACHE_ROOT", folder.Write("file", "")}}),
+              FailsSaying("name a local folder in NCCL_VAULT_CACHE_ROOT"));
+  EXPECT_THAT(vault.requests(), IsEmpty());
+}
+
+TEST_F(HandOverTest, OnlyTheDefaultFolderLosesOldRecordsAndFailsInSilence) {
+  const std::string old = folder.Write("state/nccl-vault/old.jsonl", "");
+  const std::string recent = folder.Write("state/nccl-vault/recent.jsonl", "");
+  const std::string notes = folder.Write("state/nccl-vault/notes.txt", "");
+  MakeOld(old, 91);
+  MakeOld(notes, 91);
+  MakeOld(recent, 89);
+  const std::string rank = "launch bash -c 'plugin init'";
+  ASSERT_EQ(Script(rank, {{"NCCL_ENV_VAULT_REPORT", folder.Path("state/nccl-vault")}}).status, 0);
+  EXPECT_TRUE(fs::exists(old));
+  ASSERT_EQ(Script(rank, {{"XDG_STATE_HOME", folder.Path("state")}}).status, 0);
+  EXPECT_FALSE(fs::exists(old));
+  EXPECT_TRUE(fs::exists(recent) && fs::exists(notes));
+
+  EXPECT_EQ(Script(rank, {{"XDG_STATE_HOME", notes}}).err, "");
+  EXPECT_THAT(Script(rank, {{"NCCL_ENV_VAULT_REPORT", notes}}).err,
+              HasSubstr("cannot write its record"));
+}
+
+TEST_F(HandOverTest, ATaskPrologGetsNoLineThatSlurmWouldMisread) {
+  Env full;
+  for (int at = 0; at < 256; ++at) full["FI_NAME_" + std::to_string(at)] = "1";
+  vault.Put("secret/nccl", full);
+  const std::string print = R"("$0" env --plugin --format slurm)";
+  EXPECT_THAT(Script(print), Prints(HasSubstr("export FI_NAME_255=1\n")));
+  for (const std::string& value : {std::string("1\nexport EXTRA=1"), std::string(4095, 'v')}) {
+    vault.Put("secret/nccl", {{"FI_NAME", value}});
+    const Finished run = Script(print);
+    EXPECT_THAT(run.out, AllOf(HasSubstr(kGuard), HasSubstr("failure="), Not(HasSubstr("EXTRA")),
+                               Not(HasSubstr("export FI_"))));
+    EXPECT_THAT(run.err, HasSubstr("cannot carry the value of \"FI_NAME\""));
+  }
+  EXPECT_THAT(Script(print, {{"NCCL_VAULT_ENABLE", "off"}}), Prints(""));
+  EXPECT_THAT(Script(print, {{"NCCL_VAULT_ENABLE", "ture"}}).out, HasSubstr("failure="));
+}
+
+}  // namespace
+}  // namespace test_support
