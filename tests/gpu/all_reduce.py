@@ -1,4 +1,4 @@
-"""One all-reduce on one GPU. Several ranks meet at the file in the first argument."""
+"""One all-reduce on one GPU. Ranks meet through torchrun, or at a file that is given."""
 
 import os
 import sys
@@ -12,7 +12,11 @@ def main() -> None:
     # NCCL refuses two ranks on one GPU, unless it takes them for two hosts.
     os.environ["NCCL_HOSTID"] = f"rank{rank}"
     device = torch.device("cuda", 0)
-    store = dist.FileStore(sys.argv[1], ranks) if ranks > 1 else dist.HashStore()
+    store: dist.Store | None = None
+    if len(sys.argv) > 1:
+        store = dist.FileStore(sys.argv[1], ranks)
+    elif ranks == 1:
+        store = dist.HashStore()
     dist.init_process_group(
         "nccl", store=store, rank=rank, world_size=ranks, device_id=device
     )
