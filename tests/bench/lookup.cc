@@ -86,10 +86,30 @@ Row Compare(Row row, Lookup measured, Lookup baseline, const std::vector<std::st
   return row;
 }
 
+// Replaces the process's environment for as long as it lives.
+class ScopedEnvironment {
+ public:
+  explicit ScopedEnvironment(const Env& env)
+      : saved_(environ),
+        assignments_(test_support::Assignments(env)),
+        pointers_(test_support::Pointers(assignments_)) {
+    environ = pointers_.data();
+  }
+  ~ScopedEnvironment() { environ = saved_; }
+  ScopedEnvironment(const ScopedEnvironment&) = delete;
+  ScopedEnvironment& operator=(const ScopedEnvironment&) = delete;
+
+ private:
+  char** saved_;
+  std::vector<std::string> assignments_;
+  std::vector<char*> pointers_;
+};
+
 Row MeasureHits(const Build& build, mock_vault::Server& vault, size_t count,
                 std::optional<double> max_ratio, int threads = 1) {
   const Env entries = Entries(count);
   vault.PutRaw("secret/nccl", ToJson(entries));
+  const ScopedEnvironment job(JobEnvironment(SettingsFor(vault)));
   const RunningPlugin plugin(build.path);
   const RunningPlugin scan(kScanPlugin);
   const auto add = reinterpret_cast<void (*)(const char*, const char*)>(scan.Symbol("AddEntry"));
@@ -111,35 +131,17 @@ Row MeasureMisses(const Build& build, mock_vault::Server& vault, bool with_locks
   if (with_locks)
     entries["NCCL_ENV_LOCKED"] = "NCCL_IB_*,NCCL_SOCKET_*,NCCL_NET_*,NCCL_ALGO,NCCL_PROTO";
   vault.PutRaw("secret/nccl", ToJson(entries));
+  const ScopedEnvironment job(JobEnvironment(SettingsFor(vault)));
   const RunningPlugin plugin(build.path);
   std::vector<std::string> names = ParameterNames();
   std::erase_if(names, [&](const std::string& name) {
     return entries.contains(name) || getenv(name.c_str()) != nullptr;
   });
   CheckAnswers(plugin.get_env(), entries, names);
-  return Compare({.what = with_locks ? "getEnv miss, with 5 locks" : "getEnv miss, 90 variables",
+  return Compare({.what = with_locks ? "getEnv miss, with 5 locks" : "getEnv miss",
                   .baseline_name = "getenv"},
                  plugin.get_env(), PlainGetenv(), Shuffled(names));
 }
-
-// Replaces the process's environment for as long as it lives.
-class ScopedEnvironment {
- public:
-  explicit ScopedEnvironment(const Env& env)
-      : saved_(environ),
-        assignments_(test_support::Assignments(env)),
-        pointers_(test_support::Pointers(assignments_)) {
-    environ = pointers_.data();
-  }
-  ~ScopedEnvironment() { environ = saved_; }
-  ScopedEnvironment(const ScopedEnvironment&) = delete;
-  ScopedEnvironment& operator=(const ScopedEnvironment&) = delete;
-
- private:
-  char** saved_;
-  std::vector<std::string> assignments_;
-  std::vector<char*> pointers_;
-};
 
 // The time of all the job's look-ups together. The secret holds every third name, up to its size.
 Row MeasurePyTorchJob(const Build& build, mock_vault::Server& vault, bool is_launched) {
@@ -176,7 +178,6 @@ Rows MeasureLookups(const Options& options) {
   benchmark::Initialize(&count, arguments);
 
   mock_vault::Server vault;
-  const ScopedEnvironment job(JobEnvironment(SettingsFor(vault)));
   Rows rows;
   for (const Build& build : options.builds) {
     for (Row row :

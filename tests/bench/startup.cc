@@ -32,8 +32,9 @@ Row AfterHandOverBesideBareCurl(const Build& build, const Medians& medians) {
           .max_ratio = build.packaged ? std::optional(0.3) : std::nullopt};
 }
 
-Row RequestsOfANode(const Build& build, const Env& settings, const test_support::TempDir& folder) {
+Row RequestsOfANode(const Build& build, const Env& settings) {
   constexpr int kRanks = 8;
+  const test_support::TempDir folder;  // In a used one, the launcher would share an earlier read.
   const size_t before = SharedVault().AuditedRequests().size();
   const Env handed = AfterHandOver(settings, folder);
   for (int rank = 0; rank < kRanks; ++rank)
@@ -125,7 +126,7 @@ Rows MeasureStartup(const Options& options) {
   for (const Build& build : options.builds) {
     rows.push_back(BesideBareCurl(build, medians));
     rows.push_back(AfterHandOverBesideBareCurl(build, medians));
-    rows.push_back(RequestsOfANode(build, settings, folder));
+    rows.push_back(RequestsOfANode(build, settings));
     rows.push_back(BesideUncached(build, medians));
     rows.push_back(BesideUnrecorded(build, medians));
     if (!build.packaged) continue;

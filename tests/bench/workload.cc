@@ -36,7 +36,9 @@ std::vector<std::string> ParameterNames() {
       test_support::ReadWholeFile(SOURCE_DIR "/src/parameters/parameters.tsv"));
   std::vector<std::string> names;
   for (std::string line; std::getline(table, line);) {
-    if (line.starts_with("NCCL_")) names.push_back(line.substr(0, line.find('\t')));
+    const bool is_asked =
+        line.find("\tinteger\t") != std::string::npos || line.find("\ttext\t") != std::string::npos;
+    if (line.starts_with("NCCL_") && is_asked) names.push_back(line.substr(0, line.find('\t')));
   }
   return names;
 }

@@ -14,7 +14,7 @@ using test_support::Env;
 inline constexpr size_t kUsualEntries = 24;
 inline constexpr size_t kMaxEntries = 256;
 
-// Real parameter names.
+// The names that NCCL asks the plugin for.
 std::vector<std::string> ParameterNames();
 
 // The names that NCCL looks up in one PyTorch job, in order and with repeats.
