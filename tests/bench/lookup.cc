@@ -138,9 +138,9 @@ Row MeasureMisses(const Build& build, mock_vault::Server& vault, bool with_locks
     return entries.contains(name) || getenv(name.c_str()) != nullptr;
   });
   CheckAnswers(plugin.get_env(), entries, names);
-  return Compare({.what = with_locks ? "getEnv miss, with 5 locks" : "getEnv miss",
-                  .baseline_name = "getenv"},
-                 plugin.get_env(), PlainGetenv(), Shuffled(names));
+  return Compare(
+      {.what = with_locks ? "getEnv miss, with 5 locks" : "getEnv miss", .baseline_name = "getenv"},
+      plugin.get_env(), PlainGetenv(), Shuffled(names));
 }
 
 // The time of all the job's look-ups together. The secret holds every third name, up to its size.

@@ -16,7 +16,7 @@ int MeasureAndReport(int argc, char** argv) {
       {"lookup", bench::MeasureLookups},  {"startup", bench::MeasureStartup},
       {"trust", bench::MeasureTrust},     {"growth", bench::MeasureGrowth},
       {"memory", bench::MeasureMemory},   {"command", bench::MeasureCommand},
-      {"explain", bench::MeasureExplain},
+      {"explain", bench::MeasureExplain}, {"tenfold", bench::MeasureTenfold},
   };
 
   bench::Options options;

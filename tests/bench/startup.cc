@@ -33,11 +33,11 @@ Row AfterHandOverBesideBareCurl(const Build& build, const Medians& medians) {
 }
 
 Row RequestsOfANode(const Build& build, const Env& settings) {
-  constexpr int kRanks = 8;
+  constexpr int kRanksStarted = 8;
   const test_support::TempDir folder;  // In a used one, the launcher would share an earlier read.
   const size_t before = SharedVault().AuditedRequests().size();
   const Env handed = AfterHandOver(settings, folder);
-  for (int rank = 0; rank < kRanks; ++rank)
+  for (int rank = 0; rank < kRanksStarted; ++rank)
     PluginContender("a rank", build.path, handed, Entries(32)).run();
   return {.what = build.name() + ": a launcher and 8 ranks",
           .baseline_name = "nodes",

@@ -34,6 +34,7 @@ Rows MeasureLookups(const Options& options);
 Rows MeasureStartup(const Options& options);
 Rows MeasureTrust(const Options& options);
 Rows MeasureGrowth(const Options& options);
+Rows MeasureTenfold(const Options& options);
 Rows MeasureMemory(const Options& options);
 Rows MeasureCommand(const Options& options);
 Rows MeasureExplain(const Options& options);
