@@ -15,7 +15,7 @@ shift
 # shellcheck source=deploy/slurm/prologue.sh
 source "$prefix/share/nccl-env-vault/slurm/prologue.sh" --each-rank || exit
 
-declare -a nccl_vault_{mounts,names,launcher}
+nccl_vault_mounts=() nccl_vault_names=() nccl_vault_launcher=()
 plan=$("$prefix/bin/nccl-vault" env --plugin --format container)
 eval "$plan"
 

@@ -24,6 +24,10 @@ bool MayGoOn(int descriptor, short event) {
 
 }  // namespace
 
+void ThrowIfOutOfDescriptors(int error_number) {
+  if (error_number == EMFILE || error_number == ENFILE) throw OutOfDescriptors();
+}
+
 Error LastSystemError() { return {ErrorKind::kSystem, ErrnoText(errno)}; }
 
 Result<std::optional<WipedText>> ReadFileIfPresent(const std::string& path, size_t max_bytes,
@@ -31,6 +35,7 @@ Result<std::optional<WipedText>> ReadFileIfPresent(const std::string& path, size
   const FileDescriptor file(
       openat(folder, path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY));
   if (!file.valid()) {
+    ThrowIfOutOfDescriptors(errno);
     if (errno == ENOENT || errno == ENOTDIR) return std::optional<WipedText>();
     return LastSystemError();
   }
@@ -111,6 +116,7 @@ std::optional<Duration> AgeOfOwnFile(const std::string& path) {
 // The iterators of std::filesystem would abort the host when memory runs out.
 std::vector<std::string> ListFolder(const std::string& path) {
   const std::unique_ptr<DIR, int (*)(DIR*)> folder(opendir(path.c_str()), closedir);
+  if (!folder) ThrowIfOutOfDescriptors(errno);
   std::vector<std::string> names;
   while (const dirent* file = folder ? readdir(folder.get()) : nullptr) {
     const std::string_view name = file->d_name;

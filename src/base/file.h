@@ -64,6 +64,8 @@ std::vector<std::string> ListFolder(const std::string& path);
 // The time since the last write of a file or folder, or nothing unless it is this user's own.
 std::optional<Duration> AgeOfOwnFile(const std::string& path);
 
+void ThrowIfOutOfDescriptors(int error_number);
+
 // Makes an error of the text of errno.
 Error LastSystemError();
 

@@ -1,5 +1,7 @@
 #include "base/printable.h"
 
+#include <unistd.h>
+
 #include <algorithm>
 #include <cstring>
 
@@ -10,11 +12,23 @@ namespace env_vault {
 namespace {
 
 constexpr size_t kShortestPiece = 8;
+constexpr std::string_view kNameBytes = "abcdefghijklmnopqrstuvwxyz0123456789_-";
 
 // The C1 controls and the Unicode line separators steer terminals and log readers too.
 bool IsControl(std::string_view character) {
   return HasControlCharacter(character) || (character >= "\xc2\x80" && character <= "\xc2\x9f") ||
          character == "\u2028" || character == "\u2029";
+}
+
+// Says whether PREFIX.BODY is a token of Vault or OpenBao, or the start of a JWT.
+bool IsTokenBody(std::string_view prefix, std::string_view body) {
+  if (prefix.starts_with("eyJ")) return body.starts_with("eyJ");
+  const bool is_random =
+      body.size() >= 20 &&
+      body.find_first_of("0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZ") != std::string_view::npos;
+  if (prefix == "s") return is_random && body.find_first_of("-_") == std::string_view::npos;
+  if (prefix == "b") return is_random && body.starts_with("AAAA");
+  return is_random && (prefix == "hvs" || prefix == "hvb" || prefix == "hvr");
 }
 
 std::string Escape(char byte) {
@@ -38,7 +52,38 @@ std::string Printable(std::string_view text, size_t max_bytes) {
   return out;
 }
 
-std::string Quoted(std::string_view text) { return Concat("\"", Printable(text), "\""); }
+bool HoldsCredential(std::string_view text) {
+  if (Contains(text, "PRIVATE KEY") || Contains(text, "LS0tLS1CRUdJTi"))
+    return true;  // PEM, in base64.
+  const std::string lower = ToLower(text);
+  std::string_view previous;
+  for (size_t start = 0, end = 0; start < text.size(); start = end + 1) {
+    end = std::min(lower.find_first_not_of(kNameBytes, start), text.size());
+    const std::string_view word = text.substr(start, end - start);
+    if (start > 0 && text[start - 1] == '.' && IsTokenBody(previous, word)) return true;
+    previous = word;
+  }
+  return false;
+}
+
+std::string Quoted(std::string_view text) {
+  return Concat("\"", HoldsCredential(text) ? kMasked : Printable(text), "\"");
+}
+
+std::string QuotedPath(std::string_view path) {
+  if (HoldsCredential(path)) return Quoted(path);
+  const bool has_form = path.find_first_of("/.") != std::string_view::npos;
+  for (const std::string_view name : Split(path, '/')) {
+    const size_t start = name.data() - path.data();
+    const bool reads_like_name =
+        has_form && name.size() <= kLongestShownName &&
+        name.find_first_not_of(Concat(kNameBytes, ".~ ")) == std::string::npos;
+    if (!reads_like_name &&
+        access(std::string(path.substr(0, start + name.size())).c_str(), F_OK) != 0)
+      return Quoted(Concat(path.substr(0, start), kMasked));
+  }
+  return Quoted(path);
+}
 
 // Within single quotes every byte but the quote itself is plain text.
 WipedText QuotedForShell(std::string_view text) {

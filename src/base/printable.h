@@ -10,12 +10,21 @@ namespace env_vault {
 // This stands in place of a secret value.
 inline constexpr const char* kMasked = "********";
 
+inline constexpr size_t kLongestShownName = 31;  // A key in hexadecimal, or a UUID, has more.
+
 // Makes outside text fit for one log line. It is cut after `max_bytes`, and control characters and
 // broken UTF-8 are escaped.
 std::string Printable(std::string_view text, size_t max_bytes = 255);
 
-// Makes `text` printable, and puts it in double quotes.
+// Says whether `text` holds a private key, a Vault token or a JWT, which have a form of their own.
+bool HoldsCredential(std::string_view text);
+
+// Makes `text` printable, and puts it in double quotes. It masks a credential.
 std::string Quoted(std::string_view text);
+
+// The same for a setting that should name a file. It may be the file's content, in any form, so
+// only as much is shown as exists, or as reads like a name.
+std::string QuotedPath(std::string_view path);
 
 // Gives `text` as one word for a shell.
 WipedText QuotedForShell(std::string_view text);

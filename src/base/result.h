@@ -27,8 +27,17 @@ inline bool IsOutage(ErrorKind kind) {
          kind == ErrorKind::kLoginLost;
 }
 
+// Like a lack of memory, it is thrown, so that no caller takes it for a file that is missing.
+struct OutOfDescriptors : std::exception {
+  const char* what() const noexcept override {
+    return "this process cannot open a file or socket (Too many open files); raise `ulimit -n`";
+  }
+};
+
 // This allocates nothing, and quotes nothing.
 inline const char* DescribeException(const std::exception& exception) {
+  if (dynamic_cast<const OutOfDescriptors*>(&exception) != nullptr)
+    return OutOfDescriptors().what();
   return dynamic_cast<const std::bad_alloc*>(&exception) != nullptr
              ? "out of memory"
              : "internal error; please report it";

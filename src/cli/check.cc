@@ -26,6 +26,9 @@ constexpr Colour kStatusColours[] = {Colour::kGreen, Colour::kRed, Colour::kYell
 constexpr std::string_view kStageNames[] = {"settings", "credential", "connection", "read",
                                             "payload"};
 
+constexpr std::string_view kNcclFailed =
+    "nccl-failed";  // The one finding that fails without --strict.
+
 struct Report {
   std::vector<Step> steps;
   std::vector<Finding> findings;
@@ -93,7 +96,7 @@ std::string ExaminePlugins(const Job& job, const Settings& settings, bool librar
 
 // Its own log would say why, but that may quote values.
 Finding NcclFailed(const HostLibrary& library, int64_t result) {
-  return {"nccl-failed", library.Describe(),
+  return {kNcclFailed, library.Describe(),
           Concat("did not start with these settings on this node (error ", result,
                  "); mend the other findings, or run a job with NCCL_DEBUG=WARN to see why")};
 }
@@ -122,10 +125,15 @@ Report Examine(const std::string& library_name, const CheckOptions& options) {
     const auto timeout = load.snapshot.ok() ? std::optional(load.settings.timeout) : std::nullopt;
     const Result<NcclRun> run = library.ok() ? ProbeNccl(*library, timeout) : library.error();
     nccl = run.ok() ? Step{"nccl", Step::kOk, run->summary} : StepOf("nccl", run.error());
-    if (run.ok() && run->result != 0 && resolution.ok()) add({NcclFailed(*library, run->result)});
+    if (run.ok() && run->lacked_gpu) {
+      nccl = {"nccl", Step::kSkipped,
+              run->summary + "; the rest of its start could not be run, since that needs a GPU"};
+    } else if (run.ok() && run->result != 0 && resolution.ok()) {
+      add({NcclFailed(*library, run->result)});
+    }
   }
   const std::string displaced =
-      ExaminePlugins(job, load.settings, nccl && nccl->status == Step::kOk, report.steps);
+      ExaminePlugins(job, load.settings, nccl && nccl->status != Step::kFailed, report.steps);
   if (nccl) report.steps.push_back(*nccl);
   add(FindSetupProblems(load.settings, displaced));
   return report;
@@ -168,8 +176,11 @@ std::string AsText(const Report& report) {
 Status RunCheck(const std::string& library_name, const CheckOptions& options) {
   Report report = Examine(library_name, options);
   DropIgnored(options.ignored, report.findings);
+  const bool nccl_failed = std::ranges::count(report.findings, kNcclFailed, &Finding::code) > 0;
   std::vector<std::string_view> failed;
-  for (const Step& step : report.steps) {
+  for (Step& step : report.steps) {
+    if (step.name == "nccl" && nccl_failed)
+      step = {step.name, Step::kFailed, step.message + ", and then failed"};
     if (step.status == Step::kFailed) failed.push_back(step.name);
   }
   if (options.strict && !report.findings.empty()) failed.emplace_back("findings (--strict)");

@@ -1,7 +1,7 @@
 #include <unistd.h>
 
 #include <cerrno>
-#include <cstdlib>
+#include <utility>
 
 #include "base/printable.h"
 #include "base/text.h"
@@ -14,13 +14,18 @@ namespace env_vault {
 namespace {
 
 Error Become(char* const* command, const std::vector<VariableChange>& changes) {
-  bool ready = true;
+  // One setenv for each would take the square of their number.
+  Environment variables = CopyProcessEnvironment();
   for (const auto& [name, value] : changes) {
-    // setenv would replace only the first of a name that stands twice.
-    unsetenv(name.c_str());
-    ready = ready && (!value || setenv(name.c_str(), value->c_str(), 1) == 0);
+    variables.erase(name);
+    if (value) variables[name] = *value;
   }
-  if (ready) execvp(command[0], command);
+  std::vector<char*> array;
+  for (auto& [name, text] : variables) array.push_back(text.insert(0, name + "=").data());
+  array.push_back(nullptr);
+  char** const own = std::exchange(environ, array.data());  // execvp looks for PATH there.
+  execvp(command[0], command);
+  environ = own;
   const std::string cause = ErrnoText(errno);
   return {ErrorKind::kSystem, Concat("cannot run ", Quoted(command[0]), ": ", cause)};
 }

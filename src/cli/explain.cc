@@ -29,12 +29,12 @@ struct JudgedJob {
 };
 
 bool UsesLayer(const Runs& runs, const SecretPath& wanted) {
-  const std::string path = UsualSpelling(wanted.path);
   for (const auto& [key, run] : runs) {
     for (const RankRecord& record : run.records) {
       for (const LayerSeen& layer : record.start->layers) {
-        if (layer.path == path && (wanted.version == 0 || layer.version == wanted.version))
-          return true;
+        const bool is_named =
+            layer.path == wanted.path || layer.path == WithoutApiForm(layer.mount, wanted.path);
+        if (is_named && (wanted.version == 0 || layer.version == wanted.version)) return true;
       }
     }
   }

@@ -143,7 +143,7 @@ class Launching {
         return CannotKeep(claimed.error());
       is_folder_own_ = true;
     }
-    const Status joined = JoinOpenSsl();
+    Status joined = JoinOpenSsl();
     if (!joined.ok() || !options_.received) return joined;
     return KeptRead(Folder(), launcher_.key).KeepCopy(settings.kv, options_.received->view());
   }
@@ -198,7 +198,7 @@ class Launching {
   std::string Folder() const { return Concat(root_, "/", launcher_.note.folder); }
 
   Error CannotKeep(const Error& cause) const {
-    return {cause.kind, Concat("cannot keep the read for the job in ", Quoted(root_), " (",
+    return {cause.kind, Concat("cannot keep the read for the job in ", QuotedPath(root_), " (",
                                cause.message, "); name a local folder in ", kRootName)};
   }
 

@@ -29,7 +29,7 @@ Status PrintJson(const Snapshot& snapshot, const Resolution& resolution, bool re
          {"locked", Json::Boolean(answer.lock != nullptr)}}));
   }
   Json locks = Json::Array();
-  for (const auto& [layer, pattern] : resolution.locks) {
+  for (const auto& [layer, pattern] : resolution.locks.all()) {
     locks.Add(Json::Object(
         {{"pattern", Json::String(pattern)}, {"source", AsJsonString(NameOfLayer(*layer))}}));
   }
@@ -55,12 +55,12 @@ Status PrintTable(const Resolution& resolution, bool reveal) {
     lines.push_back({Printable(answer.name), Printable(answer.Sources().front()),
                      shadows.empty() ? "-" : shadows, Why(answer), value});
   }
-  for (const auto& [layer, pattern] : resolution.locks) {
+  for (const auto& [layer, pattern] : resolution.locks.all()) {
     if (pattern.ends_with('*'))
       lines.push_back(
           {pattern, Printable(NameOfLayer(*layer)), "-", "locked", "(any other is unset)"});
   }
-  if (resolution.facts.empty() && resolution.locks.empty()) {
+  if (resolution.facts.empty() && resolution.locks.all().empty()) {
     for (auto& line : lines) line.erase(line.end() - 2);
   }
   return Print(AlignColumns(std::move(lines)));

@@ -73,8 +73,9 @@ std::string Carried(const LaunchPlan& plan) {
   for (const std::string& name : plan.forwarded) {
     const bool is_entry = plan.stated.contains(name) && !IsSettingName(name);
     const std::string& value = plan.environment.at(name);
+    const Setting* setting = FindSetting(name);
     const bool has_password =
-        (name.ends_with("_ADDR") || name.ends_with("_PROXY")) && Contains(value, "@");
+        setting != nullptr && setting->kind == Setting::kAddress && Contains(value, "@");
     if (!is_entry && !has_password && name != kKeyName) carried[name] = value;
   }
   return Pack(carried);

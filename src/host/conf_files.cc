@@ -44,7 +44,7 @@ Environment Read(const std::string& path, bool is_recent, std::vector<std::strin
   if (path == "/dev/null") return {};
   const Result<std::optional<WipedText>> text = ReadFileIfPresent(path, kMaxConfFileBytes);
   if (!text.ok())
-    warnings.push_back(Concat("cannot read ", Quoted(path), ": ", text.error().message));
+    warnings.push_back(Concat("cannot read ", QuotedPath(path), ": ", text.error().message));
   if (!text.ok() || !*text) return {};
   const std::string_view bytes = (*text)->view();
   if (bytes.find('\0') != std::string_view::npos || bytes.starts_with("\ufeff")) {

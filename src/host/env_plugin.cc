@@ -42,7 +42,13 @@ std::vector<std::string> PluginFileNames(std::string_view setting, Library libra
   return names;
 }
 
+std::string QuotedPlugin(std::string_view setting) {
+  const bool is_short_name = !Contains(setting, "/") && setting.size() <= kLongestShownName;
+  return is_short_name ? Quoted(setting) : QuotedPath(setting);
+}
+
 EnvPlugin OpenEnvPlugin(std::string_view setting, Library library) {
+  if (HoldsCredential(setting)) return {.error = "it holds a token or a key"};
   EnvPlugin plugin;
   for (const std::string& file : PluginFileNames(setting, library)) {
     if (IsFifo(file)) return {.error = "it is a FIFO"};
@@ -62,7 +68,7 @@ EnvPlugin OpenEnvPlugin(std::string_view setting, Library library) {
 }
 
 std::string WhyNotNext(std::string_view setting, const EnvPlugin& plugin) {
-  const std::string subject = "NCCL_ENV_VAULT_NEXT " + Quoted(setting);
+  const std::string subject = "NCCL_ENV_VAULT_NEXT " + QuotedPlugin(setting);
   if (plugin.name == kOurPluginName) return subject + " is this plugin; name another, or unset it";
   if (!plugin.name.empty()) return "";
   if (!plugin.path.empty()) return subject + " is no env plugin; name one, or unset it";

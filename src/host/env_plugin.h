@@ -26,6 +26,9 @@ struct EnvPlugin {
   const ncclEnv_v1_t* v1 = nullptr;
 };
 
+// Quotes the name or path of a plugin, with the care of QuotedPath.
+std::string QuotedPlugin(std::string_view setting);
+
 // Opens it as the host would. That runs its constructors, but not its init.
 EnvPlugin OpenEnvPlugin(std::string_view setting, Library library);
 

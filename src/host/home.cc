@@ -3,13 +3,15 @@
 #include <pwd.h>
 #include <unistd.h>
 
+#include "base/file.h"
+
 namespace env_vault {
 
 std::string DatabaseHome() {
   passwd entry{};
   passwd* user = nullptr;
   std::string strings(16 << 10, '\0');
-  getpwuid_r(getuid(), &entry, strings.data(), strings.size(), &user);
+  ThrowIfOutOfDescriptors(getpwuid_r(getuid(), &entry, strings.data(), strings.size(), &user));
   return user == nullptr ? "" : user->pw_dir;
 }
 

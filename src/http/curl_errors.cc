@@ -50,6 +50,8 @@ TransferError::Cause CauseOfVerdict(int verify_error) {
   switch (verify_error) {
     case X509_V_ERR_CERT_SIGNATURE_FAILURE:
       return TransferError::kNamesakeIssuer;
+    case X509_V_ERR_HOSTNAME_MISMATCH:
+      return TransferError::kNoHostName;
     case X509_V_ERR_EE_KEY_TOO_SMALL:
     case X509_V_ERR_CA_KEY_TOO_SMALL:
     case X509_V_ERR_CA_MD_TOO_WEAK:

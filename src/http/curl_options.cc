@@ -1,6 +1,7 @@
 #include "http/curl_options.h"
 
 #include <openssl/ssl.h>
+#include <openssl/x509v3.h>
 #include <sys/mman.h>
 #include <sys/socket.h>
 
@@ -15,38 +16,55 @@ constexpr auto kProxyCaInfoBlob = static_cast<CURLoption>(CURLOPTTYPE_BLOB + 310
 constexpr auto kQuickExit = static_cast<CURLoption>(CURLOPTTYPE_LONG + 322);
 
 // The host may start a program while we are connected.
-curl_socket_t OpenSocket(void* /*context*/, curlsocktype /*purpose*/, curl_sockaddr* address) {
-  return socket(address->family, address->socktype | SOCK_CLOEXEC, address->protocol);
+curl_socket_t OpenSocket(void* notes, curlsocktype /*purpose*/, curl_sockaddr* address) {
+  const int opened = socket(address->family, address->socktype | SOCK_CLOEXEC, address->protocol);
+  if (opened < 0) static_cast<ConnectionNotes*>(notes)->socket_error = errno;
+  return opened;
 }
 
-// This only listens, and leaves the verdict as it is.
-int NoteVerdict(int verified, X509_STORE_CTX* check) {
+bool NamesAHost(const X509* certificate) {
+  const std::unique_ptr<GENERAL_NAMES, decltype(&GENERAL_NAMES_free)> names(
+      static_cast<GENERAL_NAMES*>(
+          X509_get_ext_d2i(certificate, NID_subject_alt_name, nullptr, nullptr)),
+      GENERAL_NAMES_free);
+  for (int at = 0; at < sk_GENERAL_NAME_num(names.get()); ++at) {
+    const int type = sk_GENERAL_NAME_value(names.get(), at)->type;
+    if (type == GEN_DNS || type == GEN_IPADD) return true;
+  }
+  return false;
+}
+
+// libcurl would go by the common name of a certificate that names no host, as those of people do.
+int Judge(int verified, X509_STORE_CTX* check) {
+  if (verified != 0 && X509_STORE_CTX_get_error_depth(check) == 0 &&
+      !NamesAHost(X509_STORE_CTX_get_current_cert(check))) {
+    X509_STORE_CTX_set_error(check, X509_V_ERR_HOSTNAME_MISMATCH);
+    verified = 0;
+  }
   const auto* connection =
       static_cast<SSL*>(X509_STORE_CTX_get_ex_data(check, SSL_get_ex_data_X509_STORE_CTX_idx()));
-  auto* verify_error = static_cast<int*>(SSL_CTX_get_app_data(SSL_get_SSL_CTX(connection)));
-  if (verified == 0) *verify_error = X509_STORE_CTX_get_error(check);
+  auto* notes = static_cast<ConnectionNotes*>(SSL_CTX_get_app_data(SSL_get_SSL_CTX(connection)));
+  if (verified == 0) notes->verify_error = X509_STORE_CTX_get_error(check);
   return verified;
 }
 
-CURLcode PrepareHandshake(CURL* /*curl*/, void* ssl_context, void* verify_error) {
+// `notes` is null if nothing is to be verified.
+CURLcode PrepareHandshake(CURL* /*curl*/, void* ssl_context, void* notes) {
   auto* context = static_cast<SSL_CTX*>(ssl_context);
   // libcurl honours SSLKEYLOGFILE, which would put the keys to the token's connection in a file.
   SSL_CTX_set_keylog_callback(context, nullptr);
-  if (const int mode = SSL_CTX_get_verify_mode(context); mode != SSL_VERIFY_NONE) {
-    if (SSL_CTX_set_app_data(context, verify_error) != 1) return CURLE_OUT_OF_MEMORY;
-    SSL_CTX_set_verify(context, mode, NoteVerdict);
-  }
-  return CURLE_OK;
+  if (notes == nullptr) return CURLE_OK;
+  SSL_CTX_set_verify(context, SSL_VERIFY_PEER, Judge);
+  return SSL_CTX_set_app_data(context, notes) == 1 ? CURLE_OK : CURLE_OUT_OF_MEMORY;
 }
 
-// We bind to whichever libcurl the host has loaded, and may touch its SSL_CTX only if that is ours.
+}  // namespace
+
 bool CurlSharesOurOpenSsl() {
   const char* backend = curl_version_info(CURLVERSION_NOW)->ssl_version;
   return backend != nullptr &&
          std::string_view(backend).starts_with(Concat("OpenSSL/", OPENSSL_VERSION_MAJOR, "."));
 }
-
-}  // namespace
 
 void CurlOptions::SetText(CURLoption option, const std::string& text) {
   Set(option, text.empty() ? nullptr : text.c_str());
@@ -57,9 +75,10 @@ void CurlOptions::SetBytes(CURLoption option, std::string_view bytes) {
   Set(option, bytes.empty() ? nullptr : &blob);
 }
 
-void CurlOptions::SetForGuest() {
+void CurlOptions::SetForGuest(ConnectionNotes& notes) {
   Set(CURLOPT_NOSIGNAL, 1L);
   Set(CURLOPT_OPENSOCKETFUNCTION, OpenSocket);
+  Set(CURLOPT_OPENSOCKETDATA, &notes);
   // Do not wait for a slow resolver past the time-out. An older libcurl refuses, and waits.
   curl_easy_setopt(curl_, kQuickExit, 1L);
 }
@@ -74,6 +93,7 @@ void CurlOptions::SetAuthorities(std::string_view pem) {
   // named, and some builds then trust OpenSSL's defaults as well.
   if (!authorities_.valid()) {
     authorities_ = FileDescriptor(memfd_create("nccl-env-vault-ca", MFD_CLOEXEC));
+    if (!authorities_.valid()) ThrowIfOutOfDescriptors(errno);
   }
   const int file = authorities_.get();
   const std::string path = Concat("/proc/thread-self/fd/", file);
@@ -84,7 +104,7 @@ void CurlOptions::SetAuthorities(std::string_view pem) {
   SetText(CURLOPT_PROXY_CAINFO, path);
 }
 
-void CurlOptions::SetTls(const TlsOptions& tls, int* verify_error) {
+void CurlOptions::SetTls(const TlsOptions& tls, ConnectionNotes& notes) {
   Set(CURLOPT_SSLVERSION, long{CURL_SSLVERSION_TLSv1_2});
   Set(CURLOPT_SSL_VERIFYPEER, tls.verify ? 1L : 0L);
   Set(CURLOPT_SSL_VERIFYHOST, tls.verify ? 2L : 0L);
@@ -106,7 +126,7 @@ void CurlOptions::SetTls(const TlsOptions& tls, int* verify_error) {
   SetBytes(CURLOPT_SSLKEY_BLOB, tls.client_key.view());
   if (CurlSharesOurOpenSsl()) {
     Set(CURLOPT_SSL_CTX_FUNCTION, PrepareHandshake);
-    Set(CURLOPT_SSL_CTX_DATA, verify_error);
+    Set(CURLOPT_SSL_CTX_DATA, tls.verify ? &notes : nullptr);
   }
 }
 

@@ -10,6 +10,15 @@
 
 namespace env_vault {
 
+// What the callbacks saw during an exchange, and libcurl does not report.
+struct ConnectionNotes {
+  int socket_error = 0;  // An errno value.
+  int verify_error = 0;  // OpenSSL's verdict on a certificate that failed.
+};
+
+// We bind to whichever libcurl the host has loaded, and may touch its SSL_CTX only if that is ours.
+bool CurlSharesOurOpenSsl();
+
 // Sets options on a handle and remembers the first failure, so that no request leaves with a
 // safeguard missing.
 class CurlOptions {
@@ -28,13 +37,12 @@ class CurlOptions {
   void SetBytes(CURLoption option, std::string_view bytes);
 
   // Keeps libcurl from disturbing the host process.
-  void SetForGuest();
+  void SetForGuest(ConnectionNotes& notes);
 
   // Adds these PEM certificates to those that the server and an https:// proxy may chain to.
   void SetAuthorities(std::string_view pem);
 
-  // A handshake whose certificate chain fails writes OpenSSL's verdict to `verify_error`.
-  void SetTls(const TlsOptions& tls, int* verify_error);
+  void SetTls(const TlsOptions& tls, ConnectionNotes& notes);
 
   CURLcode code() const { return code_; }
 

@@ -78,6 +78,15 @@ size_t SendBody(char* bytes, size_t /*one*/, size_t room, void* context) {
   return count;
 }
 
+// Throws unless as many descriptors can be opened as libcurl needs at once.
+void RequireSpareDescriptors() {
+  FileDescriptor spare[4];
+  for (FileDescriptor& one : spare) {
+    one = FileDescriptor(open("/", O_PATH | O_CLOEXEC));
+    if (!one.valid()) ThrowIfOutOfDescriptors(errno);
+  }
+}
+
 long Milliseconds(Duration duration) {
   return std::clamp<long>(std::chrono::ceil<std::chrono::milliseconds>(duration).count(), 1,
                           INT32_MAX);
@@ -102,6 +111,7 @@ class CurlTransport final : public Transport {
 
   Result<HttpResponse, TransferError> Send(const HttpRequest& request) override {
     using enum TransferError::Cause;
+    if (request.url.tls && !CurlSharesOurOpenSsl()) return TransferError{kForeignTls};
     const Deadline deadline(system_clock, request.timeout);
     Result<HttpResponse, TransferError> first = Exchange(request, deadline);
     const TransferError::Cause cause = first.ok() ? kOther : first.error().cause;
@@ -131,8 +141,12 @@ class CurlTransport final : public Transport {
     unsent_ = body;
     const CURLcode code = Perform(request, deadline, receiver, guard);
     if (code != CURLE_OK) {
-      TransferError error =
-          ClassifyCurlError(code, detail_, Info<long>(CURLINFO_HTTP_CONNECTCODE), verify_error_);
+      ThrowIfOutOfDescriptors(notes_.socket_error);
+      // The resolver does not say why it failed.
+      if (code == CURLE_COULDNT_RESOLVE_HOST || code == CURLE_COULDNT_RESOLVE_PROXY)
+        RequireSpareDescriptors();
+      TransferError error = ClassifyCurlError(code, detail_, Info<long>(CURLINFO_HTTP_CONNECTCODE),
+                                              notes_.verify_error);
       // An older libcurl passes on OpenSSL 3's words for a reply that ends too soon.
       if (Contains(detail_, "unexpected eof") && Info<long>(CURLINFO_RESPONSE_CODE) != 0) {
         error.cause = TransferError::kCutOff;
@@ -167,11 +181,11 @@ class CurlTransport final : public Transport {
                    const ExitGuard& guard) {
     curl_easy_reset(curl_);
     detail_[0] = '\0';
-    verify_error_ = 0;
+    notes_ = {};
     CurlOptions options(curl_, authorities_);
     options.Set(CURLOPT_ERRORBUFFER, detail_);
-    options.SetForGuest();
-    options.SetTls(tls_, &verify_error_);
+    options.SetForGuest(notes_);
+    options.SetTls(tls_, notes_);
     options.Set(CURLOPT_SUPPRESS_CONNECT_HEADERS, 1L);
     options.Set(CURLOPT_HEADERFUNCTION, Receive<&Receiver::TakeHeader>);
     options.Set(CURLOPT_HEADERDATA, &receiver);
@@ -223,7 +237,7 @@ class CurlTransport final : public Transport {
 
   // libcurl writes to these during an exchange.
   char detail_[CURL_ERROR_SIZE] = {};
-  int verify_error_ = 0;
+  ConnectionNotes notes_;
   std::string_view unsent_;
 };
 
@@ -231,7 +245,9 @@ class CurlTransport final : public Transport {
 
 std::unique_ptr<Transport> MakeCurlTransport(TlsOptions& tls) {
   auto transport = std::make_unique<CurlTransport>(tls);
-  return transport->usable() ? std::move(transport) : nullptr;
+  if (transport->usable()) return transport;
+  RequireSpareDescriptors();
+  return nullptr;
 }
 
 }  // namespace env_vault

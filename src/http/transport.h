@@ -55,6 +55,8 @@ struct TransferError {
     kNamesakeIssuer,
     kWeakCertificate,
     kOtherHostName,
+    kNoHostName,
+    kForeignTls,
     kClientCertificateWanted,
     kDamagedTrust,
     kTooLarge,

@@ -48,6 +48,33 @@ Status CheckPassable(const Resolution& resolution, const Settings& settings, Del
   return Ok();
 }
 
+// With no plugin to follow, what a batch script gets for its own node would be used on all.
+Status CheckSameOnEveryNode(const Resolution& resolution, const LoadResult& load) {
+  const Settings& settings = load.settings;
+  // A fact that the user gives holds for the whole job, unlike one from a node's conf file.
+  const auto is_of_node = [&](const Condition& one) {
+    return !IsVersion(one.fact) && (load.node.has_conf_facts ||
+                                    (one.fact != Fact::kTag && !settings.facts.contains(one.fact)));
+  };
+  std::set<std::string_view> names;
+  for (const Layer& layer : load.snapshot->layers) {
+    for (const Entry& entry : layer.payload.entries()) {
+      const auto [name, conditions] = SplitEntryName(entry.name);
+      const bool counts = name == kLockListName || IsPassedWithoutPlugin(name, settings.exports);
+      if (counts && std::ranges::any_of(conditions, is_of_node)) names.insert(name);
+    }
+  }
+  for (const Answer& answer : resolution.answers) {
+    if (answer.decider == Decider::kEnvironment && answer.entry != nullptr)
+      names.erase(answer.name);
+  }
+  if (names.empty()) return Ok();
+  return BadSetting(Concat(
+      "each node has its own ", ListNames(names),
+      ", but all of this job's nodes would inherit this one's; source the Slurm prologue, or ",
+      kBeforeEachRank, ", for an old NCCL without --plugin"));
+}
+
 bool DependsOnVersion(const Entry* entry) {
   return entry != nullptr && std::ranges::any_of(SplitEntryName(entry->name).conditions,
                                                  [](auto& one) { return IsVersion(one.fact); });
@@ -121,6 +148,8 @@ Result<Decision> Decide(const LoadResult& load, const Variables& variables, Deli
   Status status = is_launched ? CheckOneVersion(load, variables, system_clock.Now()) : Ok();
   if (status.ok() && deliverer != Deliverer::kPlugin)
     status = CheckPassable(decision, settings, deliverer);
+  if (status.ok() && deliverer == Deliverer::kCommand && settings.launch.is_script_of_several_nodes)
+    status = CheckSameOnEveryNode(decision, load);
   if (status.ok() && deliverer == Deliverer::kPlugin && note)
     status = CheckInherited(decision, settings, *note, variables);
   if (!status.ok()) return status.error();

@@ -79,8 +79,18 @@ Status AddFactsOfConfFiles(const std::vector<Environment>& files, WorkerState& s
     const Result<Facts> more = ParseFacts(list);
     if (!more.ok()) return BadSetting(Concat(kFactsName, " in a conf file ", more.error().message));
     AddFacts(*more, state.settings.facts);
+    state.node.has_conf_facts |= !more->empty();
   }
   return Ok();
+}
+
+// The source has read the newest version where a pin turned out to be another secret's.
+void ForgetOtherSecretsPins(const Snapshot& snapshot, KvSettings& kv) {
+  for (const auto& [index, pin] : kv.pins_in_doubt) {
+    if (!snapshot.layers[index].IsNamedBy(pin)) kv.paths[index].version = 0;
+  }
+  kv.pins_are_unused |=
+      !kv.pins_in_doubt.empty() && std::ranges::none_of(kv.paths, &SecretPath::version);
 }
 
 // This is done within the deadline, since a sick GPU's driver can hang a read.
@@ -121,7 +131,9 @@ LoadResult Load(const Job& job, const LoadOptions& options) {
     Fetch(*state, *clock);
     const Status added = state->snapshot.ok() ? AddFactsOfConfFiles(files, *state) : Ok();
     if (!added.ok()) state->snapshot = added.error();
-    if (state->snapshot.ok()) ExamineNode(*state);
+    if (!state->snapshot.ok()) return;
+    ForgetOtherSecretsPins(*state->snapshot, state->settings.kv);
+    ExamineNode(*state);
   };
   const Result<Duration> ran =
       parsed.status.ok() ? RunOnWorker(task, parsed.settings.timeout) : parsed.status.error();

@@ -9,6 +9,8 @@ namespace {
 // The nodes of a job are taken to start within this time of each other.
 constexpr Duration kLongestStart = std::chrono::minutes(10);
 
+std::string VersionName(const Layer& layer) { return Concat(layer.name, "@", layer.path.version); }
+
 std::string CreationText(const Layer& layer) {
   return Concat(layer.created.value_or(WallTime()).time_since_epoch().count());
 }
@@ -48,8 +50,8 @@ Status CheckOneVersion(const LoadResult& load, const Variables& variables, WallT
                                "this job's nodes could read different data; run `vault kv ",
                                "enable-versioning` on it"));
     }
-    if (note && note->HasName(Note::kCreated, name) &&
-        !note->Has(Note::kCreated, name, CreationText(layer))) {
+    if (note && note->HasName(Note::kCreated, VersionName(layer)) &&
+        !note->Has(Note::kCreated, VersionName(layer), CreationText(layer))) {
       return Error{ErrorKind::kNotFound,
                    Concat(Printable(name), " is not the data that the launcher pinned, since the ",
                           "secret was deleted and made again; start the job again")};
@@ -72,7 +74,7 @@ Status CheckOneVersion(const LoadResult& load, const Variables& variables, WallT
 
 void MarkCreationTimes(const Snapshot& snapshot, Note& note) {
   for (const Layer& layer : snapshot.layers) {
-    if (layer.created) note.Add(Note::kCreated, NameOfLayer(layer), CreationText(layer));
+    if (layer.created) note.Add(Note::kCreated, VersionName(layer), CreationText(layer));
   }
 }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "base/printable.h"
 #include "settings/settings.h"
 
 namespace env_vault {
@@ -130,7 +131,7 @@ bool IsPassedWithoutPlugin(std::string_view name, const ExportList& list) {
 
 bool IsPublic(std::string_view name, std::string_view value) {
   return (name == kLockListName || (FindParameter(name) != nullptr && name != kMagicName)) &&
-         Trim(value).find_first_of("\r\n") == std::string_view::npos;
+         Trim(value).find_first_of("\r\n") == std::string_view::npos && !HoldsCredential(value);
 }
 
 }  // namespace env_vault

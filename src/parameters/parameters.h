@@ -58,7 +58,7 @@ bool IsTuning(std::string_view name, const ExportList& list);
 bool IsPassedWithoutPlugin(std::string_view name, const ExportList& list);
 
 // Says whether records and differences may show the value. One of several lines is never public,
-// since a stray quote in a file makes the next entries part of it.
+// since a stray quote in a file makes the next entries part of it. Nor is a credential.
 bool IsPublic(std::string_view name, std::string_view value);
 
 }  // namespace env_vault

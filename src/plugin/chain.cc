@@ -30,7 +30,7 @@ Status StartNext(const std::string& setting, const Caller& caller, NextPlugin& n
                  ncclResult_t& result) {
   const EnvPlugin plugin = OpenEnvPlugin(setting, caller.library);
   if (const std::string why = WhyNotNext(setting, plugin); !why.empty()) return BadSetting(why);
-  const std::string subject = "NCCL_ENV_VAULT_NEXT " + Quoted(setting);
+  const std::string subject = "NCCL_ENV_VAULT_NEXT " + QuotedPlugin(setting);
   result = plugin.v2 != nullptr ? Start(*plugin.v2, caller, next, caller.logger)
                                 : Start(*plugin.v1, caller, next);
   if (result != ncclSuccess) {

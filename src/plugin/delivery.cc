@@ -50,8 +50,8 @@ Status Apply(const LoadResult& load, const Decision& decision, Delivery& deliver
     if (answer.route == Route::kTable && (!answer.is_read_already || answer.IsLate()))
       delivery.watched_names.push_back(answer.name);
   }
-  locks.reserve(decision.locks.size());
-  for (const Lock& lock : decision.locks) locks.push_back(lock.pattern);
+  locks.reserve(decision.locks.all().size());
+  for (const Lock& lock : decision.locks.all()) locks.push_back(lock.pattern);
   const std::string loaded = DescribeSnapshot(load, decision.CountEntries());
   const std::string facts = "goes by the facts: " + DescribeFacts(decision.facts);
 

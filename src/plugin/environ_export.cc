@@ -2,7 +2,7 @@
 
 #include <unistd.h>
 
-#include <algorithm>
+#include <map>
 #include <memory>
 #include <string>
 
@@ -26,6 +26,10 @@ struct Generation {
 
 constinit const Generation* latest = nullptr;
 
+std::string_view NameIn(std::string_view assignment) {
+  return assignment.substr(0, assignment.find('='));
+}
+
 // Copies `environ`, without its last null.
 std::unique_ptr<Generation> NextGeneration() {
   auto next = std::make_unique<Generation>();
@@ -46,14 +50,17 @@ void ExportToEnviron(const std::vector<const Answer*>& answers) {
   if (answers.empty()) return;
   std::unique_ptr<Generation> next = NextGeneration();
   std::vector<char*>& array = next->array;
+  std::map<std::string_view, char*> displaced;
+  for (const Answer* answer : answers) displaced[answer->name] = nullptr;
+  std::erase_if(array, [&](char* old) {
+    const auto found = displaced.find(NameIn(old));
+    if (found != displaced.end() && found->second == nullptr) found->second = old;
+    return found != displaced.end();
+  });
   next->exported.reserve(answers.size());  // The array points into these strings.
   for (const Answer* answer : answers) {
-    const std::string prefix = Concat(answer->name, "=");
-    const auto same_name = [&](std::string_view old) { return old.starts_with(prefix); };
-    const auto old = std::find_if(array.begin(), array.end(), same_name);
-    next->exported.push_back({Concat(prefix, answer->value.value_or("")),
-                              old == array.end() ? nullptr : *old, !answer->value});
-    std::erase_if(array, same_name);
+    next->exported.push_back({Concat(answer->name, "=", answer->value.value_or("")),
+                              displaced[answer->name], !answer->value});
     if (answer->value) array.push_back(next->exported.back().assignment.data());
   }
   Publish(std::move(next));
@@ -62,15 +69,16 @@ void ExportToEnviron(const std::vector<const Answer*>& answers) {
 void WithdrawExports() {
   if (latest == nullptr || latest->exported.empty()) return;
   std::unique_ptr<Generation> next = NextGeneration();
-  // They are found by address, so that a variable that the host has set since then stays.
+  std::multimap<std::string_view, size_t> places;
+  for (size_t at = 0; at < next->array.size(); ++at) places.emplace(NameIn(next->array[at]), at);
   for (const Exported& entry : latest->exported) {
-    std::replace(next->array.begin(), next->array.end(), const_cast<char*>(entry.assignment.data()),
-                 entry.displaced);
-    const auto is_set = [&](const char* now) {
-      return now != nullptr && std::string_view(now).starts_with(entry.assignment);
-    };
-    if (entry.is_removal && std::ranges::none_of(next->array, is_set))
-      next->array.push_back(entry.displaced);
+    const auto [first, end] = places.equal_range(NameIn(entry.assignment));
+    if (entry.is_removal && first == end) next->array.push_back(entry.displaced);
+    // Ours is known by its address, so that a variable that the host has set since then stays.
+    for (auto place = first; place != end; ++place) {
+      char*& now = next->array[place->second];
+      if (now == entry.assignment.data()) now = entry.displaced;
+    }
   }
   std::erase(next->array, nullptr);
   Publish(std::move(next));

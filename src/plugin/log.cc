@@ -87,16 +87,23 @@ void WriteToStderr(const char* level, const char* message, const char* prefix = 
   pthread_sigmask(SIG_SETMASK, &hosts, nullptr);
 }
 
+// RCCL puts a level for errors before all the others.
+ncclDebugLogLevel LevelIn(Library library, ncclDebugLogLevel level) {
+  return static_cast<ncclDebugLogLevel>(level + (library == Library::kRccl ? 1 : 0));
+}
+
+template <Library Host>
 __attribute__((format(printf, 5, 6))) void LogForNext(ncclDebugLogLevel level,
                                                       unsigned long /*flags*/, const char* /*file*/,
                                                       int /*line*/, const char* format, ...) {
-  if (level > NCCL_LOG_WARN && !InfoIsWanted()) return;
+  const bool is_detail = level > LevelIn(Host, NCCL_LOG_WARN);
+  if (is_detail && !InfoIsWanted()) return;
   char text[kLongestLoggerLine];
   va_list arguments;
   va_start(arguments, format);
   vsnprintf(text, sizeof(text), format, arguments);  // NOLINT(clang-analyzer-valist.Uninitialized)
   va_end(arguments);
-  WriteToStderr(level > NCCL_LOG_WARN ? "NCCL INFO " : "NCCL WARN ", text, "");
+  WriteToStderr(is_detail ? "NCCL INFO " : "NCCL WARN ", text, "");
 }
 
 }  // namespace
@@ -107,17 +114,15 @@ Log::Log(ncclDebugLogger_t logger, Library library)
       logger_prints_warnings_(LoggerPrintsWarnings()),
       info_is_wanted_(InfoIsWanted()) {}
 
-// RCCL puts a level for errors before all the others.
-ncclDebugLogLevel Log::HostsLevel(ncclDebugLogLevel level) const {
-  return static_cast<ncclDebugLogLevel>(level + (library_ == Library::kRccl ? 1 : 0));
+ncclDebugLogger_t Log::LoggerForNext() const {
+  if (logger_ != nullptr) return logger_;
+  return library_ == Library::kRccl ? LogForNext<Library::kRccl> : LogForNext<Library::kNccl>;
 }
-
-ncclDebugLogger_t Log::LoggerForNext() const { return logger_ != nullptr ? logger_ : LogForNext; }
 
 void Log::Warn(const char* message) const {
   const SignalsLetThrough while_writing;
   if (logger_ != nullptr && logger_prints_warnings_ && strlen(message) <= kLongestLoggerLine) {
-    logger_(HostsLevel(NCCL_LOG_WARN), NCCL_ALL, "nccl-env-vault", __LINE__, "%s%s", kPrefix,
+    logger_(LevelIn(library_, NCCL_LOG_WARN), NCCL_ALL, "nccl-env-vault", __LINE__, "%s%s", kPrefix,
             message);
   } else {
     WriteToStderr("NCCL WARN ", message);
@@ -127,8 +132,8 @@ void Log::Warn(const char* message) const {
 void Log::Inform(const char* message) const {
   const SignalsLetThrough while_writing;
   if (logger_ != nullptr) {
-    logger_(HostsLevel(NCCL_LOG_INFO), NCCL_INIT | NCCL_ENV, "nccl-env-vault", __LINE__, "%s%s",
-            kPrefix, message);
+    logger_(LevelIn(library_, NCCL_LOG_INFO), NCCL_INIT | NCCL_ENV, "nccl-env-vault", __LINE__,
+            "%s%s", kPrefix, message);
   } else if (info_is_wanted_) {
     WriteToStderr("NCCL INFO ", message);
   }

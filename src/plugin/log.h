@@ -37,8 +37,6 @@ class Log {
                      const std::vector<std::string_view>& names) const noexcept;
 
  private:
-  ncclDebugLogLevel HostsLevel(ncclDebugLogLevel level) const;
-
   ncclDebugLogger_t logger_;
   Library library_;
   bool logger_prints_warnings_;

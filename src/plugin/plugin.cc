@@ -108,7 +108,7 @@ const char* GetEnv(const char* name) {
   const Table::Found found = table == nullptr ? Table::Found() : table->Find(name);
   if (!found.is_there) {
     const auto next = ask_next.load(std::memory_order_acquire);
-    const bool asks_next = next != nullptr && (table == nullptr || !table->Locks(name));
+    const bool asks_next = next != nullptr && (table == nullptr || !table->IsLocked(name));
     return WithoutGuard(name, asks_next ? next(name) : getenv(name));
   }
 

@@ -77,8 +77,8 @@ bool RecordSink::Append(const Record& record, const Log& log) const {
   std::string cause = ran.ok() ? status->error().message : ran.error().message;
   if (!ran.ok() && ran.error().kind == ErrorKind::kUnavailable)
     cause = "its file system does not answer";
-  log.Warn(Concat("cannot write its record in NCCL_ENV_VAULT_REPORT ", Quoted(destination_.folder),
-                  " (", cause, ")")
+  log.Warn(Concat("cannot write its record in NCCL_ENV_VAULT_REPORT ",
+                  QuotedPath(destination_.folder), " (", cause, ")")
                .c_str());
   return false;
 }

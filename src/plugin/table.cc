@@ -37,7 +37,7 @@ Result<Arena> Table::Build(const Resolution& resolution) {
   size_t size = offset + 1;
   for (const auto& [answer, value, hidden] : rows)
     size += answer->name.size() + value.value_or("").size() + hidden.value_or("").size() + 3;
-  for (const Lock& lock : resolution.locks) size += lock.pattern.size() + 1;
+  for (const Lock& lock : resolution.locks.all()) size += lock.pattern.size() + 1;
 
   Result<Arena> arena = Arena::Create(size);
   if (!arena.ok()) return arena;
@@ -65,13 +65,13 @@ Result<Arena> Table::Build(const Resolution& resolution) {
     append(value.value_or(""));
     append(hidden.value_or(""));
   }
-  if (!resolution.locks.empty()) table->locks_offset_ = static_cast<uint32_t>(offset);
-  for (const Lock& lock : resolution.locks) append(lock.pattern);
+  if (!resolution.locks.all().empty()) table->locks_offset_ = static_cast<uint32_t>(offset);
+  for (const Lock& lock : resolution.locks.all()) append(lock.pattern);
   if (const Status sealed = arena->Seal(); !sealed.ok()) return sealed.error();
   return arena;
 }
 
-bool Table::Locks(std::string_view name) const {
+bool Table::IsLocked(std::string_view name) const {
   const uint32_t offset = locks_offset_;
   if (offset == 0) return false;
   std::string_view pattern = reinterpret_cast<const char*>(this) + offset;

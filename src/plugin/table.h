@@ -55,7 +55,7 @@ class Table {
   }
 
   // Says whether a lock covers `name`. The NEXT plugin then has no say in it.
-  bool Locks(std::string_view name) const;
+  bool IsLocked(std::string_view name) const;
 
  private:
   struct Slot {

@@ -10,7 +10,6 @@
 #include "base/time_text.h"
 #include "host/guard.h"
 #include "host/node_facts.h"
-#include "source/vault/kv_layout.h"
 
 namespace env_vault {
 namespace {
@@ -30,9 +29,13 @@ Record StartRecord(const Launch& launch) {
 
 class SettingList {
  public:
-  // The result is for further members.
-  Given& Add(std::string_view name, Value value, std::vector<std::string> sources) {
-    if (value && RanksMustAgree(name)) agreed_[name] = *value;
+  // The result is for further members. Values of one `origin` are the same, as far as it can tell.
+  Given& Add(std::string_view name, Value value, std::vector<std::string> sources,
+             std::string origin = "") {
+    if (value && RanksMustAgree(name)) {
+      agreed_[name] = Masked(name, *value);
+      if (!IsPublic(name, *value)) private_[name] = {*value, std::move(origin)};
+    }
     Given given{.name = std::string(name),
                 .is_secret = value && !IsPublic(name, *value),
                 .source = sources.front()};
@@ -44,9 +47,9 @@ class SettingList {
 
   // This is for the setting that was added last, if getenv gave its readers something else.
   void AddGetenv(std::string_view name, Value value) {
-    if (RanksMustAgree(name)) agreed_by_getenv_[name] = value;
+    if (RanksMustAgree(name)) agreed_by_getenv_[name] = value ? Masked(name, *value) : value;
     std::optional<std::string>& seen = list_.back().by_getenv.emplace();
-    if (value) seen = IsPublic(name, *value) ? Bounded(*value) : kMasked;
+    if (value) seen = Bounded(Masked(name, *value));
   }
 
   std::string Digest() const {
@@ -62,9 +65,30 @@ class SettingList {
     return Fingerprint(all.view());
   }
 
+  PrivateMark MarkPrivateValues(std::string_view key) const {
+    if (private_.empty()) return {};
+    std::string origins;
+    WipedText values(key);
+    for (const auto& [name, one] : private_) {
+      origins += Concat(name, "=", one.origin, "\n");
+      values.Append('\0').Append(name).Append('=').Append(one.value);
+    }
+    if (key.empty()) return {Fingerprint(origins)};
+    return {Fingerprint(origins), Fingerprint(key), Fingerprint(values.view())};
+  }
+
   std::vector<Given> Take() { return std::move(list_); }
 
  private:
+  struct PrivateValue {
+    std::string_view value;
+    std::string origin;
+  };
+
+  static std::string_view Masked(std::string_view name, std::string_view value) {
+    return IsPublic(name, value) ? value : kMasked;
+  }
+
   // Only the environment can have a longer value than a secret may.
   static std::string Bounded(std::string_view value) {
     return value.size() > kMaxValueBytes ? Printable(value, kMaxValueBytes) : std::string(value);
@@ -73,6 +97,7 @@ class SettingList {
   std::vector<Given> list_;
   std::map<std::string_view, std::string_view> agreed_;
   std::map<std::string_view, Value> agreed_by_getenv_;
+  std::map<std::string_view, PrivateValue> private_;
 };
 
 void AddAnswer(const Answer& answer, const Environment* next, SettingList& list) {
@@ -86,7 +111,10 @@ void AddAnswer(const Answer& answer, const Environment* next, SettingList& list)
       !IsGuard(answer.name, *of_next))
     sources.emplace_back("next");
 
-  Given& given = list.Add(answer.name, answer.InEffect(), std::move(sources));
+  const bool is_entrys = answer.entry != nullptr && answer.InEffect() == answer.Offered();
+  Given& given =
+      list.Add(answer.name, answer.InEffect(), std::move(sources),
+               is_entrys ? Concat(answer.layers.front()->name, " ", answer.entry->name) : "");
   if (!is_from_secret) return;
   if (answer.entry != nullptr) given.condition = answer.entry->name.substr(answer.name.size());
   given.locked = answer.lock != nullptr;
@@ -114,6 +142,14 @@ SettingList ListSettings(const InitOutcome& outcome) {
   return list;
 }
 
+// Gives a key that many of a job's ranks have and a reader of its records has not, or nothing.
+WipedText KeyOfJob(const LoadResult& load) {
+  WipedText key = load.snapshot.ok() ? load.snapshot->reader_key : WipedText();
+  if (key.empty()) key = load.settings.hand_over.key;
+  if (!key.empty()) key.Append('\0').Append("record of ").Append(load.settings.launch.job);
+  return key;
+}
+
 }  // namespace
 
 Record InitRecord(const InitOutcome& outcome) {
@@ -124,6 +160,7 @@ Record InitRecord(const InitOutcome& outcome) {
                                                              : ToLower(outcome.library.Describe());
   SettingList settings = ListSettings(outcome);
   record.digest = settings.Digest();
+  record.private_mark = settings.MarkPrivateValues(KeyOfJob(load).view());
   record.settings = settings.Take();
   if (!outcome.applied.ok()) {
     record.outcome = outcome.failed ? kFailed : kFellBack;
@@ -134,8 +171,8 @@ Record InitRecord(const InitOutcome& outcome) {
   record.outcome = load.snapshot->cache_age ? kCached : kLoaded;
   if (!record.error.empty()) record.outcome = kStale;
   for (const Layer& layer : load.snapshot->layers) {
-    record.layers.push_back({FullPath(load.settings.kv, layer.path.path), layer.path.version,
-                             layer.created ? FormatRfc3339(*layer.created) : ""});
+    record.layers.push_back({layer.name, layer.path.version,
+                             layer.created ? FormatRfc3339(*layer.created) : "", layer.mount});
   }
   return record;
 }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "settings/secret_path.h"
 #include "snapshot/condition.h"
 
 namespace env_vault {
@@ -79,7 +80,8 @@ Json RecordAsJson(const Record& record) {
   for (const LayerSeen& layer : record.layers) {
     layers.Add(Json::Object({{"path", AsJsonString(layer.path)},
                              {"version", layer.version == 0 ? Json() : Json::Number(layer.version)},
-                             {"created", StringOrNull(layer.created)}}));
+                             {"created", StringOrNull(layer.created)},
+                             {"mount", AsJsonString(layer.mount)}}));
   }
   Json settings = Json::Array();
   for (const Given& given : record.settings) settings.Add(GivenAsJson(given));
@@ -89,6 +91,12 @@ Json RecordAsJson(const Record& record) {
   json.Add(StringOrNull(record.error), "error");
   json.Add(std::move(layers), "layers");
   json.Add(Json::String(record.digest), "digest");
+  if (const auto& [origin, key, digest] = record.private_mark; !origin.empty()) {
+    json.Add(Json::Object({{"origin", Json::String(origin)},
+                           {"key", StringOrNull(key)},
+                           {"digest", StringOrNull(digest)}}),
+             "private");
+  }
   json.Add(std::move(settings), "settings");
   return json;
 }
@@ -110,14 +118,21 @@ std::optional<Record> RecordFromJson(const Json& json) {
                 .outcome = TextIn(json, "outcome"),
                 .error = TextIn(json, "error"),
                 .digest = TextIn(json, "digest"),
+                .private_mark = {TextIn(json["private"], "origin"), TextIn(json["private"], "key"),
+                                 TextIn(json["private"], "digest")},
                 .never_asked = TextsIn(json, "never_asked")};
   const bool is_whole =
       record.is_init ? std::ranges::count(kOutcomes, record.outcome) > 0 && !record.digest.empty()
                      : json["event"].AsString() == "finalize";
   if (!is_whole) return std::nullopt;
   for (const Json& layer : json["layers"].children) {
-    record.layers.push_back(
-        {TextIn(layer, "path"), layer["version"].AsCount().value_or(0), TextIn(layer, "created")});
+    LayerSeen& seen = record.layers.emplace_back(
+        LayerSeen{TextIn(layer, "path"), layer["version"].AsCount().value_or(0),
+                  TextIn(layer, "created"), TextIn(layer, "mount")});
+    if (!seen.mount.empty()) continue;
+    // A record with no mount has the path as it was spelt.
+    seen.mount = seen.path.substr(0, seen.path.find('/'));
+    seen.path = WithoutApiForm(seen.mount, seen.path);
   }
   record.settings.reserve(json["settings"].children.size());
   for (const Json& setting : json["settings"].children)

@@ -40,6 +40,16 @@ struct LayerSeen {
   std::string path;
   int64_t version = 0;
   std::string created;
+  std::string mount;
+};
+
+// What ranks can compare of the private values that they must agree on.
+struct PrivateMark {
+  auto operator<=>(const PrivateMark&) const = default;
+
+  std::string origin;  // A hash of where they come from. It is empty if there are none.
+  std::string key;     // A name for a key that the record does not hold, or empty.
+  std::string digest;  // A hash of the values under that key.
 };
 
 // NOLINTEND(modernize-use-nullptr)
@@ -68,6 +78,7 @@ struct Record {
   std::string error;
   std::vector<LayerSeen> layers;
   std::string digest;
+  PrivateMark private_mark;
   std::vector<Given> settings;
 
   std::vector<std::string> never_asked;  // The member of finalize alone.

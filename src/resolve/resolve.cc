@@ -22,9 +22,9 @@ Facts FactsOf(const Node& node, const Settings& settings) {
 std::vector<std::string> NamesToAnswer(const Selection& selection, const Variables& variables) {
   std::set<std::string> others = variables.handed;
   for (const auto& [name, value] : variables.present) {
-    if (!IsGuard(name, value) && selection.LockOn(name) != nullptr) others.insert(name);
+    if (!IsGuard(name, value) && selection.locks.On(name) != nullptr) others.insert(name);
   }
-  for (const Lock& lock : selection.locks) others.insert(lock.pattern);
+  for (const Lock& lock : selection.locks.all()) others.insert(lock.pattern);
   std::vector<std::string> names(selection.names.begin(), selection.names.end());
   for (const std::string& name : others) {
     if (!selection.offers.contains(name) && IsVariableName(name) && !IsSettingName(name))
@@ -38,7 +38,7 @@ std::vector<std::string> NamesToAnswer(const Selection& selection, const Variabl
 std::set<std::string> NamesThatDiffer(const Selection& narrow, const Selection& wider,
                                       const Variables& variables) {
   const auto choice = [](const Selection& selection, const std::string& name) {
-    const Layer* lock = selection.LockOn(name);
+    const Layer* lock = selection.locks.On(name);
     const Offer* best = selection.Best(name, lock);
     return std::pair(lock, best == nullptr ? nullptr : best->entry);
   };
@@ -53,7 +53,7 @@ struct Resolver {
   Answer AnswerFor(const std::string& name) const {
     Answer answer{.name = name,
                   .reader = ReaderOf(name),
-                  .lock = selection.LockOn(name),
+                  .lock = selection.locks.On(name),
                   .own = FindVariable(variables.own, name),
                   .present = FindVariable(variables.present, name)};
     answer.is_read_already = answer.reader == Reader::kThisPlugin ||
@@ -163,7 +163,7 @@ Result<Resolution> Resolve(const Snapshot& snapshot, const Settings& settings,
   const auto names_between = [&](const Selection& narrow, const Selection& wider) {
     std::set<std::string> names = NamesThatDiffer(narrow, wider, variables);
     std::erase_if(names, [&](const std::string& name) {
-      return resolver.EnvironmentWins(name) && wider.LockOn(name) == nullptr;
+      return resolver.EnvironmentWins(name) && wider.locks.On(name) == nullptr;
     });
     return names;
   };
@@ -183,7 +183,6 @@ Result<Resolution> Resolve(const Snapshot& snapshot, const Settings& settings,
 std::vector<OutsideAnswer> AnswerOtherParameters(const Resolution& resolution,
                                                  const Variables& variables,
                                                  const Environment* next) {
-  const Selection locks{.locks = resolution.locks};
   std::set<std::string_view> in_secret;
   for (const Answer& answer : resolution.answers) {
     if (answer.IsInSecret()) in_secret.insert(answer.name);
@@ -196,7 +195,7 @@ std::vector<OutsideAnswer> AnswerOtherParameters(const Resolution& resolution,
     Value value =
         next != nullptr && AsksThePlugin(parameter.reader) ? FindVariable(*next, name) : own;
     if (value && IsGuard(name, *value)) value = own;
-    if (value && locks.LockOn(name) == nullptr && !in_secret.contains(name))
+    if (value && resolution.locks.On(name) == nullptr && !in_secret.contains(name))
       others.push_back({name, *value, value != own});
   }
   return others;

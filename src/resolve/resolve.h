@@ -22,6 +22,7 @@ struct Node {
   Facts facts;             // Those that the secret uses, as the node gives them.
   std::set<Fact> unnamed;  // Those of them that the node has, but cannot name.
   HostLibrary library;
+  bool has_conf_facts = false;  // Its conf files give facts too.
 };
 
 // Who puts the answers into effect.
@@ -77,7 +78,7 @@ Facts FactsOfLibrary(const HostLibrary& library);
 
 struct Resolution {
   std::vector<Answer> answers;  // In the order of the layers.
-  std::vector<Lock> locks;
+  Locks locks;
   Facts facts;  // Those that the secret's conditions were held against.
   // With no library known, the names that its version may decide.
   std::set<std::string> need_version;

@@ -24,10 +24,9 @@ void AddLayer(const Layer& layer, const std::function<bool(const Condition&)>& h
     for (const Condition& condition : conditions) selection.facts.insert(condition.fact);
     if (!std::ranges::all_of(conditions, holds) || IsGuard(name, entry.value.view())) continue;
     if (name == kLockListName) {
-      Result<NameFilter> list =
+      const Result<NameFilter> list =
           ParseNameFilter(Trim(entry.value.view()));  // The payload has checked it.
-      for (std::string& pattern : list->patterns)
-        selection.locks.push_back({&layer, std::move(pattern)});
+      for (const std::string& pattern : list->patterns()) selection.locks.Add(layer, pattern);
       continue;
     }
     const Contest challenger{&entry, StrengthOf(conditions)};
@@ -49,11 +48,14 @@ void AddLayer(const Layer& layer, const std::function<bool(const Condition&)>& h
 
 }  // namespace
 
-const Layer* Selection::LockOn(std::string_view name) const {
-  const auto last = std::find_if(locks.rbegin(), locks.rend(), [name](const Lock& lock) {
-    return MatchesPattern(lock.pattern, name);
-  });
-  return last == locks.rend() || IsSettingName(name) ? nullptr : last->layer;
+void Locks::Add(const Layer& layer, std::string_view pattern) {
+  all_.push_back({&layer, std::string(pattern)});
+  patterns_.Add(pattern);
+}
+
+const Layer* Locks::On(std::string_view name) const {
+  const std::optional<size_t> last = patterns_.LastMatch(name);
+  return !last || IsSettingName(name) ? nullptr : all_[*last].layer;
 }
 
 const Offer* Selection::Best(std::string_view name, const Layer* lock) const {

@@ -7,6 +7,7 @@
 #include <unordered_map>
 #include <vector>
 
+#include "settings/name_filter.h"
 #include "snapshot/condition.h"
 #include "snapshot/snapshot.h"
 
@@ -15,6 +16,20 @@ namespace env_vault {
 struct Lock {
   const Layer* layer;
   std::string pattern;
+};
+
+// The locks of all layers, in the order of the layers.
+class Locks {
+ public:
+  void Add(const Layer& layer, std::string_view pattern);
+  const std::vector<Lock>& all() const { return all_; }
+
+  // Gives the layer that decides `name` by a lock, or null.
+  const Layer* On(std::string_view name) const;
+
+ private:
+  std::vector<Lock> all_;
+  NameFilter patterns_;
 };
 
 struct Offer {
@@ -28,12 +43,9 @@ struct Selection {
   std::vector<std::string_view> names;  // They are in the order of the layers.
   std::unordered_map<std::string_view, std::vector<Offer>>
       offers;  // So is each layer's best entry.
-  std::vector<Lock> locks;
+  Locks locks;
   std::set<Fact> facts;  // The conditions use these.
   std::string tie;       // If it is not empty, it names two entries between which nothing decides.
-
-  // Gives the layer that decides `name` by a lock, or null.
-  const Layer* LockOn(std::string_view name) const;
 
   // Gives the locking layer's offer, or without a lock the first. There may be none.
   const Offer* Best(std::string_view name, const Layer* lock) const;

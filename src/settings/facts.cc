@@ -1,6 +1,7 @@
 #include "settings/facts.h"
 
 #include <algorithm>
+#include <set>
 
 #include "base/printable.h"
 #include "base/text.h"
@@ -16,6 +17,7 @@ std::optional<Fact> FindFact(std::string_view name) {
 
 Result<Facts> ParseFacts(std::string_view text) {
   Facts facts;
+  std::set<std::pair<Fact, std::string_view>> seen;
   for (const std::string_view item : Split(text, ',')) {
     const size_t colon = item.find(':');
     const std::string name = ToLower(Trim(item.substr(0, colon)));
@@ -31,7 +33,7 @@ Result<Facts> ParseFacts(std::string_view text) {
     }
     if (fact == Fact::kHost) value = value.substr(0, value.find('.'));
     std::vector<std::string>& values = facts[*fact];
-    if (std::ranges::count(values, value) == 0) values.emplace_back(value);
+    if (seen.emplace(*fact, value).second) values.emplace_back(value);
     if (fact != Fact::kTag && values.size() > 1)
       return BadSetting(Concat("gives ", name, " two values; keep one"));
   }
@@ -44,8 +46,9 @@ void AddFacts(const Facts& more, Facts& facts) {
   const bool has_version = facts.contains(Fact::kNccl) || facts.contains(Fact::kRccl);
   for (const auto& [fact, values] : more) {
     if (IsVersion(fact) ? has_version : fact != Fact::kTag && facts.contains(fact)) continue;
+    std::set<std::string> seen(facts[fact].begin(), facts[fact].end());
     for (const std::string& value : values) {
-      if (std::ranges::count(facts[fact], value) == 0) facts[fact].push_back(value);
+      if (seen.insert(value).second) facts[fact].push_back(value);
     }
   }
 }

@@ -1,5 +1,7 @@
 #include "settings/headers.h"
 
+#include <map>
+
 #include "base/text.h"
 #include "json/json.h"
 
@@ -13,6 +15,7 @@ Result<std::vector<Header>> ParseHeaders(std::string_view text) {
     return BadSetting(R"(is not a JSON object such as {"Name": "value"})");
   }
   std::vector<Header> headers;
+  std::map<std::string_view, size_t> places;
   for (const Json& member : object->children) {
     const std::string name = ToLower(member.name);
     if (name.empty() || name.find_first_not_of(kNameCharacters) != std::string::npos) {
@@ -24,8 +27,9 @@ Result<std::vector<Header>> ParseHeaders(std::string_view text) {
     }
     // These frame the request, and the vault command does not send them either.
     if (name == "host" || name == "content-length" || name == "transfer-encoding") continue;
-    std::erase_if(headers, [&](const Header& earlier) { return earlier.name == member.name; });
-    headers.push_back({member.name, WipedText(Trim(member.text.view()))});
+    const auto [place, is_new] = places.emplace(member.name, headers.size());
+    if (is_new) headers.push_back({member.name});
+    headers[place->second].value = WipedText(Trim(member.text.view()));
   }
   return headers;
 }

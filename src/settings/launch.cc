@@ -15,6 +15,7 @@ namespace {
 
 constexpr size_t kMaxJobBytes = 255;
 constexpr size_t kMaxLabelBytes = 100;
+constexpr int64_t kFirstReservedStep = 0xfffffff0;  // salloc's shell may have such a number.
 
 // torchrun may run under mpirun or srun, and mpirun under Slurm, so the innermost comes first.
 constexpr std::pair<const char*, const char*> kRankNames[] = {
@@ -80,6 +81,9 @@ Launch Launch::From(const Environment& environment) {
   launch.starter_spans_nodes =
       launch.open_mpi_spans_nodes || exceeds("PMI_SIZE", "MPI_LOCALNRANKS") ||
       (launch.step && (number("SLURM_STEP_NUM_NODES") > 1 || number("SLURM_NNODES") > 1));
+  launch.is_script_of_several_nodes =
+      launch.step.value_or(kFirstReservedStep) >= kFirstReservedStep && launch.siblings.empty() &&
+      (number("SLURM_JOB_NUM_NODES") > 1 || number("SLURM_HET_SIZE") > 1);
   return launch;
 }
 

@@ -31,6 +31,7 @@ struct Launch {
   bool torchrun_spans_nodes = false;
   bool starter_spans_nodes = false;
   bool open_mpi_spans_nodes = false;
+  bool is_script_of_several_nodes = false;  // Its variables will go to the ranks on all of them.
 };
 
 // A long name is cut, and then ends in a hash of the whole.

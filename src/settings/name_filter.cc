@@ -18,8 +18,24 @@ bool MatchesPattern(std::string_view pattern, std::string_view name) {
                                 : name == pattern;
 }
 
-bool NameFilter::Matches(std::string_view name) const {
-  return std::ranges::any_of(patterns, [name](auto& one) { return MatchesPattern(one, name); });
+void NameFilter::Add(std::string_view pattern) {
+  const std::string stem(pattern.substr(0, pattern.find('*')));
+  (stem == pattern ? names_ : prefixes_[stem.size()])[stem] = patterns_.size();
+  patterns_.emplace_back(pattern);
+}
+
+std::optional<size_t> NameFilter::LastMatch(std::string_view name) const {
+  std::optional<size_t> last;
+  const auto look_up = [&last](const Indexes& indexes, std::string_view stem) {
+    if (const auto found = indexes.find(stem); found != indexes.end())
+      last = std::max(last.value_or(0), found->second);
+  };
+  look_up(names_, name);
+  for (const auto& [length, indexes] : prefixes_) {
+    if (length > name.size()) break;
+    look_up(indexes, name.substr(0, length));
+  }
+  return last;
 }
 
 Result<NameFilter> ParseNameFilter(std::string_view text) {
@@ -34,7 +50,7 @@ Result<NameFilter> ParseNameFilter(std::string_view text) {
     if (!IsVariableName(pattern.substr(0, pattern.size() - (pattern.ends_with('*') ? 1 : 0)))) {
       return BadSetting("is not a list of variable names and prefixes, as in FI_*,NCCL_NET");
     }
-    filter.patterns.emplace_back(pattern);
+    filter.Add(pattern);
   }
   return filter;
 }
@@ -42,9 +58,12 @@ Result<NameFilter> ParseNameFilter(std::string_view text) {
 Result<ExportList> ParseExportList(std::string_view text) {
   Result<NameFilter> names = ParseNameFilter(text);
   if (!names.ok()) return names.error();
-  const bool has_none = std::erase_if(names->patterns, IsNone) > 0;
-  const bool has_auto = std::erase(names->patterns, "auto") > 0;
-  return ExportList{std::move(*names), !has_none, has_auto};
+  ExportList list{.has_known_names = std::ranges::none_of(names->patterns(), IsNone),
+                  .has_host_names = names->ListsInFull("auto")};
+  for (const std::string& pattern : names->patterns()) {
+    if (!IsNone(pattern) && pattern != "auto") list.names.Add(pattern);
+  }
+  return list;
 }
 
 }  // namespace env_vault

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <map>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -14,10 +16,23 @@ bool IsVariableName(std::string_view name);
 // A pattern is a name, or a prefix that ends in *.
 bool MatchesPattern(std::string_view pattern, std::string_view name);
 
-struct NameFilter {
-  std::vector<std::string> patterns;
+// A list of patterns. A look-up takes hardly longer in a long one.
+class NameFilter {
+ public:
+  void Add(std::string_view pattern);
+  const std::vector<std::string>& patterns() const { return patterns_; }
 
-  bool Matches(std::string_view name) const;
+  // Gives the index of the last pattern that matches.
+  std::optional<size_t> LastMatch(std::string_view name) const;
+  bool Matches(std::string_view name) const { return LastMatch(name).has_value(); }
+  bool ListsInFull(std::string_view name) const { return names_.contains(name); }
+
+ private:
+  using Indexes = std::map<std::string, size_t, std::less<>>;
+
+  std::vector<std::string> patterns_;
+  Indexes names_;
+  std::map<size_t, Indexes> prefixes_;  // By their length.
 };
 
 // Reads patterns that commas separate.

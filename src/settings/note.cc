@@ -16,27 +16,21 @@ std::string ShortDigest(std::string_view text) {
   return Fingerprint(text).substr(0, kDigitsOfDigest);
 }
 
-bool HasDigest(const Note& note, Note::Mark mark, std::string_view start) {
-  const auto found = note.digests.find(mark);
-  const std::string_view all = found == note.digests.end() ? std::string_view() : found->second;
-  for (size_t at = 0; at < all.size(); at += 2 * kDigitsOfDigest) {
-    if (all.substr(at).starts_with(start)) return true;
-  }
-  return false;
-}
-
 }  // namespace
 
 void Note::Add(Mark mark, std::string_view name, std::string_view value) {
-  digests[mark] += ShortDigest(name) + ShortDigest(value);
+  digests[mark].insert(ShortDigest(name) + ShortDigest(value));
 }
 
 bool Note::Has(Mark mark, std::string_view name, std::string_view value) const {
-  return HasName(mark, name) && HasDigest(*this, mark, ShortDigest(name) + ShortDigest(value));
+  return HasName(mark, name) && digests.at(mark).contains(ShortDigest(name) + ShortDigest(value));
 }
 
 bool Note::HasName(Mark mark, std::string_view name) const {
-  return digests.contains(mark) && HasDigest(*this, mark, ShortDigest(name));
+  if (!digests.contains(mark)) return false;
+  const std::string start = ShortDigest(name);
+  const auto found = digests.at(mark).lower_bound(start);
+  return found != digests.at(mark).end() && found->starts_with(start);
 }
 
 bool IsHandOverFolderName(std::string_view name) {
@@ -56,7 +50,7 @@ std::string FormatNote(const Note& note) {
                         {"container", note.enters_container ? "1" : ""},
                         {"library", note.library}};
   std::erase_if(fields, [](const auto& field) { return field.second.empty(); });
-  for (const auto& [mark, digests] : note.digests) fields[{mark}] = digests;
+  for (const auto& [mark, digests] : note.digests) fields[{mark}] = Join(digests, "");
   for (const auto& [name, value] : note.displaced) fields[Concat(kDisplacedPrefix, name)] = value;
   return Pack(fields);
 }
@@ -73,7 +67,8 @@ Result<Note> ParseNote(std::string_view text) {
             .enters_container = fields.contains("container"),
             .library = fields["library"]};
   for (const auto& [key, value] : fields) {
-    if (key.size() == 1) note.digests[static_cast<Note::Mark>(key[0])] = value;
+    for (size_t at = 0; key.size() == 1 && at < value.size(); at += 2 * kDigitsOfDigest)
+      note.digests[static_cast<Note::Mark>(key[0])].insert(value.substr(at, 2 * kDigitsOfDigest));
     const std::string_view name = RestOfLineAfter(kDisplacedPrefix, key);
     if (IsVariableName(name)) note.displaced.emplace(name, value);
   }

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <map>
+#include <set>
 #include <string>
 #include <string_view>
 
@@ -41,7 +42,7 @@ struct Note {
   bool enters_container = false;
   std::string library;    // The fact that the launcher's --nccl gave, as nccl:2.28.9.
   Environment displaced;  // The user's values that the launcher replaced or removed.
-  std::map<Mark, std::string> digests;
+  std::map<Mark, std::set<std::string>> digests;
 };
 
 bool IsHandOverFolderName(std::string_view name);

@@ -1,6 +1,7 @@
 #include "settings/secret_path.h"
 
 #include <algorithm>
+#include <functional>
 
 #include "base/text.h"
 #include "settings/parsers.h"
@@ -9,6 +10,7 @@ namespace env_vault {
 namespace {
 
 constexpr std::string_view kEscapable = ",@\\";
+constexpr std::string_view kApiSegment = "/data/";
 constexpr int64_t kHighestVersion = INT32_MAX;
 
 size_t FindUnescaped(std::string_view text, char wanted, size_t from = 0) {
@@ -41,14 +43,14 @@ std::vector<std::string_view> SplitList(std::string_view text) {
   return items;
 }
 
-std::string WithoutApiForm(std::string path) {
-  const size_t slash = path.find('/');
-  return slash == path.find("/data/") && slash != std::string::npos ? path.erase(slash, 5) : path;
-}
-
-bool NamesSameSecret(const std::string& pin, std::string_view mount, const std::string& path) {
-  if (mount.empty()) return WithoutApiForm(pin) == WithoutApiForm(path);
-  return pin == path || pin == Concat(mount, "/", path);
+// Says whether `longer` would be the API form of `shorter`, on some mount.
+bool MayBeApiForm(std::string_view longer, std::string_view shorter) {
+  std::vector<std::string_view> segments = Split(longer, '/');
+  const std::vector<std::string_view> others = Split(shorter, '/');
+  const auto extra = std::ranges::mismatch(segments, others).in1;
+  if (extra == segments.begin() || extra == segments.end() || *extra != "data") return false;
+  segments.erase(extra);
+  return segments == others;
 }
 
 Result<std::string> Unescape(std::string_view text) {
@@ -130,22 +132,34 @@ Result<std::vector<SecretPath>> ParsePins(std::string_view text) {
   return pins;
 }
 
-bool ApplyPins(const std::vector<SecretPath>& pins, std::string_view mount,
-               std::vector<SecretPath>& secrets) {
-  bool lists_one = false;
+std::string WithoutApiForm(std::string_view mount, std::string_view path) {
+  if (!path.starts_with(Concat(mount, kApiSegment))) return std::string(path);
+  return Concat(mount, "/", path.substr(mount.size() + kApiSegment.size()));
+}
+
+AppliedPins ApplyPins(const std::vector<SecretPath>& pins, std::string_view mount,
+                      std::vector<SecretPath>& secrets) {
+  AppliedPins applied;
   for (auto secret = secrets.begin(); secret != secrets.end(); ++secret) {
+    const std::string full = mount.empty() ? secret->path : Concat(mount, "/", secret->path);
     const auto is_same = [&](const SecretPath& other) {
-      return NamesSameSecret(other.path, mount, secret->path);
+      return other.path == secret->path || other.path == full;
+    };
+    const auto may_be_same = [&](const SecretPath& other) {
+      return is_same(other) || MayBeApiForm(other.path, full) || MayBeApiForm(full, other.path);
     };
     std::vector<SecretPath> own;
-    std::ranges::copy_if(pins, std::back_inserter(own), is_same);
-    lists_one |= !own.empty();
+    std::ranges::copy_if(pins, std::back_inserter(own), may_be_same);
+    if (std::ranges::count_if(own, is_same) == 1) std::erase_if(own, std::not_fn(is_same));
+    applied.lists_one |= !own.empty();
     if (secret->version != 0 || own.empty()) continue;
     // A secret may stand twice, at two versions. Its second layer then takes its second pin.
-    const size_t earlier = std::count_if(secrets.begin(), secret, is_same);
-    secret->version = own[earlier < own.size() ? earlier : 0].version;
+    const size_t earlier = std::count_if(secrets.begin(), secret, may_be_same);
+    const SecretPath& pin = own[earlier < own.size() ? earlier : 0];
+    secret->version = pin.version;
+    if (!is_same(pin)) applied.in_doubt[secret - secrets.begin()] = pin.path;
   }
-  return lists_one;
+  return applied;
 }
 
 bool MentionsPin(std::string_view text) {

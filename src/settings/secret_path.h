@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -33,11 +34,20 @@ std::string FormatSecretPaths(const std::vector<SecretPath>& secrets);
 // Reads a list in which every path has a version.
 Result<std::vector<SecretPath>> ParsePins(std::string_view text);
 
-// Gives each unpinned path the version that `pins` list for it, if they do. A pin also
-// counts if it differs only in the API form, or in starting with `mount`. Says whether they list
-// any of the paths.
-bool ApplyPins(const std::vector<SecretPath>& pins, std::string_view mount,
-               std::vector<SecretPath>& secrets);
+// Gives MOUNT/NAME for MOUNT/data/NAME, which is how the API of a KV v2 `mount` spells it.
+std::string WithoutApiForm(std::string_view mount, std::string_view path);
+
+struct AppliedPins {
+  bool lists_one = false;  // They list any of the paths.
+  // By the index of its path, each pin that was taken although it differs by a data/ segment. Only
+  // the mount can tell whether the two name one secret.
+  std::map<size_t, std::string> in_doubt;
+};
+
+// Gives each unpinned path the version that `pins` list for it, if they do. A pin may start with
+// `mount`, the setting of that name.
+AppliedPins ApplyPins(const std::vector<SecretPath>& pins, std::string_view mount,
+                      std::vector<SecretPath>& secrets);
 
 // Says whether the list in `text` tries to pin a version, even if it does not parse.
 bool MentionsPin(std::string_view text);

@@ -76,25 +76,30 @@ void ForEachSetting(Settings& settings, Ingredients& ingredients, Visitor visit)
     row(name, ParseLine, field, scope, Setting::kFile);
   };
 
+  const auto address = [&](std::string_view name, std::string& field,
+                           Setting::Scope scope = Setting::kSite) {
+    row(name, ParseLine, field, scope, Setting::kAddress);
+  };
+
   ConnectionSettings& connection = settings.connection;
-  row("VAULT_ADDR", ParseLine, connection.address);
-  row("VAULT_AGENT_ADDR", ParseLine, connection.agent_address);
+  address("VAULT_ADDR", connection.address);
+  address("VAULT_AGENT_ADDR", connection.agent_address);
   row("VAULT_DISABLE_REDIRECTS", ParseBoolean, connection.disable_redirects);
   row("VAULT_NAMESPACE", ParseLine, connection.vault_namespace);
   row(kHeadersName, ParseHeaders, connection.headers, Setting::kSite, Setting::kSecret);
   row("VAULT_CLIENT_TIMEOUT", ParseDuration, ingredients.timeout);
   row("VAULT_MAX_RETRIES", ParseCount, connection.max_retries);
   row("NCCL_ENV_VAULT_ALLOW_HTTP", ParseBoolean, connection.allow_http);
-  row("VAULT_PROXY_ADDR", ParseLine, connection.proxy_address);
-  row("VAULT_HTTP_PROXY", ParseLine, connection.vault_http_proxy);
-  row("https_proxy", ParseLine, connection.https_proxy, Setting::kNode);
-  row("HTTPS_PROXY", ParseLine, connection.https_proxy, Setting::kNode);
+  address("VAULT_PROXY_ADDR", connection.proxy_address);
+  address("VAULT_HTTP_PROXY", connection.vault_http_proxy);
+  address("https_proxy", connection.https_proxy, Setting::kNode);
+  address("HTTPS_PROXY", connection.https_proxy, Setting::kNode);
   row("no_proxy", ParseText, connection.no_proxy, Setting::kNode);
   row("NO_PROXY", ParseText, connection.no_proxy, Setting::kNode);
 
   TlsSettings& tls = settings.tls;
   file("VAULT_CACERT", tls.ca_file);
-  row("VAULT_CACERT_BYTES", ParseText, tls.ca_bytes);
+  row("VAULT_CACERT_BYTES", ParseText, tls.ca_bytes, Setting::kSite, Setting::kOpaque);
   file("VAULT_CAPATH", tls.ca_folder);
   row("SSL_CERT_FILE", ParseLine, tls.ssl_cert_file, Setting::kNode);
   row("SSL_CERT_DIR", ParseLine, tls.ssl_cert_dir, Setting::kNode);
@@ -135,9 +140,9 @@ void ForEachSetting(Settings& settings, Ingredients& ingredients, Visitor visit)
   row(kRequiredName, ParseBoolean, settings.required);
 
   HandOverSettings& hand_over = settings.hand_over;
-  row(kNoteName, ParseNote, hand_over.note, Setting::kJob);
+  row(kNoteName, ParseNote, hand_over.note, Setting::kJob, Setting::kOpaque);
   row(kKeyName, ParseToken, ingredients.key, Setting::kJob, Setting::kSecret);
-  row(kCarrierName, ParseText, ingredients.unread, Setting::kNode);
+  row(kCarrierName, ParseText, ingredients.unread, Setting::kNode, Setting::kOpaque);
   row(kRootName, ParseLine, hand_over.root);
   row("NCCL_VAULT_STRICT", ParseBoolean, hand_over.is_strict);
 
@@ -146,6 +151,13 @@ void ForEachSetting(Settings& settings, Ingredients& ingredients, Visitor visit)
   file("NCCL_VAULT_TOKEN_FILE", ingredients.token_file);
   for (const char* name : {kEnableName, "NCCL_VAULT_NCCL", "NCCL_VAULT_PREFIX"})
     row(name, ParseText, ingredients.unread);
+}
+
+// Used as a name, a credential would reach messages, records, DNS and Vault's audit log.
+bool HoldsMisplacedCredential(const Setting& setting, std::string_view text) {
+  if (setting.kind == Setting::kAddress) text.remove_prefix(text.rfind('@') + 1);
+  return setting.kind != Setting::kSecret && setting.kind != Setting::kOpaque &&
+         HoldsCredential(text);
 }
 
 bool IsIgnored(std::string_view name, Purpose purpose) {
@@ -269,6 +281,12 @@ ParsedSettings ParseSettings(const Environment& environment, Reporter& reporter,
     const std::string_view text = TextOf(environment, variable);
     if (text.empty() || IsIgnored(name, purpose)) return;
     auto value = parse(text);
+    if (HoldsMisplacedCredential(setting, text)) {
+      value = BadSetting(
+          setting.kind == Setting::kFile
+              ? "holds a token or a key; put that in a file, and give the file's name"
+              : "holds a token or a key, which does not belong there; check the variable's name");
+    }
     const bool quoted = IsInQuotes(text);
     if (value.ok() && !(quoted && IsOurs(name))) {
       if (quoted && name != kTokenName) parsed.quoted.push_back(variable);
@@ -295,8 +313,10 @@ ParsedSettings ParseSettings(const Environment& environment, Reporter& reporter,
   KvSettings& kv = settings.kv;
   const std::string_view written = TextOf(environment, kPathName);
   parsed.printable_paths = Printable(written.empty() ? kv.paths.front().path : written);
-  kv.pins_are_unused =
-      !ingredients.pins.empty() && !ApplyPins(ingredients.pins, kv.mount, kv.paths);
+  if (HoldsCredential(written)) parsed.printable_paths = "the secret";
+  AppliedPins applied = ApplyPins(ingredients.pins, kv.mount, kv.paths);
+  kv.pins_are_unused = !ingredients.pins.empty() && !applied.lists_one;
+  kv.pins_in_doubt = std::move(applied.in_doubt);
   // An inherited PINNED that lists other paths pins nothing, but a broken setting may hide a pin.
   const bool pinned =
       is_set(kAsOfName) || broken.contains(kPinnedName) ||
@@ -342,6 +362,7 @@ const Setting* FindSetting(std::string_view variable) {
 }
 
 bool IsSettingName(std::string_view name) {
+  if (name == "NCCL_ENV_JSON_FILE") return false;  // It is the reference JSON plugin's.
   // The file in NCCL_CONF_FILE may hold any of the others.
   return name.starts_with(kVaultPrefix) || name.starts_with(kBaoPrefix) ||
          name.starts_with("NCCL_ENV_") || name == "NCCL_CONF_FILE" || FindSetting(name) != nullptr;

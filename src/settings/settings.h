@@ -40,7 +40,13 @@ inline constexpr char kCarrierName[] = "OMPI_ENV_VAULT_HANDOVER";
 // A row of the table of settings.
 struct Setting {
   enum Scope { kSite, kJob, kNode };
-  enum Kind { kPlain, kFile, kSecret };
+  enum Kind {
+    kPlain,
+    kFile,
+    kAddress,  // A URL, which may have a password before an @.
+    kOpaque,   // Text that is never shown, and may look like anything.
+    kSecret,
+  };
 
   std::string_view name;
   Scope scope;  // A job's setting never reaches another job, nor a node's another node.
@@ -90,6 +96,7 @@ struct AuthSettings {
 struct KvSettings {
   std::vector<SecretPath> paths = {{"secret/nccl"}};  // With the versions of PINNED.
   bool pins_are_unused = false;                       // PINNED is set, but lists none of the paths.
+  std::map<size_t, std::string> pins_in_doubt;        // As in AppliedPins.
   std::optional<WallTime> as_of;
   std::string mount;
   int version = 0;  // With 0, the load finds it out.

@@ -15,6 +15,12 @@ struct Layer {
   Payload payload;
   // It tells apart two versions of one number, as after a secret was deleted and made again.
   std::optional<WallTime> created;
+  std::string mount;
+  std::string name;  // MOUNT/NAME, the same for every spelling of `path`.
+
+  bool IsNamedBy(std::string_view spelling) const {
+    return WithoutApiForm(mount, spelling) == name;
+  }
 };
 
 // A snapshot is all the layers of one load, the most specific first.
@@ -22,6 +28,8 @@ struct Snapshot {
   std::vector<Layer> layers;
   std::optional<Duration> cache_age;  // It has none if this process did the read itself.
   std::string outage;                 // If it is not empty, the read is stale, and this is why.
+  // A hash of the credential that read it, unless that could be guessed. It is a secret too.
+  WipedText reader_key;
 
   std::vector<SecretPath> Paths() const {
     std::vector<SecretPath> paths;

@@ -15,6 +15,13 @@ class Source {
   // even during Fetch.
   virtual WipedText Identity() const = 0;
 
+  // The same, but alike for all spellings of a secret, and therefore for a few other secrets too.
+  virtual WipedText LooseIdentity() const = 0;
+
+  // Says whether a snapshot of that loose identity is one that Fetch could give. If so, it gets the
+  // spelling of this source.
+  virtual bool Claim(Snapshot& snapshot) const = 0;
+
   // Says whether Fetch names versions, and so gives the same on every node and at any time.
   virtual bool IsPinned() const = 0;
 

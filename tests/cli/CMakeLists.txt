@@ -21,5 +21,6 @@ add_test_suite(cli
   usage_test.cc
 )
 target_link_libraries(cli_tests PRIVATE mock_vault)
-add_dependencies(cli_tests nccl-vault nccl-env-vault nccl-env-other old-nccl plugin-host)
+add_dependencies(cli_tests nccl-vault nccl-env-vault nccl-env-other nccl-env-other-v2 old-nccl
+                 plugin-host)
 add_dependencies(cli_tests nccl-host rccl-stand-in)

@@ -71,10 +71,10 @@ class AgreementTest : public CliTest {
 
   // The four rules, or nothing if the secret has no say in the name.
   std::optional<Decision> Model(const std::string& name) const {
-    for (auto layer = layers_.rbegin(); layer != layers_.rend(); ++layer) {
-      if (layer->second.at("NCCL_ENV_LOCKED") == name)
-        return Decision{layer->first, ValueIn(layer->second, name)};
-    }
+    const auto locking = std::find_if(layers_.rbegin(), layers_.rend(), [&](const auto& layer) {
+      return layer.second.at("NCCL_ENV_LOCKED") == name;
+    });
+    if (locking != layers_.rend()) return Decision{locking->first, ValueIn(locking->second, name)};
     const bool user_wins = user.at("NCCL_ENV_VAULT_PRECEDENCE") == "env" ||
                            user.at("NCCL_ENV_VAULT_OVERRIDE") == name || name == "NCCL_DEBUG_FILE";
     const Value own = ValueIn(user_wins ? With(user, program) : program, name);

@@ -289,5 +289,37 @@ TEST_F(ExplainTest, ReadsTheReportFolderAndOnlyItsRegularFiles) {
   EXPECT_EQ(run.err, "");
 }
 
+TEST_F(ExplainTest, KnowsASecretInEitherSpellingOnAnyMount) {
+  vault.Mount("teams/ml", 2);
+  for (int version = 1; version <= 2; ++version)
+    vault.Put("teams/ml/nccl", {{"NCCL_ALGO", "Ring"}});
+  const Env usual = {{"NCCL_ENV_VAULT_PATH", "teams/ml/nccl"}};
+  const std::string log = Rank(0, usual) + Rank(1, usual) + Rank(2, usual) +
+                          Rank(3, {{"NCCL_ENV_VAULT_PATH", "teams/ml/data/nccl@1"}});
+  for (const char* layer : {"teams/ml/nccl@1", "teams/ml/data/nccl@2"})
+    EXPECT_THAT(Explain(log, {"--using", layer}), Faults("rank 3 had teams/ml/nccl@1"));
+}
+
+TEST_F(ExplainTest, NoticesAnotherPrivateValue) {
+  const Env magic = {{"NCCL_SOCKET_MAGIC", "1"}};
+  const std::string three = Rank(0, magic) + Rank(1, magic) + Rank(2, magic);
+  const Env other_token = {{"VAULT_TOKEN", vault.CreateToken({.readable = {"secret/data/*"}})}};
+  EXPECT_THAT(Explain(three + Rank(3, With(magic, other_token))), Prints(StartsWith("ok")));
+  for (const Env& odd : {Env{{"NCCL_SOCKET_MAGIC", "2"}}, Env{}})
+    EXPECT_THAT(Explain(three + Rank(3, odd)), Faults("rank 3 had another NCCL_SOCKET_MAGIC"));
+
+  const Env by_file = {
+      {"VAULT_TOKEN", ""},
+      {"NCCL_SOCKET_MAGIC", "2"},
+      {"NCCL_ENV_VAULT_TOKEN_FILE", folder.Write("token", mock_vault::Server::kRootToken)}};
+  EXPECT_THAT(Explain(three + Rank(3, by_file)), Faults("rank 3 had another NCCL_SOCKET_MAGIC"));
+
+  // With no key in common, the entry that gave it tells.
+  vault.Put("secret/nccl", {{"NCCL_SOCKET_MAGIC", "1"}, {"NCCL_SOCKET_MAGIC@tag:odd", "2"}});
+  EXPECT_THAT(Explain(Rank(0) + Rank(1) + Rank(2) +
+                      Rank(3, With(other_token, {{"NCCL_ENV_VAULT_FACTS", "tag:odd"}}))),
+              Faults("rank 3 had another NCCL_SOCKET_MAGIC"));
+}
+
 }  // namespace
 }  // namespace test_support

@@ -159,5 +159,26 @@ TEST_F(FleetTest, BadInputGivesOneLineAndAppliesNothing) {
   }
 }
 
+TEST_F(FleetTest, PlainEnvGivesNoNodesOwnValuesToAWholeJob) {
+  const Env script = {{"SLURM_JOB_ID", "7"}, {"SLURM_JOB_NUM_NODES", "2"}};
+  vault.Put("secret/nccl", {{"NCCL_ALGO@tag:users", "Ring"}, {"MY_KEY@host:a", "1"}});
+  EXPECT_THAT(Command({"env"}, With(script, {{"NCCL_ENV_VAULT_FACTS", "tag:users"}})),
+              Prints(HasSubstr("Ring")));
+  const Env tagged = {{"NCCL_CONF_FILE", folder.Write("conf", "NCCL_ENV_VAULT_FACTS=tag:users\n")}};
+  EXPECT_THAT(Command({"env"}, With(script, tagged)),
+              FailsSaying("each node has its own NCCL_ALGO"));
+
+  vault.Put("secret/nccl", {{"NCCL_IB_HCA", "all"}, {"NCCL_IB_HCA@host:other", "other's"}});
+  EXPECT_THAT(Command({"env"}, script), FailsSaying("source the Slurm prologue"));
+  EXPECT_THAT(Command({"exec", "--", "true"}, script), FailsSaying("its own NCCL_IB_HCA"));
+  EXPECT_THAT(Command({"env"}, With(script, {{"SLURM_STEP_ID", "4294967290"}})),
+              FailsSaying("its own"));
+  EXPECT_THAT(Command({"env"}, With(script, {{"NCCL_ENV_VAULT_PRECEDENCE", "env"},
+                                             {"NCCL_IB_HCA", "users"}})),
+              Prints(""));
+  for (const Env& alone : {Env{{"SLURM_STEP_ID", "0"}}, Env{{"SLURM_JOB_NUM_NODES", "1"}}})
+    EXPECT_THAT(Command({"env"}, With(script, alone)), Prints(HasSubstr("all")));
+}
+
 }  // namespace
 }  // namespace test_support

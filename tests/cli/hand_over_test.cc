@@ -166,12 +166,11 @@ TEST_F(HandOverTest, AWorkerWithAnotherNodesNoteFindsItsOwnRead) {
 TEST_F(HandOverTest, OpenMpisRanksAgreeWhateverTheirProfilesSet) {
   const std::string rank = R"( OMPI_COMM_WORLD_RANK=0 NCCL_ALGO=profiles "$0" exec --plugin -- \
                               printenv NCCL_ALGO NCCL_SOCKET_MAGIC NCCL_NEWER)";
-  for (const std::string start : {"",
-                                  " -u NCCL_ENV_VAULT_HANDOVER -u ENV_VAULT_HANDOVER_KEY -u "
-                                  "NCCL_SOCKET_MAGIC -u NCCL_NEWER"}) {
-    EXPECT_THAT(
-        Script("launch env" + start + rank, {{"NCCL_SOCKET_MAGIC", "7"}, {"NCCL_NEWER", "1"}}),
-        Prints("Ring\n7\n1\n"));
+  for (const char* start : {"launch env",
+                            "launch env -u NCCL_ENV_VAULT_HANDOVER -u ENV_VAULT_HANDOVER_KEY -u "
+                            "NCCL_SOCKET_MAGIC -u NCCL_NEWER"}) {
+    EXPECT_THAT(Script(start + rank, {{"NCCL_SOCKET_MAGIC", "7"}, {"NCCL_NEWER", "1"}}),
+                Prints("Ring\n7\n1\n"));
   }
 }
 

@@ -201,8 +201,8 @@ TEST_P(EveryLauncher, GivesEachNodeItsOwnValues) {
         on_worker + "plugin init", user,
         "its own " + early +
             " before the program starts; put `nccl-vault exec --plugin --` before each rank");
-    EXPECT_THAT(Launch(on_worker + "nccl-vault exec --plugin -- printenv " + early, user),
-                Prints("others'\n"));
+    const std::string print = "nccl-vault exec --plugin -- printenv " + early;
+    EXPECT_THAT(Launch(on_worker + print, user), Prints("others'\n"));
   }
 }
 

@@ -57,5 +57,10 @@ TEST_F(LintTest, NamesEachFileAndLine) {
   EXPECT_THAT(Command({"lint", "--ignore", "splits-ranks:NCCL_PROTO", conf}), Prints(""));
 }
 
+TEST_F(CliTest, ASectionLongerThanANameIsRefusedAtOnce) {
+  EXPECT_THAT(Command({"import", "-"}, {}, "export B=1\n[tag:" + std::string(255, 't') + "]\n"),
+              FailsSaying("leaves no room for a name"));
+}
+
 }  // namespace
 }  // namespace test_support

@@ -52,6 +52,39 @@ TEST_F(RcclStandInTest, PluginsGoByItsNames) {
               Prints(HasSubstr("ok       plugin      " + folder.Path("lib/librccl-env.so"))));
 }
 
+TEST_F(RcclStandInTest, UnderAbiV1TheNextPluginLogsAtItsLevels) {
+  const auto logged = [&](const char* level, const char* debug) {
+    return RunRccl({{"STAND_IN_HAS_V1", "1"},
+                    {"NCCL_ENV_VAULT_NEXT", kOtherPluginV2},
+                    {"OTHER_LEVEL", level},
+                    {"NCCL_DEBUG", debug}})
+        .err;
+  };
+  EXPECT_EQ(logged("3", "WARN"), "NCCL WARN other: has ABI v2\n");
+  EXPECT_EQ(logged("4", "WARN"), "");
+  EXPECT_THAT(logged("4", "INFO"), HasSubstr("NCCL INFO other: has ABI v2\n"));
+}
+
+TEST_F(RcclStandInTest, CheckBlamesNoSettingForTheLackOfAGpu) {
+  if (std::filesystem::exists("/dev/kfd")) GTEST_SKIP() << "this node has an AMD GPU";
+  EXPECT_THAT(Command({"check", "--strict", "--nccl", kRcclStandIn}, {{"STAND_IN_LACKS_GPU", "1"}}),
+              Prints(AllOf(HasSubstr("skipped  nccl"), HasSubstr("needs a GPU"),
+                           Not(HasSubstr("finding")))));
+}
+
+TEST_F(RcclStandInTest, ItsNewerNamesAreKnownAndDelivered) {
+  const Env entries = {{"NCCL_PAT_LAZY_INIT", "1"},
+                       {"NCCL_TREE_COMPACT", "1"},
+                       {"RCCL_FORCE_DDA", "1"},
+                       {"RCCL_ANP_CONFIG_FILE", "/anp.json"},
+                       {"NCCL_ENV_JSON_FILE", "/env.json"}};
+  vault.Put("secret/nccl", entries);
+  EXPECT_THAT(ParseAssignments(Command({"exec", "--plugin", "--", "env"})),
+              testing::IsSupersetOf(entries));
+  for (const std::string& line : Assignments(entries))
+    EXPECT_EQ(Command({"lint", "-"}, {}, line).status, 0) << line;
+}
+
 TEST_F(RcclStandInTest, EveryCommandReadsItsConfFile) {
   vault.Put("secret/amd", {{"NCCL_PROTO", "Simple"}});
   folder.Write(".rccl.conf", "NCCL_ENV_VAULT_PATH=secret/amd\n");

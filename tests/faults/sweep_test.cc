@@ -53,8 +53,9 @@ TEST_F(SweepTest, EachAllocationFailsInTurn) {
 
 TEST_F(SweepTest, EachAllocationAfterAHandOverFailsInTurn) {
   vault.Put("secret/nccl", {{"NCCL_ALGO", "Ring"}, {"FI_KEY", "long enough to be on the heap"}});
+  const std::string bin = BUILD_DIR "/bin/";
   const Finished host = RunProcess(
-      {BUILD_DIR "/bin/nccl-vault", "exec", "--plugin", "--", BUILD_DIR "/bin/allocation-host"},
+      {bin + "nccl-vault", "exec", "--plugin", "--", bin + "allocation-host"},
       JobEnv({{"NCCL_DEBUG", "WARN"},
               {"NCCL_ALGO", "Tree"},
               {"NCCL_CONF_FILE", folder.Write("conf", "NCCL_ENV_VAULT_FACTS=tag:node\n")}}));
@@ -71,7 +72,9 @@ TEST_F(SweepTest, DescriptorsRunOutAtEachStep) {
                                                {"NCCL_ENV_VAULT_CACHE_DIR", folder.Path("cache")},
                                                {"NCCL_ENV_VAULT_CACHE_TTL", "0"}});
   EXPECT_THAT(host.out, testing::MatchesRegex("(failed\n)+((served|failed)\n)*served\n"));
-  EXPECT_THAT(host.err, HasSubstr("Too many open files"));
+  std::istringstream lines(host.err);
+  for (std::string line; std::getline(lines, line);)
+    EXPECT_THAT(line, HasSubstr("Too many open files"));
 }
 
 TEST_F(SweepTest, NoThreadIsACleanFailure) {

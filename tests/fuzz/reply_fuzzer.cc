@@ -23,7 +23,7 @@ void RequireServed(const Payload& payload) {
     const char* value = Table::In(*arena)->Find(answer.name).value;
     Require(value == nullptr ? !answer.value : value == answer.value,
             "the table serves what was decided");
-    Require(Table::In(*arena)->Locks(answer.name) == (answer.lock != nullptr),
+    Require(Table::In(*arena)->IsLocked(answer.name) == (answer.lock != nullptr),
             "the table has the locks");
   }
 }

@@ -6,6 +6,7 @@
  *   OTHER_RESULT=N            init returns N
  *   OTHER_CHAINS=FILE         init and getEnv go on to that plugin
  *   OTHER_TALKS               it reports its init and finalize
+ *   OTHER_LEVEL=N             under ABI v2, init logs at that level, and not as INFO
  *   OTHER_PLUGIN_CRASHES      it dies as it is loaded
  */
 #include <dlfcn.h>
@@ -53,7 +54,9 @@ const ncclEnv_v1_t ncclEnvPlugin_v1 = {"otherEnv", Init, Finalize, GetEnv};
 #ifdef WITH_V2
 static ncclResult_t InitV2(uint8_t major, uint8_t minor, uint8_t patch, const char* suffix,
                            ncclDebugLogger_t logger) {
-  logger(NCCL_LOG_INFO, NCCL_ALL, __FILE__, __LINE__, "other: has ABI v%d", 2);
+  const char* level = getenv("OTHER_LEVEL");
+  logger(level == NULL ? NCCL_LOG_INFO : (ncclDebugLogLevel)strtol(level, NULL, 10), NCCL_ALL,
+         __FILE__, __LINE__, "other: has ABI v%d", 2);
   return Init(major, minor, patch, suffix);
 }
 

@@ -48,7 +48,8 @@ ncclResult_t ncclGetVersion(int* version) {
   return ncclSuccess;
 }
 
-/* STAND_IN_HAS_V1 makes it one of the earlier builds, which know no other ABI. */
+/* STAND_IN_HAS_V1 makes it one of the earlier builds, which know no other ABI. With
+ * STAND_IN_LACKS_GPU it fails after the plugin's init. */
 ncclResult_t ncclGetUniqueId(void* id) {
   (void)id;
   void* library = OpenPlugin();
@@ -61,5 +62,5 @@ ncclResult_t ncclGetUniqueId(void* id) {
   const ncclResult_t result = v2 != NULL ? v2->init(2, 30, 4, "", Log) : v1->init(2, 28, 3, "");
   printf("protocol %s\n", getenv("NCCL_PROTO") != NULL ? v1->getEnv("NCCL_PROTO") : "tuned");
   printf("last error: %s\n", last_error);
-  return result;
+  return getenv("STAND_IN_LACKS_GPU") != NULL ? ncclUnhandledCudaError : result;
 }

@@ -122,6 +122,22 @@ TEST_F(RecordTest, TheDigestFollowsOnlyWhatRanksMustAgreeOn) {
     EXPECT_NE(Recorded(".digest", env), usual);
 }
 
+TEST_F(RecordTest, ConfirmsNoGuessAtAPrivateValue) {
+  const std::string all = "del(.time, .pid, .ms)";
+  const std::string guessers = vault.CreateToken({.readable = {"secret/data/*"}});
+  for (const auto& [name, start] : Env{{"NCCL_SOCKET_MAGIC", ""}, {"NCCL_PROTO", "LL\nKEY="}}) {
+    const auto record = [&, name = name, start = start](const std::string& filter,
+                                                        const char* value,
+                                                        const std::string& token) {
+      return Recorded(filter, {{name, start + value}, {"VAULT_TOKEN", token}});
+    };
+    const std::string but_keyed = all + " | del(.private.digest)";
+    EXPECT_EQ(record(but_keyed, "1", guessers), record(but_keyed, "2", guessers));
+    EXPECT_NE(record(".private.digest", "1", guessers),
+              record(".private.digest", "1", mock_vault::Server::kRootToken));
+  }
+}
+
 TEST_F(RecordTest, TakesItsPlaceFromTheInnermostLauncher) {
   const std::string filter = "[.job, .step, .restart, .requeue, .rank, .ranks, .library]";
   EXPECT_EQ(Recorded(filter), R"([null,null,null,null,null,null,"nccl 2.30.7"])");

@@ -25,6 +25,18 @@ class CacheTest : public MockTest {
     return paths;
   }
 
+  // Seals Vault, fails one load, and takes the lock as a leader would.
+  FileDescriptor LockDuringAnOutage() {
+    EXPECT_THAT(LoadCached(), Succeeds());
+    fs::path entry = Files().at(0);
+    fs::remove(entry);
+    vault.SetSealed(true);
+    EXPECT_THAT(LoadCached(), Not(Succeeds()));
+    FileDescriptor lock(open(entry.replace_extension(".lock").c_str(), O_CREAT | O_RDWR, 0600));
+    EXPECT_EQ(flock(lock.get(), LOCK_EX), 0);
+    return lock;
+  }
+
   const std::string cache = folder.Path("job/cache");
   const Env stale = {{"NCCL_ENV_VAULT_PATH", "secret/nccl@1"},
                      {"NCCL_ENV_VAULT_STALE_IF_ERROR", "1h"}};
@@ -162,11 +174,7 @@ TEST_F(CacheTest, ARefusedLoginIsRememberedForTheTtl) {
 }
 
 TEST_F(CacheTest, AnOutageIsSharedOnlyWithThoseWhoWaited) {
-  vault.SetSealed(true);
-  ASSERT_THAT(LoadCached(), Not(Succeeds()));
-  const std::string lock_path = fs::path(Files().at(0)).replace_extension(".lock");
-  FileDescriptor lock(open(lock_path.c_str(), O_CREAT | O_RDWR, 0600));
-  ASSERT_EQ(flock(lock.get(), LOCK_EX), 0);
+  FileDescriptor lock = LockDuringAnOutage();
   vault.ClearRequests();
   EXPECT_THAT(LoadCached(), FailsWith(ErrorKind::kUnavailable, "did not finish"));
   EXPECT_EQ(clock.now, 30s);
@@ -183,11 +191,7 @@ TEST_F(CacheTest, AnOutageIsSharedOnlyWithThoseWhoWaited) {
 }
 
 TEST_F(CacheTest, AWaiterWithMoreTimeOutlastsItsLeadersOutage) {
-  vault.SetSealed(true);
-  ASSERT_THAT(LoadCached(), Not(Succeeds()));
-  FileDescriptor lock(
-      open(fs::path(Files().at(0)).replace_extension(".lock").c_str(), O_CREAT | O_RDWR, 0600));
-  ASSERT_EQ(flock(lock.get(), LOCK_EX), 0);
+  FileDescriptor lock = LockDuringAnOutage();
   clock.on_sleep = [&] {
     lock = FileDescriptor();
     EXPECT_THAT(LoadCached({{"VAULT_CLIENT_TIMEOUT", "2"}}),
@@ -255,16 +259,44 @@ TEST_F(CacheTest, AnOutageAfterAWrongGuessNeitherUsesNorRemovesTheStaleEntry) {
   EXPECT_THAT(LoadCached(env), Loads(stored));
 }
 
+TEST_F(CacheTest, BothSpellingsOfASecretShareItsEntryAndNoOtherSecretDoes) {
+  vault.Mount("teams/ml", 2);
+  vault.Put("teams/ml/a/b", stored);
+  vault.Put("teams/ml/a/data/b", {{"OTHER", "1"}});
+  ASSERT_THAT(LoadCached({{"NCCL_ENV_VAULT_PATH", "teams/ml/a/b"}}), Loads(stored));
+  vault.ClearRequests();
+  EXPECT_EQ(PathsOf(LoadCached({{"NCCL_ENV_VAULT_PATH", "teams/ml/data/a/b"}})),
+            "teams/ml/data/a/b@1");
+  EXPECT_THAT(vault.requests(), IsEmpty());
+  EXPECT_THAT(LoadCached({{"NCCL_ENV_VAULT_PATH", "teams/ml/a/data/b"}}),
+              Loads(Env{{"OTHER", "1"}}));
+}
+
 TEST_F(CacheTest, OldFilesOfOursAreCleanedUp) {
   ASSERT_THAT(LoadCached({{"VAULT_NAMESPACE", "earlier"}}), Succeeds());
   for (const char* suffix : {".lock", ".tmp", ".failure", ".notes"}) {
     folder.Write("job/cache/" + std::string(32, 'a') + suffix, "");
   }
   for (const std::string& path : Files()) fs::last_write_time(path, fs::last_write_time(path) - 2h);
-  ASSERT_THAT(LoadCached({{"NCCL_ENV_VAULT_STALE_IF_ERROR", "3h"}}), Succeeds());
-  EXPECT_THAT(Files(), SizeIs(6));
   ASSERT_THAT(LoadCached({{"VAULT_NAMESPACE", "later"}}), Succeeds());
-  EXPECT_THAT(Files(), AllOf(SizeIs(3), testing::Contains(HasSubstr(".notes"))));
+  EXPECT_THAT(Files(), AllOf(SizeIs(2), testing::Contains(HasSubstr(".notes"))));
+}
+
+TEST_F(CacheTest, AnEntryLivesAsLongAsAnyOfItsJobsWants) {
+  const Env brief = {{"NCCL_ENV_VAULT_PATH", "secret/nccl@1"}};
+  const Env lasting = With(brief, {{"NCCL_ENV_VAULT_STALE_IF_ERROR", "24h"}});
+  // The lasting job takes the entry of a brief one, and a brief one then replaces it.
+  ASSERT_THAT(LoadCached(brief), Succeeds());
+  ASSERT_TRUE(LoadCached(lasting)->cache_age);
+  clock.now += 10min;
+  ASSERT_FALSE(LoadCached(brief)->cache_age);
+  clock.now += 5h;
+  ASSERT_THAT(LoadCached({{"VAULT_NAMESPACE", "another job's"}}), Succeeds());
+  vault.SetSealed(true);
+  EXPECT_THAT(LoadCached(lasting), Loads(stored));
+  clock.now += 21h;
+  ASSERT_FALSE(LoadCached({{"VAULT_NAMESPACE", "a later job's"}}).ok());
+  EXPECT_THAT(Files(), testing::Each(Not(HasSubstr(".entry"))));
 }
 
 }  // namespace

@@ -42,6 +42,26 @@ TEST_F(LayersTest, AMountIsLookedUpOnce) {
   EXPECT_THAT(TakeTargets(), SizeIs(5));
 }
 
+TEST_F(LayersTest, TheMountDecidesWhetherAPinNamesTheSecret) {
+  vault.Mount("teams/ml", 2);
+  for (const char* path : {"teams/ml/nccl", "secret/a/b", "secret/a/data/b"}) {
+    for (int version = 1; version <= 2; ++version) vault.Put(path, stored);
+  }
+  const auto read = [&](const char* path, const char* pins, const char* mount = "") {
+    return PathsOf(LoadPath(path, {{"NCCL_ENV_VAULT_PINNED", pins},
+                                   {"NCCL_ENV_VAULT_MOUNT", mount},
+                                   {"NCCL_ENV_VAULT_CACHE_DIR", folder.Path("cache")}}));
+  };
+  EXPECT_EQ(read("teams/ml/nccl", "teams/ml/data/nccl@1"), "teams/ml/nccl@1");
+  EXPECT_EQ(read("teams/ml/data/nccl", "teams/ml/nccl@1"), "teams/ml/data/nccl@1");
+  EXPECT_EQ(read("nccl", "teams/ml/data/nccl@1", "teams/ml"), "nccl@1");
+  EXPECT_EQ(read("secret/a/b", "secret/data/a/b@1"), "secret/a/b@1");
+  EXPECT_EQ(read("secret/a/b", "secret/a/data/b@1"), "secret/a/b@2");
+  EXPECT_EQ(read("secret/a/data/b", "secret/a/b@9"), "secret/a/data/b@2");
+  EXPECT_EQ(read("secret/a/data/b,secret/a/b", "secret/a/b@2,secret/a/data/b@1"),
+            "secret/a/data/b@1,secret/a/b@2");
+}
+
 TEST_F(LayersTest, PinnedFixesOnlyTheUnpinnedPathsThatItLists) {
   const auto sources = [&](const std::string& path, const std::string& pinned) {
     return PathsOf(LoadPath(path, {{"NCCL_ENV_VAULT_PINNED", pinned}}));

@@ -27,6 +27,15 @@ TEST_F(TlsTest, AnotherHostNameNeverSeesTheToken) {
   EXPECT_THAT(other.requests(), IsEmpty());
 }
 
+TEST_F(TlsTest, ACertificateThatNamesNoHostNeverSeesTheToken) {
+  const mock_vault::Server other({.names = {}});
+  EXPECT_THAT(LoadWith({{"VAULT_ADDR", other.address()},
+                        {"VAULT_CACERT", other.ca_file()},
+                        {"VAULT_TLS_SERVER_NAME", "mock-vault"}}),
+              FailsWith(ErrorKind::kConnection, "names no host"));
+  EXPECT_THAT(other.requests(), IsEmpty());
+}
+
 TEST_F(TlsTest, OpenSslsVariablesAreTheStoreWhenVaultsAreUnset) {
   folder.Write("certs/any name.crt", vault.ca().pem());
   EXPECT_THAT(LoadWith({{"VAULT_CACERT", ""}, {"SSL_CERT_FILE", vault.ca_file()}}), Loads(stored));
@@ -125,15 +134,15 @@ std::string TraceHandshake(const std::string& address,
 // A test may not add a CA to the system's folder, so it asks libcurl where it would look.
 TEST_F(TlsTest, LibcurlsOwnCaFolderIsNotTrusted) {
   const TlsOptions tls = {.verify = true, .trust = {.pem = vault.ca().pem()}};
-  int verify_error = 0;
+  ConnectionNotes notes;
   const auto ca_alone = [&](CurlOptions& options) { options.SetAuthorities(tls.trust.pem); };
   if (!testing::Value(TraceHandshake(vault.address(), ca_alone), HasSubstr("CApath: /"))) {
     GTEST_SKIP() << "this libcurl names no CA folder of its own";
   }
   // An older libcurl gets our CAs as a file under /proc.
-  EXPECT_THAT(TraceHandshake(vault.address(),
-                             [&](CurlOptions& options) { options.SetTls(tls, &verify_error); }),
-              AllOf(Not(HasSubstr("CApath: /")), Not(testing::ContainsRegex("CAfile: /[^p]"))));
+  EXPECT_THAT(
+      TraceHandshake(vault.address(), [&](CurlOptions& options) { options.SetTls(tls, notes); }),
+      AllOf(Not(HasSubstr("CApath: /")), Not(testing::ContainsRegex("CAfile: /[^p]"))));
 }
 
 // This bites with a libcurl that falls back on those defaults, as scripts/test-old-curl builds it.

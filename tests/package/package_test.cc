@@ -7,6 +7,7 @@
 #include <filesystem>
 #include <stdexcept>
 
+#include "mock-vault/server.h"
 #include "real/support/peers.h"
 #include "real/support/real_vault.h"
 #include "support/plugin_run.h"
@@ -181,6 +182,15 @@ TEST_F(SelfContained, LeavesNoTokenOrValueInACore) {
 }
 
 // Its OpenSSL starts without the old cipher names, and a load balancer may choose any of these.
+TEST_F(SelfContained, RefusesACertificateThatNamesNoHost) {
+  const mock_vault::Server other({.names = {}});
+  const Env env = {{"VAULT_ADDR", other.address()},
+                   {"VAULT_CACERT", other.ca_file()},
+                   {"VAULT_TLS_SERVER_NAME", "mock-vault"}};
+  EXPECT_THAT(Load("tarball", env).log, HasSubstr("names no host"));
+  EXPECT_TRUE(other.requests().empty());
+}
+
 TEST_F(SelfContained, VerifiesAnRsaServerUnderEachCipherFamily) {
   const std::string openssl = PeerPath("toolchain/bin/openssl");
   const std::string pem = folder_.Path("rsa.pem");

@@ -12,7 +12,7 @@ class VaultCertificates : public VaultCompatibility {
         RunProcess({SOURCE_DIR "/tests/real/make-odd-certificates", files_.path()});
     if (made.status != 0) throw std::runtime_error(made.err);
     std::string config;
-    for (const std::string name : {"chained", "unchained", "renewed", "weak", "no-san"}) {
+    for (const std::string name : {"chained", "unchained", "renewed", "weak", "no-san", "person"}) {
       config += "listener \"tcp\" {\naddress = \"" + ports_[name].HostAndPort() +
                 "\"\ntls_cert_file = \"" + files_.Path(name + ".pem") + "\"\ntls_key_file = \"" +
                 files_.Path(name + ".key") + "\"\n}\n";
@@ -74,9 +74,17 @@ TEST_F(VaultCertificates, WhereOpenSslCannotFollowGo) {
        .env = Trusting(root, "weak"),
        .difference = "Weak keys",
        .cause = "too weak"},
-      {.succeeds = kNeither, .env = Trusting(root, "no-san"), .cause = "subject alternative names"},
-      {kOnlyPlugin, Trusting(root, "no-san", "localhost"), "No subject alternative name"},
   });
+}
+
+TEST_F(VaultCertificates, ACommonNameIsNoHostName) {
+  for (const char* listener : {"no-san", "person"}) {
+    const Env by_address = Trusting(Pem("root"), listener);
+    for (const Env& env : {by_address, Trusting(Pem("root"), listener, "localhost"),
+                           With(by_address, {{"VAULT_TLS_SERVER_NAME", "localhost"}})})
+      Compare({{.succeeds = kNeither, .env = env, .cause = "names no host"}});
+    Compare({{kBoth, With(by_address, {{"VAULT_SKIP_VERIFY", "1"}})}});
+  }
 }
 
 }  // namespace

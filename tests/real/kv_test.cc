@@ -159,6 +159,27 @@ TEST_F(RealKv, VersionsAndPins) {
       << "a pin turns REQUIRED on";
 }
 
+TEST_F(RealKv, ATokenThatIsCutOffAnywhereIsBlamed) {
+  const std::string token =
+      vault_->Cli({"token", "create", "-type=batch", "-policy=default", "-field=token"}).out;
+  ASSERT_GT(token.size(), 100U);
+  for (size_t size = 1; size < 64; ++size) {
+    const PluginRun run = RunPlugin(
+        With(settings_, {{"VAULT_TOKEN", token.substr(0, size)}, {"VAULT_MAX_RETRIES", "0"}}), {});
+    EXPECT_THAT(run.log, HasSubstr("the token from VAULT_TOKEN is ")) << size;
+  }
+}
+
+TEST_F(RealKv, APinHoldsInEitherSpellingOnAMountOfSeveralSegments) {
+  vault_->Mount("teams/ml", 2);
+  for (const char* value : {"pinned", "newest"}) vault_->Put("teams/ml/nccl", {{"A", value}});
+  for (const auto& [path, pin] :
+       Env{{"teams/ml/nccl", "teams/ml/data/nccl@1"}, {"teams/ml/data/nccl", "teams/ml/nccl@1"}}) {
+    const Env env = With(SecretAt(path), {{"NCCL_ENV_VAULT_PINNED", pin}});
+    EXPECT_EQ(RunPlugin(With(settings_, env), {"A"}).values, (Env{{"A", "pinned"}}));
+  }
+}
+
 TEST_F(RealKv, EachRefusalNamesItsCause) {
   Put("secret/nccl", "Ring");
   const Env short_lived = {{"VAULT_TOKEN", vault_->CreateToken({.readable = {"secret/data/nccl"},

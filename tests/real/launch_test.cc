@@ -90,12 +90,12 @@ TEST_F(RealLaunch, SixNodesWithSingleUseSecretIdsStartTheirRanksAfterVaultHasGon
                               .credential_uses = 1}));
   std::deque<Process> nodes;
   vault_->MarkAuditLog();
+  const std::string ranks = "for rank in 1 2 3 4 5 6 7 8; do " + NcclRank() + " & done; wait; ";
+  WriteProgram("node", "#!/bin/sh\n" + ranks +
+                           "echo waiting; until [ -e gone ]; do sleep 0.1; done; " + ranks);
   for (int node = 0; node < 6; ++node) {
     const std::string id =
         vault_->Api("POST", "auth/approle/role/once/secret-id", "{}").at("data.secret_id");
-    const std::string ranks = "for rank in 1 2 3 4 5 6 7 8; do " + NcclRank() + " & done; wait; ";
-    WriteProgram("node", "#!/bin/sh\n" + ranks +
-                             "echo waiting; until [ -e gone ]; do sleep 0.1; done; " + ranks);
     Process& started = nodes.emplace_back(Bash("exec nccl-vault exec --plugin -- ./node"),
                                           JobEnv(LoginBy("approle", "once", id)));
     ASSERT_TRUE(

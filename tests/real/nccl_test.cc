@@ -61,10 +61,11 @@ TEST_P(RealNccl, CheckReportsSettingsWithWhichItDoesNotStart) {
   const auto check = [&](const char* interface) {
     vault_->Put("secret/nccl", {{"NCCL_SOCKET_IFNAME", interface}});
     const std::string command = BUILD_DIR "/bin/nccl-vault";
-    return RunProcess({command, "check", "--strict", "--nccl", PeerPath(Library())},
+    return RunProcess({command, "check", "--nccl", PeerPath(Library())},
                       With(settings_, {{"NCCL_ENV_PLUGIN", kPlugin}}));
   };
   EXPECT_EQ(check("lo").status, 0);
+  EXPECT_EQ(check("absent").status, 1);
   EXPECT_THAT(check("absent").out, AllOf(HasSubstr("[not-on-node]"), HasSubstr("[nccl-failed]")));
 }
 

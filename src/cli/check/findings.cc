@@ -75,8 +75,7 @@ void AddDeliveryProblems(const Answer& answer, const Settings& settings, const A
     if (IsVariableName(answer.name))
       found.front().message += "; if another plugin reads it, " + AddToExport(answer);
     // A prefix in EXPORT may match a misspelling by chance. The full name there is meant.
-    if (std::ranges::count(settings.exports.names.patterns, answer.name) > 0)
-      found.erase(found.begin());
+    if (settings.exports.names.ListsInFull(answer.name)) found.erase(found.begin());
   } else if (!only_library_knows && !(is_unknown && HasNoReaderToMiss(answer))) {
     if (const Problem unread = MissesReader(answer, settings))
       found.insert(found.begin(), {unread->code, name, unread->message});

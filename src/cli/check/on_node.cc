@@ -82,8 +82,8 @@ std::string WhatIsMissing(const Parameter& parameter, const std::string& value,
 Devices Devices::OfThisNode() {
   std::set<std::string> running;
   ifaddrs* all = nullptr;
-  for (const ifaddrs* one = getifaddrs(&all) == 0 ? all : nullptr; one != nullptr;
-       one = one->ifa_next) {
+  if (getifaddrs(&all) != 0) ThrowIfOutOfDescriptors(errno);
+  for (const ifaddrs* one = all; one != nullptr; one = one->ifa_next) {
     const int family = one->ifa_addr == nullptr ? AF_UNSPEC : one->ifa_addr->sa_family;
     if ((family == AF_INET || family == AF_INET6) && (one->ifa_flags & IFF_RUNNING) != 0)
       running.insert(one->ifa_name);

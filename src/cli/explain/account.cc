@@ -155,7 +155,7 @@ std::string DescribeSettings(const Verdict& verdict) {
 
 Json LayersAsJson(const std::vector<LayerSeen>& layers) {
   Json list = Json::Array();
-  for (const auto& [path, version, created] : layers)
+  for (const auto& [path, version, created, mount] : layers)
     list.Add(Json::Object({{"path", AsJsonString(path)},
                            {"version", version == 0 ? Json() : Json::Number(version)},
                            {"created", StringOrNull(created)}}));

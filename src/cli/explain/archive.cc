@@ -2,16 +2,9 @@
 
 namespace env_vault {
 
-std::string UsualSpelling(std::string path) {
-  const size_t slash = path.find('/');
-  if (slash != std::string::npos && path.compare(slash, 6, "/data/") == 0) path.erase(slash, 5);
-  return path;
-}
-
 const Start* Archive::KeepStart(Record& record) {
   Start start{std::move(record.library), std::move(record.outcome), std::move(record.error),
-              std::move(record.layers), std::move(record.digest)};
-  for (LayerSeen& layer : start.layers) layer.path = UsualSpelling(std::move(layer.path));
+              std::move(record.layers),  std::move(record.digest),  std::move(record.private_mark)};
   start.settings.reserve(record.settings.size());
   for (Given& given : record.settings)
     start.settings.push_back(&*givens_.insert(std::move(given)).first);

@@ -25,6 +25,7 @@ struct Start {
   std::string error;
   std::vector<LayerSeen> layers;
   std::string digest;
+  PrivateMark private_mark;
   std::vector<const Given*> settings;
 };
 
@@ -58,9 +59,6 @@ struct Run {
 // NOLINTEND(modernize-use-nullptr)
 
 using Runs = std::map<Run::Key, Run>;
-
-// Gives secret/nccl also for secret/data/nccl, since jobs may spell one secret in both ways.
-std::string UsualSpelling(std::string path);
 
 // The archive holds records by job and run. Ranks mostly say the same, so it keeps each text once,
 // and they point to it.

@@ -31,14 +31,38 @@ std::map<std::string_view, const LayerSeen*> UsualVersions(
   return usual;
 }
 
+// For each key, the mark that most of its ranks have.
+std::map<std::string_view, const PrivateMark*> UsualMarks(const Run& run) {
+  std::map<std::string_view, int64_t> counts;
+  std::map<std::string_view, const PrivateMark*> usual;
+  for (const RankRecord& record : run.records) {
+    const PrivateMark& mark = record.start->private_mark;
+    if (mark.key.empty()) continue;
+    const PrivateMark*& best = usual.emplace(mark.key, &mark).first->second;
+    const int64_t count = ++counts[mark.digest];
+    if (count > counts[best->digest]) best = &mark;
+  }
+  return usual;
+}
+
+// Ranks of one key are compared by their values, and all others only by where those came from.
+std::string LabelOf(const PrivateMark& mark,
+                    const std::map<std::string_view, const PrivateMark*>& usual) {
+  if (mark.key.empty()) return mark.origin;
+  const PrivateMark& of_key = *usual.at(mark.key);
+  return mark.digest == of_key.digest ? of_key.origin : mark.digest;
+}
+
 std::vector<Group> GroupsOf(const Run& run, const std::map<LayerSeen, RankSet>& layers) {
   const auto usual_versions = UsualVersions(run, layers);
-  std::map<std::tuple<std::string_view, std::string_view, std::vector<LayerSeen>>, size_t>
+  const auto usual_marks = UsualMarks(run);
+  std::map<std::tuple<std::string_view, std::string_view, std::string, std::vector<LayerSeen>>,
+           size_t>
       positions;
   std::vector<Group> groups;
   for (const RankRecord& record : run.records) {
     const Start& start = *record.start;
-    Group own{&start};
+    Group own{&start, LabelOf(start.private_mark, usual_marks)};
     std::vector<LayerSeen> unusual;
     for (const LayerSeen& layer : start.layers) {
       const LayerSeen* usual = usual_versions.at(layer.path);
@@ -48,7 +72,8 @@ std::vector<Group> GroupsOf(const Run& run, const std::map<LayerSeen, RankSet>& 
     }
     const std::string_view outcome = start.outcome;
     const auto [position, is_new] = positions.try_emplace(
-        {start.HasSecret() ? "" : outcome, start.digest, std::move(unusual)}, groups.size());
+        {start.HasSecret() ? "" : outcome, start.digest, own.private_values, std::move(unusual)},
+        groups.size());
     Group& group = is_new ? groups.emplace_back(std::move(own)) : groups[position->second];
     group.ranks.Add(record.rank);
     group.hosts.insert(*record.host);
@@ -64,8 +89,9 @@ std::vector<Group> GroupsOf(const Run& run, const std::map<LayerSeen, RankSet>& 
   return groups;
 }
 
-void CompareWith(const Start& usual, Group& group) {
-  if (group.start->digest == usual.digest) return;
+void CompareWith(const Group& first, Group& group) {
+  const Start& usual = *first.start;
+  if (group.start->digest == usual.digest && group.private_values == first.private_values) return;
   std::map<std::string_view, Disagreement> by_name;
   for (const Start* start : {group.start, &usual}) {
     for (const Given* given : start->settings) {
@@ -78,13 +104,14 @@ void CompareWith(const Start& usual, Group& group) {
   std::vector<Disagreement> hidden;
   for (const auto& [name, pair] : by_name) {
     if (pair.own == nullptr || pair.usual == nullptr || pair.own->value != pair.usual->value ||
+        pair.own->is_secret != pair.usual->is_secret ||
         pair.own->by_getenv != pair.usual->by_getenv) {
       group.disagreements.push_back(pair);
     } else if (pair.own->is_secret) {
       hidden.push_back(pair);
     }
   }
-  // If nothing that can be seen explains the digest, a secret value does.
+  // If nothing that can be seen explains the difference, a private value does.
   if (group.disagreements.empty()) group.disagreements = hidden;
 }
 
@@ -140,7 +167,7 @@ Verdict Verdict::On(Run& run) {
                   .never_asked = NeverAsked(run),
                   .has_ended = !run.never_asked.empty()};
   verdict.groups = GroupsOf(run, verdict.layers);
-  for (Group& group : verdict.groups) CompareWith(*verdict.groups.front().start, group);
+  for (Group& group : verdict.groups) CompareWith(verdict.groups.front(), group);
   std::optional<int64_t> previous;
   for (const RankRecord& record : run.records) {
     if (record.rank && record.rank == std::exchange(previous, record.rank))

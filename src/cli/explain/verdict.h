@@ -18,7 +18,8 @@ struct Disagreement {
 // A group is the ranks that have the same versions and digest, and all got the secret or all ended
 // alike without it.
 struct Group {
-  const Start* start;  // This is its lowest rank's.
+  const Start* start;          // This is its lowest rank's.
+  std::string private_values;  // A label, the same for ranks that are taken to have the same.
   RankSet ranks;
   std::set<std::string_view> hosts;
   std::map<std::string_view, int64_t> outcomes;

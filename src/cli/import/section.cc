@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "snapshot/condition.h"
+#include "snapshot/payload.h"
 
 namespace env_vault {
 namespace {
@@ -37,6 +38,9 @@ FileResult<std::string> TakeSection(Scanner& scanner) {
     }
     suffix += Concat("@", ToLower(Trim(part.substr(0, colon))), ":", pattern);
   }
+  if (suffix.size() >= kMaxNameBytes)
+    return scanner.Reject(
+        Concat("is a section that leaves no room for a name within ", kMaxNameBytes, " bytes"));
   const std::string example = "NAME" + suffix;
   if (!SplitEntryName(example).conditions.empty()) return suffix;
   return scanner.Reject(

@@ -100,7 +100,7 @@ Problem Linter::MissingFromLibrary(std::string_view entry_name) const {
 Problem Linter::UnknownLock(const Entry& entry) const {
   const Result<NameFilter> list = ParseNameFilter(Trim(entry.value.view()));
   int unknown = 0;
-  for (const std::string& pattern : list->patterns) {
+  for (const std::string& pattern : list->patterns()) {
     if (pattern.ends_with('*') || ReaderOf(pattern) != Reader::kUnknown ||
         audience_.names.contains(pattern))
       continue;

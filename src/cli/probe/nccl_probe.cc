@@ -1,6 +1,7 @@
 #include "cli/probe/nccl_probe.h"
 
 #include <dlfcn.h>
+#include <unistd.h>
 
 #include <cstdlib>
 
@@ -99,7 +100,10 @@ Result<NcclRun> ProbeNccl(const HostLibrary& library, std::optional<Duration> lo
   if (!log.ok()) return Misbehaved(library.path, log.error());
   const Result<std::string> summary = Judge(library, *log, may_read_vault);
   if (!summary.ok()) return summary.error();
-  return NcclRun{*summary, ParseDecimal(ReportedAs("result", *log)).value_or(0)};
+  const int64_t result = ParseDecimal(ReportedAs("result", *log)).value_or(0);
+  return NcclRun{
+      *summary, result,
+      result != 0 && library.kind == Library::kRccl && access("/dev/kfd", R_OK | W_OK) != 0};
 }
 
 }  // namespace env_vault

@@ -15,8 +15,9 @@ namespace env_vault {
 Result<HostLibrary> IdentifyLibrary(const std::string& name);
 
 struct NcclRun {
-  std::string summary;  // It gives the library's version, and the ABI that was used.
-  int64_t result = 0;   // This is what ncclGetUniqueId returned.
+  std::string summary;      // It gives the library's version, and the ABI that was used.
+  int64_t result = 0;       // This is what ncclGetUniqueId returned.
+  bool lacked_gpu = false;  // RCCL stopped after the plugin, as it must on a node with no GPU.
 };
 
 // Runs the library as far as its env plugin, which needs no GPU.

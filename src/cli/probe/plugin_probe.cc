@@ -32,7 +32,7 @@ EnvPlugin OpenInChild(std::string_view setting, Library library) {
 }  // namespace
 
 Result<std::string> ProbePlugin(std::string_view setting, Library library) {
-  const std::string subject = "NCCL_ENV_PLUGIN " + Quoted(setting);
+  const std::string subject = "NCCL_ENV_PLUGIN " + QuotedPlugin(setting);
   if (IsNone(setting)) return BadSetting(subject + " turns it off; set it to vault");
   const EnvPlugin plugin = OpenInChild(setting, library);
   const std::string path = Printable(plugin.path);
@@ -50,7 +50,7 @@ Result<std::string> ProbePlugin(std::string_view setting, Library library) {
   if (setting.empty()) return BadSetting("NCCL_ENV_PLUGIN is not set; set it to vault");
   const Library likeliest = library == Library::kRccl ? library : Library::kNccl;
   return BadSetting(
-      Concat("the plugin is missing: ", Quoted(PluginFileNames(setting, likeliest).back()),
+      Concat("the plugin is missing: ", QuotedPlugin(PluginFileNames(setting, likeliest).back()),
              " was not found; set NCCL_ENV_PLUGIN to the absolute path of ",
              "libnccl-env-vault.so, or add its folder to LD_LIBRARY_PATH"));
 }

@@ -134,17 +134,25 @@ void CacheFolder::Remove(const std::string& key, std::string_view suffix) const 
   unlinkat(folder_.get(), Concat(key, suffix).c_str(), 0);
 }
 
-void CacheFolder::RemoveOlderThan(WallTime time) const {
-  const auto cutoff = std::chrono::floor<std::chrono::seconds>(time).time_since_epoch().count();
+WallTime CacheFolder::EndOfLife(const std::string& key, std::string_view suffix) const {
+  struct stat status {};
+  fstatat(folder_.get(), Concat(key, suffix).c_str(), &status, AT_SYMLINK_NOFOLLOW);
+  return std::chrono::system_clock::from_time_t(status.st_mtime);
+}
+
+void CacheFolder::KeepUntil(const std::string& key, std::string_view suffix, WallTime end) const {
+  const timespec times[] = {
+      {0, UTIME_OMIT},
+      {std::chrono::system_clock::to_time_t(std::max(end, EndOfLife(key, suffix))), 0}};
+  utimensat(folder_.get(), Concat(key, suffix).c_str(), times, AT_SYMLINK_NOFOLLOW);
+}
+
+void CacheFolder::RemoveEndedBefore(WallTime time) const {
   for (const std::string& name : ListFolder(path_)) {
-    struct stat status {};
-    if (name.find_first_not_of("0123456789abcdef") != kKeyDigits ||
-        fstatat(folder_.get(), name.c_str(), &status, AT_SYMLINK_NOFOLLOW) != 0 ||
-        status.st_mtime >= cutoff) {
-      continue;
-    }
+    if (name.find_first_not_of("0123456789abcdef") != kKeyDigits) continue;
     const std::string key = name.substr(0, kKeyDigits);
     const std::string suffix = name.substr(kKeyDigits);
+    if (EndOfLife(key, suffix) >= time) continue;
     if (suffix == kSuccess || suffix == kFailure || suffix.ends_with(kDraft)) Remove(key, suffix);
     // Releasing a lock removes its file. One that is still held stays.
     if (suffix != kLock) continue;

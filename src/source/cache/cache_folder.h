@@ -58,8 +58,12 @@ class CacheFolder {
 
   void Remove(const std::string& key, std::string_view suffix) const;
 
-  // Removes the cache's files, of any key, that were last written before `time`.
-  void RemoveOlderThan(WallTime time) const;
+  // A file's time of modification is the end of its life. KeepUntil never brings that forward.
+  WallTime EndOfLife(const std::string& key, std::string_view suffix) const;
+  void KeepUntil(const std::string& key, std::string_view suffix, WallTime end) const;
+
+  // Removes the cache's files, of any key, whose life ended before `time`.
+  void RemoveEndedBefore(WallTime time) const;
 
  private:
   CacheFolder(std::string path, FileDescriptor folder)

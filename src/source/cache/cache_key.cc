@@ -14,7 +14,7 @@ namespace env_vault {
 namespace {
 
 // The last byte is the format version. Raise it with any change to the envelope or a SharedRead.
-constexpr std::string_view kHeader = "NEVC\x03";
+constexpr std::string_view kHeader = "NEVC\x04";
 constexpr int kNameBytes = 16;
 constexpr int kKeyBytes = 32;
 constexpr int kNonceBytes = 12;

@@ -25,7 +25,8 @@ std::optional<Snapshot> KeptRead::Open(const KvSettings& kv, const Clock& clock)
   const std::optional<WipedText> plain = Unseal(LabelOfRead(kv.paths, kv.mount));
   std::optional<SharedRead> read = plain ? DecodeSharedRead(plain->view()) : std::nullopt;
   if (!read || !read->outcome.ok()) return std::nullopt;
-  return Snapshot{std::move(read->outcome->layers), std::max(clock.Now() - read->time, Duration())};
+  read->outcome->cache_age = std::max(clock.Now() - read->time, Duration());
+  return std::move(*read->outcome);
 }
 
 Result<std::string> KeptRead::Keep(const Snapshot& snapshot, const std::string& mount) const {

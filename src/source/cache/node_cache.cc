@@ -13,7 +13,7 @@ namespace {
 
 constexpr Duration kFirstPoll = std::chrono::milliseconds(1);
 constexpr Duration kLongestPoll = std::chrono::milliseconds(20);
-// Another job in the same folder may keep its reads for longer than ours.
+// A draft or a lock may be in use for this long.
 constexpr Duration kCleanUpMargin = std::chrono::hours(1);
 // A waiter with no more time than this beyond its leader's deadline shares the leader's outage.
 constexpr Duration kSameDeadline = std::chrono::seconds(1);
@@ -24,8 +24,8 @@ bool EndsTheRightToRead(ErrorKind kind) {
 }
 
 void WarnUnshared(const CacheSettings& settings, std::string_view cause, Reporter& reporter) {
-  reporter.Warn(Concat("cannot share its read through the node cache in ", Quoted(settings.folder),
-                       " (", cause, "), and reads by itself"));
+  reporter.Warn(Concat("cannot share its read through the node cache in ",
+                       QuotedPath(settings.folder), " (", cause, "), and reads by itself"));
 }
 
 struct NodeCache {
@@ -81,6 +81,7 @@ struct NodeCache {
     return snapshot;
   }
 
+  Duration Life() const { return std::max(settings.ttl, settings.stale_if_error); }
   Duration Age(const SharedRead& read) const { return deadline.clock().Now() - read.time; }
 
   // A read from the future tells only that the clock was set back.
@@ -92,7 +93,9 @@ struct NodeCache {
   std::optional<SharedRead> Read(const CacheKey& its_key, std::string_view suffix) const {
     const std::optional<WipedText> sealed = folder.Read(its_key.name(), suffix);
     const std::optional<WipedText> plain = sealed ? its_key.Open(sealed->view()) : std::nullopt;
-    return plain ? DecodeSharedRead(plain->view()) : std::nullopt;
+    std::optional<SharedRead> read = plain ? DecodeSharedRead(plain->view()) : std::nullopt;
+    if (read && read->outcome.ok() && !source.Claim(*read->outcome)) read.reset();
+    return read;
   }
 
   bool WasAwaited(const SharedRead& read) const {
@@ -124,7 +127,11 @@ struct NodeCache {
 
   Result<Snapshot> Adopt(SharedRead read) const {
     reporter.Enter(read.stage);
-    if (read.outcome.ok()) return Snapshot{std::move(read.outcome->layers), Age(read)};
+    if (read.outcome.ok()) {
+      folder.KeepUntil(key.name(), CacheFolder::kSuccess, read.time + Life());
+      read.outcome->cache_age = Age(read);
+      return std::move(read.outcome);
+    }
     const Error& error = read.outcome.error();
     return Error{error.kind, Concat(error.message, " (shared through the node cache)")};
   }
@@ -136,8 +143,12 @@ struct NodeCache {
     const auto sealed = its_key ? its_key->Seal(EncodeSharedRead(read).view()) : std::nullopt;
     if (!sealed) return Error{ErrorKind::kSystem, "OpenSSL could not encrypt it"};
     if (ok && failure_key) folder.Remove(failure_key->name(), CacheFolder::kFailure);
-    return folder.Replace(its_key->name(), ok ? CacheFolder::kSuccess : CacheFolder::kFailure,
-                          *sealed);
+    const std::string_view suffix = ok ? CacheFolder::kSuccess : CacheFolder::kFailure;
+    // A job that keeps its reads for longer may count on the file that this one replaces.
+    const WallTime promised = folder.EndOfLife(its_key->name(), suffix);
+    Status written = folder.Replace(its_key->name(), suffix, *sealed);
+    folder.KeepUntil(its_key->name(), suffix, std::max(promised, read.time + Life()));
+    return written;
   }
 
   Result<Snapshot> Lead(const CacheLock& lock) {
@@ -148,8 +159,7 @@ struct NodeCache {
       lock.LeaveNote(written.error().message);
       WarnUnshared(settings, written.error().message, reporter);
     }
-    folder.RemoveOlderThan(read.time - std::max(settings.ttl, settings.stale_if_error) -
-                           kCleanUpMargin);
+    folder.RemoveEndedBefore(read.time - kCleanUpMargin);
     return std::move(read.outcome);
   }
 
@@ -169,11 +179,13 @@ class CachedSource final : public Source {
       : source_(std::move(source)), settings_(settings), deadline_(deadline), reporter_(reporter) {}
 
   WipedText Identity() const override { return source_->Identity(); }
+  WipedText LooseIdentity() const override { return source_->LooseIdentity(); }
+  bool Claim(Snapshot& snapshot) const override { return source_->Claim(snapshot); }
   bool IsPinned() const override { return source_->IsPinned(); }
 
   Result<Snapshot> Fetch() override {
     const Result<CacheFolder> folder = CacheFolder::Open(settings_.folder);
-    const std::optional<CacheKey> key = CacheKey::Derive(Identity().view());
+    const std::optional<CacheKey> key = CacheKey::Derive(LooseIdentity().view());
     if (!folder.ok() || !key) {
       WarnUnshared(settings_, key ? folder.error().message : "OpenSSL could not derive a key",
                    reporter_);

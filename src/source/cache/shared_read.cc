@@ -20,14 +20,17 @@ WipedText EncodeSharedRead(const SharedRead& read) {
     return CompactJson(json);
   }
   Json layers = Json::Array();
-  for (const auto& [path, payload, created] : read.outcome->layers) {
-    layers.Add(
-        Json::Object({{"path", Json::String(path.path)}, {"version", Json::Number(path.version)}}));
+  for (const auto& [path, payload, created, mount, name] : read.outcome->layers) {
+    layers.Add(Json::Object({{"path", Json::String(path.path)},
+                             {"version", Json::Number(path.version)},
+                             {"mount", Json::String(mount)},
+                             {"name", Json::String(name)}}));
     if (created)
       layers.children.back().Add(Json::Number(created->time_since_epoch().count()), "created");
     layers.children.back().Add(ToJson(payload), "entries");
   }
   json.Add(std::move(layers), "layers");
+  json.Add(Json::String(read.outcome->reader_key.view()), "key");
   return CompactJson(json);  // A payload must be no larger here than it was when it was read.
 }
 
@@ -47,13 +50,18 @@ std::optional<SharedRead> DecodeSharedRead(std::string_view text) {
     read.outcome = Error{static_cast<ErrorKind>(*kind), Printable(message, kMaxMessageBytes)};
     return read;
   }
+  read.outcome->reader_key = WipedText(json["key"].AsString());
   std::vector<Layer>& layers = read.outcome->layers;
   for (const Json& layer : json["layers"].children) {
     const std::optional<int64_t> version = layer["version"].AsCount();
     Result<Payload> payload = ReadPayload(layer["entries"]);
     if (!version || layer["entries"].type != Json::Type::kObject || !payload.ok())
       return std::nullopt;
-    layers.push_back({{std::string(layer["path"].AsString()), *version}, std::move(*payload)});
+    layers.push_back({{std::string(layer["path"].AsString()), *version},
+                      std::move(*payload),
+                      std::nullopt,
+                      std::string(layer["mount"].AsString()),
+                      std::string(layer["name"].AsString())});
     if (const std::optional<int64_t> created = layer["created"].AsCount())
       layers.back().created = WallTime(Duration(*created));
   }

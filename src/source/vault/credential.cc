@@ -73,9 +73,9 @@ Result<Credential> AwaitCredentialFile(const std::string& path, const std::strin
   }
 }
 
-// Text without a slash may be the credential itself, put where its file's name belongs.
+// Text without a slash may be a credential as short and plain as a name.
 std::string DescribeCredentialFile(std::string_view setting, const std::string& path) {
-  return Contains(path, "/") ? Concat(setting, " ", Quoted(path))
+  return Contains(path, "/") ? Concat(setting, " ", QuotedPath(path))
                              : Concat("the file named in ", setting);
 }
 

@@ -46,10 +46,10 @@ Error ExplainRefusal(const Reply& reply, const Credential& token) {
   }
   const std::string its = "the token from " + token.origin;
   if (reply.DisownsToken()) {
-    return refused(its +
-                   (reply.status == 500
-                        ? " is damaged, or is another cluster's; get a new one from this Vault"
-                        : " is wrong, expired, revoked or used up; get a new one"));
+    return refused(
+        its + (reply.status == 500
+                   ? " is damaged, or is another cluster's; get a new one from this Vault"
+                   : " is wrong, expired, revoked or used up; get a new one, and copy it whole"));
   }
   // Vault lists a policy's refusal among "errors that occurred". OpenBao gives a dead token no more
   // than this.
@@ -149,6 +149,15 @@ Error ExplainTransfer(const TransferError& error, const Url& url, const Proxy& p
           kConnection,
           Concat("the certificate of ", peer, " is for another host name; use a name ",
                  "from its subject alternative names in the address, or in VAULT_TLS_SERVER_NAME")};
+    case kNoHostName:
+      return {kConnection,
+              Concat("the certificate of ", peer, " names no host, and its common name does not ",
+                     "count; issue it again with Vault's names as subject alternative names")};
+    case kForeignTls:
+      return {
+          kConnection,
+          "this process's libcurl is not built on the plugin's OpenSSL, so its TLS cannot be "
+          "made safe; use the packaged plugin, or start the job with `nccl-vault exec --plugin`"};
     case kClientCertificateWanted:
       return {kConnection, Concat(peer, " wants a client certificate that it trusts (",
                                   error.detail, "); check VAULT_CLIENT_CERT and VAULT_CLIENT_KEY")};
@@ -217,9 +226,11 @@ Error ExplainFailedLogin(const Reply& reply, const Login& login,
 }
 
 Error ExplainLostLogin(const Error& outage) {
-  return {ErrorKind::kLoginLost, Concat("the login was sent and may have spent its secret id, so "
-                                        "it was not repeated, which could lock the role: ",
-                                        outage.message)};
+  return {ErrorKind::kLoginLost,
+          Concat("the login was sent and may have spent its secret id, so "
+                 "it was not repeated, which could lock the role: ",
+                 outage.message,
+                 "; then start the job again, with a new secret id if it is single-use")};
 }
 
 }  // namespace env_vault

@@ -33,11 +33,10 @@ std::optional<KvMount> ReadMount(const Json& reply, std::string_view full_path) 
 }
 
 KvLocation Locate(const KvMount& mount, std::string_view full_path, bool accept_api_form) {
-  const std::string_view name = full_path.substr(mount.path.size() + 1);
-  if (mount.version == 1 || (accept_api_form && name.starts_with("data/"))) {
-    return {std::string(full_path), mount.version};
-  }
-  return {Concat(mount.path, "/data/", name), mount.version};
+  std::string name(full_path);
+  if (mount.version == 1) return {name, 1, mount.path, name};
+  if (accept_api_form) name = WithoutApiForm(mount.path, name);
+  return {Concat(mount.path, "/data", name.substr(mount.path.size())), 2, mount.path, name};
 }
 
 }  // namespace env_vault

@@ -18,6 +18,8 @@ struct KvMount {
 struct KvLocation {
   std::string api_path;
   int version = 2;
+  std::string mount;
+  std::string name;  // MOUNT/NAME, however the user spelt it.
 
   bool operator==(const KvLocation&) const = default;
 };

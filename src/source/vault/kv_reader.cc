@@ -28,12 +28,16 @@ bool MayBeWrongLocation(const Reply& reply, const KvLocation& location) {
 }
 
 struct KvReader {
-  Result<Layer> Read(const SecretPath& secret) {
+  // `pinned_as` is the spelling of a pin that is in doubt, or empty.
+  Result<Layer> Read(const SecretPath& secret, std::string_view pinned_as = "") {
     reporter.Enter(Stage::kRead);
     const bool by_time = settings.as_of && secret.version == 0;
     if (by_time) AwaitSettled(*settings.as_of, client.deadline);
     KvLocation location;
     Result<Reply> reply = Find(secret, location);
+    if (reply.ok() && !pinned_as.empty() &&
+        WithoutApiForm(location.mount, pinned_as) != location.name)
+      return Read({secret.path});
     if (reply.ok() && secret.version != 0)
       reply = OutwaitLag(std::move(*reply), location, secret.version);
     if (reply.ok() && by_time) {
@@ -50,7 +54,9 @@ struct KvReader {
     const int64_t version = location.version == 2 ? VersionOf(*reply).value_or(0) : 0;
     return Layer{{secret.path, version},
                  std::move(*payload),
-                 version == 0 ? std::nullopt : CreationOf(*reply)};
+                 version == 0 ? std::nullopt : CreationOf(*reply),
+                 location.mount,
+                 location.name};
   }
 
   Result<Reply> Get(const KvLocation& location, int64_t version) {
@@ -148,7 +154,9 @@ Result<Snapshot> ReadLayers(const Client& client, const KvSettings& settings, Re
   KvReader reader{client, settings, reporter};
   Snapshot snapshot;
   for (const SecretPath& secret : settings.paths) {
-    Result<Layer> layer = reader.Read(secret);
+    const auto doubt = settings.pins_in_doubt.find(snapshot.layers.size());
+    Result<Layer> layer =
+        reader.Read(secret, doubt == settings.pins_in_doubt.end() ? "" : doubt->second);
     if (!layer.ok()) {
       Error error = layer.error();
       if (settings.paths.size() > 1) {

@@ -100,8 +100,8 @@ Result<Url> FollowRedirect(const ConnectionSettings& settings, const Url& addres
     return Error{
         ErrorKind::kConnection,
         Concat("a redirect leads to another page at ", to->Describe(), ", such as one to sign in, ",
-               "and was not followed; use the address of Vault's API, or give an access proxy ",
-               "what it needs in VAULT_HEADERS")};
+               "and was not followed; put the address of Vault's API, with any path before /v1, "
+               "in VAULT_ADDR, or give an access proxy what it needs in VAULT_HEADERS")};
   }
   return to;
 }

@@ -32,7 +32,7 @@ Result<Trust> ReadTrust(const TlsSettings& settings) {
   if (!settings.ca_file.empty()) {
     Result<std::string> pem = ReadCertificates(settings.ca_file);
     if (pem.ok()) return Trust{"VAULT_CACERT", std::move(*pem)};
-    return BadSetting(Concat("cannot use VAULT_CACERT ", Quoted(settings.ca_file), " (",
+    return BadSetting(Concat("cannot use VAULT_CACERT ", QuotedPath(settings.ca_file), " (",
                              pem.error().message, "); name the PEM file of Vault's CA"));
   }
   Trust trust = OpenFirstStore(settings);
@@ -45,7 +45,7 @@ Result<WipedText> ReadPem(std::string_view setting, const std::string& path) {
   const Result<WipedText> bytes = ReadFile(path, kMaxPemBytes);
   if (bytes.ok() && !bytes->empty()) return DecodeText(bytes->view());
   return Error{ErrorKind::kCredential,
-               Concat("cannot use ", setting, " ", Quoted(path), " (",
+               Concat("cannot use ", setting, " ", QuotedPath(path), " (",
                       bytes.ok() ? "it is empty" : bytes.error().message, "); name a PEM file")};
 }
 

@@ -4,6 +4,7 @@
 #include <csignal>
 
 #include "base/exit_guard.h"
+#include "base/fingerprint.h"
 #include "base/text.h"
 #include "source/vault/client.h"
 #include "source/vault/explain.h"
@@ -55,12 +56,36 @@ class VaultSource final : public Source {
   }
 
   WipedText Identity() const override {
+    WipedText bytes = LooseIdentity();
+    AddFields(bytes, {FormatSecretPaths(settings_.kv.paths)});
+    for (const auto& [index, pin] : settings_.kv.pins_in_doubt)
+      AddFields(bytes, {Concat(index), pin});
+    return bytes;
+  }
+
+  WipedText LooseIdentity() const override {
     WipedText bytes = identity_;
     AddFields(bytes,
               {credential_.text.view(), tls_.client_key.view(), tls_.client_certificate.view()});
     for (const auto& [name, value] : settings_.connection.headers)
       AddFields(bytes, {name, value.view()});
     return bytes;
+  }
+
+  bool Claim(Snapshot& snapshot) const override {
+    const KvSettings& kv = settings_.kv;
+    for (size_t at = 0; at < kv.paths.size(); ++at) {
+      const auto& [path, version] = kv.paths[at];
+      Layer& layer = snapshot.layers.at(at);
+      const bool has_api_form = kv.mount.empty() && layer.path.version != 0;
+      const bool is_same = layer.path.path == path || (has_api_form && layer.IsNamedBy(path));
+      const auto doubt = kv.pins_in_doubt.find(at);
+      const bool pin_fits = (version == 0 || version == layer.path.version) &&
+                            (doubt == kv.pins_in_doubt.end() || layer.IsNamedBy(doubt->second));
+      if (!is_same || !pin_fits) return false;
+      layer.path.path = path;
+    }
+    return true;
   }
 
   bool IsPinned() const override { return settings_.kv.IsPinned(); }
@@ -75,6 +100,7 @@ class VaultSource final : public Source {
       return deadline_.Within(kLongestRevocation);
     });
     if (!entered.ok()) return entered.error();
+    if (snapshot.ok()) snapshot->reader_key = ReaderKey();
     return snapshot;
   }
 
@@ -105,6 +131,15 @@ class VaultSource final : public Source {
   }
 
  private:
+  WipedText ReaderKey() const {
+    constexpr size_t kTooLongToGuess = 16;
+    WipedText secret = credential_.text.empty() ? tls_.client_key : credential_.text;
+    WipedText key;
+    if (secret.size() < kTooLongToGuess) return key;
+    for (const char half : {'1', '2'}) key.Append(Fingerprint(secret.Append(half).view()));
+    return key;
+  }
+
   // A new setting that can change the outcome belongs here.
   WipedText MakeIdentity() const {
     const ConnectionSettings& connection = settings_.connection;
@@ -120,7 +155,12 @@ class VaultSource final : public Source {
          connection.no_proxy, Concat(connection.allow_http, connection.disable_redirects)});
     add({tls_.trust.pem, tls_.trust.hashed_folders, Join(tls_.trust.unread, "\n"), tls_.server_name,
          Concat(tls_.verify)});
-    add({FormatSecretPaths(kv.paths), kv.mount, Concat(kv.version),
+    for (const auto& [path, version] : kv.paths) {
+      std::vector<std::string_view> segments = Split(path, '/');
+      std::erase(segments, "data");
+      add({Join(segments, "/"), Concat(version)});
+    }
+    add({kv.mount, Concat(kv.version),
          kv.as_of ? Concat(kv.as_of->time_since_epoch().count()) : ""});
     return identity;
   }

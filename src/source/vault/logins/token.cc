@@ -35,8 +35,20 @@ Result<Credential> FindToken(const AuthSettings& settings, const Deadline& deadl
   return *found ? std::move(**found) : Credential();
 }
 
+// Vault drops the connection on a batch token that is too short, which would look like an outage.
+Result<Credential> FindWholeToken(const AuthSettings& settings, const Deadline& deadline,
+                                  Reporter& reporter) {
+  constexpr size_t kShortestSealedPart = 44;
+  Result<Credential> token = FindToken(settings, deadline, reporter);
+  const std::string_view text = token.ok() ? token->text.view() : "";
+  const bool is_batch = text.starts_with("hvb.") || text.starts_with("b.");
+  if (!is_batch || text.substr(text.find('.') + 1).size() >= kShortestSealedPart) return token;
+  return Error{ErrorKind::kCredential,
+               "the token from " + token->origin + " is cut off; copy it again, whole"};
+}
+
 }  // namespace
 
-constinit const Login kTokenLogin = {.name = "token", .find_credential = FindToken};
+constinit const Login kTokenLogin = {.name = "token", .find_credential = FindWholeToken};
 
 }  // namespace env_vault

@@ -141,7 +141,7 @@ TEST_F(ClientTest, ALoginThatSpendsIsRepeatedOnlyIfItCannotHave) {
                     true),
               Succeeds());
   for (const HttpResponse& lost : {hang, {.status = 502}, {.status = 504}}) {
-    EXPECT_THAT(LogIn({lost, fine}, true), FailsWith(ErrorKind::kLoginLost, "not repeated"));
+    EXPECT_THAT(LogIn({lost, fine}, true), FailsWith(ErrorKind::kLoginLost, "start the job again"));
     EXPECT_THAT(transport.times, SizeIs(1));
   }
   EXPECT_THAT(LogIn({{.status = 504}, fine}, false), Succeeds());
@@ -159,7 +159,7 @@ TEST_F(ClientTest, ARedirectIsFollowedOnlyToTheSameRequest) {
                 FailsWith(ErrorKind::kConnection, "another page"))
         << location;
     EXPECT_THAT(LogIn({RedirectTo(location), fine}, true),
-                FailsWith(ErrorKind::kConnection, "another page"))
+                FailsWith(ErrorKind::kConnection, "before /v1, in VAULT_ADDR"))
         << location;
     EXPECT_THAT(transport.origins, SizeIs(1));
   }
