@@ -67,10 +67,10 @@ Status RecordReader::ReadStream(int descriptor) {
                    Concat("it has a line of more than ", kMaxLineBytes >> 20, " MiB")};
     if (pending.size() <= kMaxRecordBytes) continue;
     // Only the last record can still be growing. With none, a mark may have begun.
-    const size_t last = pending.rfind(kMark);
-    const size_t done =
-        last == std::string::npos || last == 0 ? pending.size() - kMark.size() : last;
-    if (Contains(pending, kMark)) ReadLine({pending.data(), done});
+    const bool has_mark = Contains(pending, kMark);  // Searching backwards is far slower.
+    const size_t last = has_mark ? pending.rfind(kMark) : 0;
+    const size_t done = last == 0 ? pending.size() - kMark.size() : last;
+    if (has_mark) ReadLine({pending.data(), done});
     pending.erase(0, done);
   }
   ReadLine(pending);
