@@ -12,7 +12,6 @@ namespace {
 
 // Under Apptainer's --contain, a folder cannot be mounted at its own path in /dev/shm.
 constexpr std::string_view kInContainer = "/.nccl-vault";
-constexpr size_t kMaxFailureBytes = 1000;
 
 // Builds a plan on the user's own variables, and notes each change so that it can be taken back.
 class PlanBuilder {

@@ -61,7 +61,7 @@ Result<Note> ParseNote(std::string_view text) {
             .allocation = fields["allocation"],
             .host = fields["host"],
             .session = ParseDecimal(fields["session"]).value_or(0),
-            .failure = Printable(fields["failure"], text.size()),
+            .failure = Printable(fields["failure"], kMaxFailureBytes),
             .is_unsettled = fields.contains("unsettled"),
             .is_for_mpi_rank = fields.contains("mpi"),
             .enters_container = fields.contains("container"),

@@ -13,6 +13,7 @@ namespace env_vault {
 
 inline constexpr std::string_view kHandOverFolderPrefix = "nccl-vault-";
 inline constexpr std::string_view kHandOverFolderSuffix = ".handover";
+inline constexpr size_t kMaxFailureBytes = 1000;
 
 // What a launcher tells the processes below it, in NCCL_ENV_VAULT_HANDOVER. Other tools copy that
 // variable to other nodes and into logs, so it holds nothing secret.

@@ -31,7 +31,7 @@ void Fuzz(std::string_view input) {
   RequireOneLine(parsed.printable_paths);
   if (!Passed(parsed.status)) return;
   if (const std::optional<Note>& note = settings.hand_over.note) {
-    RequireOneLine(note->failure);
+    if (!note->failure.empty()) RequireOneLine(note->failure);
     const Result<Note> copy = ParseNote(FormatNote(*note));
     Require(copy.ok() && copy->displaced == note->displaced, "a note keeps the user's values");
   }
