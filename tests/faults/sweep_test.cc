@@ -25,6 +25,11 @@ class SweepTest : public HostTest {
 
 // ThreadSanitizer's own operator new cannot be replaced at a bearable cost in time.
 #ifndef __SANITIZE_THREAD__
+// Thousands of loads outlast the usual limit under a sanitizer.
+Finished RunSweep(const std::vector<std::string>& command, const Env& env) {
+  return Process(command, env).Wait(std::chrono::minutes(5));
+}
+
 TEST_F(SweepTest, EachAllocationFailsInTurn) {
   mock_vault::Server plain({.tls = false});
   plain.Put("secret/job", {{"NCCL_ALGO", "Ring"}});
@@ -32,16 +37,16 @@ TEST_F(SweepTest, EachAllocationFailsInTurn) {
   plain.AddRole(
       {.method = "approle", .name = "role", .credential = "id", .readable = {"secret/data/*"}});
   const Finished host =
-      RunProcess({BUILD_DIR "/bin/allocation-host"},
-                 JobEnv({{"VAULT_ADDR", plain.address()},
-                         {"NCCL_DEBUG", "WARN"},
-                         {"NCCL_ENV_VAULT_PATH", "secret/job@1,secret/site"},
-                         {"NCCL_ENV_VAULT_AUTH", "approle"},
-                         {"NCCL_ENV_VAULT_ROLE", "role"},
-                         {"NCCL_ENV_VAULT_CREDENTIAL_FILE", folder.Write("id", "id")},
-                         {"NCCL_ENV_VAULT_CACHE_DIR", "cache"},
-                         {"NCCL_ENV_VAULT_REPORT", "records"},
-                         {"NCCL_ENV_VAULT_EXPORT", "FI_*"}}));
+      RunSweep({BUILD_DIR "/bin/allocation-host"},
+               JobEnv({{"VAULT_ADDR", plain.address()},
+                       {"NCCL_DEBUG", "WARN"},
+                       {"NCCL_ENV_VAULT_PATH", "secret/job@1,secret/site"},
+                       {"NCCL_ENV_VAULT_AUTH", "approle"},
+                       {"NCCL_ENV_VAULT_ROLE", "role"},
+                       {"NCCL_ENV_VAULT_CREDENTIAL_FILE", folder.Write("id", "id")},
+                       {"NCCL_ENV_VAULT_CACHE_DIR", "cache"},
+                       {"NCCL_ENV_VAULT_REPORT", "records"},
+                       {"NCCL_ENV_VAULT_EXPORT", "FI_*"}}));
   ASSERT_EQ(host.status, 0) << host.err;
   int cold = 0;
   int warm = 0;
@@ -54,7 +59,7 @@ TEST_F(SweepTest, EachAllocationFailsInTurn) {
 TEST_F(SweepTest, EachAllocationAfterAHandOverFailsInTurn) {
   vault.Put("secret/nccl", {{"NCCL_ALGO", "Ring"}, {"FI_KEY", "long enough to be on the heap"}});
   const std::string bin = BUILD_DIR "/bin/";
-  const Finished host = RunProcess(
+  const Finished host = RunSweep(
       {bin + "nccl-vault", "exec", "--plugin", "--", bin + "allocation-host"},
       JobEnv({{"NCCL_DEBUG", "WARN"},
               {"NCCL_ALGO", "Tree"},
