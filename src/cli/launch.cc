@@ -42,10 +42,11 @@ void MakeFilesAbsolute(Environment& process) {
   }
 }
 
-// Gives the session of the calling shell, or 0 if that was started below a hand-over.
-int64_t SessionOfAskingShell() {
+// Gives the session of the calling shell, unless that was started below a hand-over.
+std::optional<int64_t> SessionOfAskingShell() {
   const Result<Environment> at_start = EnvironmentAtStart(getppid());
-  return at_start.ok() && at_start->contains(kNoteName) ? 0 : getsid(0);
+  if (at_start.ok() && at_start->contains(kNoteName)) return std::nullopt;
+  return getsid(0);
 }
 
 // One launch. Its steps are in the order in which Run takes them.
@@ -212,9 +213,9 @@ class Launching {
 }  // namespace
 
 Result<HandOver> MakeHandOver(Job job, const LaunchOptions& options) {
-  Inheritance inheritance =
-      TakeInheritance(job.process, options.submitted,
-                      options.taker == LaunchOptions::kShell ? SessionOfAskingShell() : 0);
+  Inheritance inheritance = TakeInheritance(
+      job.process, options.submitted,
+      options.taker == LaunchOptions::kShell ? SessionOfAskingShell() : std::nullopt);
   job.process = std::move(inheritance.process);
   MakeFilesAbsolute(job.process);
   job.environment = WithConfFiles(job.process, job.conf_files);

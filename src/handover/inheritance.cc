@@ -42,7 +42,7 @@ void DropSubmitted(const Environment& submitted, Inheritance& inheritance) {
 }  // namespace
 
 Inheritance TakeInheritance(const Environment& process, const std::optional<Environment>& submitted,
-                            int64_t session) {
+                            std::optional<int64_t> session) {
   // Open MPI has left the hand-over behind on the node where it was started, but for the carrier.
   Inheritance inheritance{process};
   if (!process.contains(kNoteName))
@@ -54,7 +54,7 @@ Inheritance TakeInheritance(const Environment& process, const std::optional<Envi
                                note.allocation != launch.allocation;
   if (is_another_jobs)
     inheritance.notices.push_back("ignores the pin of job " + Printable(note.allocation));
-  const bool is_asked_again = session != 0 && session == note.session;
+  const bool is_asked_again = session && session == note.session;
   const bool is_outdated =
       !note.folder.empty() && !HasMetProfile(process, note) && AsksForOtherData(process, note);
   if (is_another_jobs || is_asked_again || is_outdated || submitted || !note.failure.empty())

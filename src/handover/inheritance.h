@@ -19,7 +19,7 @@ struct Inheritance {
 // A hand-over stays unless it is another job's, has failed, is of other data than is now asked for,
 // or is being made again: by a job's script, which has `submitted`, or by the shell of `session`.
 Inheritance TakeInheritance(const Environment& process, const std::optional<Environment>& submitted,
-                            int64_t session);
+                            std::optional<int64_t> session);
 
 // Says whether variables of an image or a login may have joined the hand-over of `note`.
 bool HasMetProfile(const Environment& process, const Note& note);

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <map>
+#include <optional>
 #include <set>
 #include <string>
 #include <string_view>
@@ -36,7 +37,8 @@ struct Note {
   std::string folder;      // The name of the folder that keeps the read on each node.
   std::string allocation;  // The scheduler's job.
   std::string host;
-  int64_t session = 0;        // The session of the shell that took it from `env`.
+  // The session of the shell that took it from `env`. It is 0 if it began outside a container.
+  std::optional<int64_t> session;
   std::string failure;        // Why a launcher that may not stop its task has handed nothing over.
   bool is_unsettled = false;  // A launcher on another node may have pinned another version.
   bool is_for_mpi_rank = false;

@@ -10,6 +10,10 @@ namespace {
 
 namespace fs = std::filesystem;
 
+constexpr char kAsksTwice[] = R"sh(eval "$("$0" env --plugin)"; echo "$NCCL_ALGO"
+  echo NCCL_ALGO=Tree | "$0" apply - --yes >&2; "$0" exec --plugin -- printenv NCCL_ALGO
+  eval "$("$0" env --plugin)"; echo "$NCCL_ALGO")sh";
+
 class HandOverTest : public CliTest {
  protected:
   Env SharedEnv(const Env& changes) const {
@@ -106,11 +110,14 @@ TEST_F(HandOverTest, ANestedLauncherKeepsItUnlessItIsAnotherJobs) {
 }
 
 TEST_F(HandOverTest, AShellThatAsksAgainGetsTodaysVersion) {
-  const std::string ask = R"sh(eval "$("$0" env --plugin)"; echo "$NCCL_ALGO"; )sh";
-  EXPECT_THAT(
-      Script(ask + R"(echo NCCL_ALGO=Tree | "$0" apply - --yes >&2; launch printenv NCCL_ALGO; )" +
-             ask),
-      Prints("Ring\nRing\nTree\n"));
+  EXPECT_THAT(Script(kAsksTwice), Prints("Ring\nRing\nTree\n"));
+}
+
+TEST_F(HandOverTest, SoDoesAShellWhoseSessionBeganOutsideItsContainer) {
+  const std::string contain = "unshare --map-root-user --pid --fork --mount-proc ";
+  if (Script(contain + "true").status != 0) GTEST_SKIP() << "this user may not make namespaces";
+  EXPECT_THAT(Script(contain + R"(bash -c "$ASK" "$0")", {{"ASK", kAsksTwice}}),
+              Prints("Ring\nRing\nTree\n"));
 }
 
 TEST_F(HandOverTest, AScriptBelowAShellKeepsItsVersion) {
