@@ -63,13 +63,14 @@ std::optional<WallTime> ParseRfc3339(std::string_view text) {
 }
 
 std::string FormatRfc3339(WallTime time) {
-  const auto whole = chrono::floor<chrono::seconds>(time);
-  const time_t seconds = whole.time_since_epoch().count();
-  tm fields{};
-  gmtime_r(&seconds, &fields);
+  // gmtime_r would count leap seconds under a time zone such as right/UTC.
+  const auto day = chrono::floor<chrono::days>(time);
+  const chrono::year_month_day date(day);
+  const chrono::hh_mm_ss clock(time - day);
   char text[64];
-  const size_t length = strftime(text, sizeof(text), "%FT%T", &fields);
-  snprintf(text + length, sizeof(text) - length, ".%09ldZ", (time - whole).count());
+  snprintf(text, sizeof(text), "%d-%02u-%02uT%02ld:%02ld:%02ld.%09ldZ", int{date.year()},
+           unsigned{date.month()}, unsigned{date.day()}, clock.hours().count(),
+           clock.minutes().count(), clock.seconds().count(), clock.subseconds().count());
   return text;
 }
 

@@ -135,6 +135,7 @@ Report Examine(const std::string& library_name, const CheckOptions& options) {
   const std::string displaced =
       ExaminePlugins(job, load.settings, nccl && nccl->status != Step::kFailed, report.steps);
   if (nccl) report.steps.push_back(*nccl);
+  add(FindStaleLayers(load));
   add(FindSetupProblems(load.settings, displaced));
   return report;
 }

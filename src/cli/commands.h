@@ -48,6 +48,11 @@ struct ShowOptions {
   bool json = false;
 };
 
+struct SyncOptions {
+  std::string folder;
+  Duration delay = std::chrono::seconds(90);  // NFS may hide a new file for 60 s.
+};
+
 struct EnvOptions {
   std::string format = "sh";
   std::optional<int64_t> job_script;  // The process id of the script.
@@ -60,6 +65,7 @@ Status RunShow(const Job& job, const ShowOptions& options);
 Status RunExplain(const Job& job, const ExplainOptions& options);
 Status RunLogin(const Job& job);
 Status RunPin(const Job& job);
+Status RunSync(const Job& job, const SyncOptions& options);
 Status RunEnv(Job job, const EnvOptions& options);
 Status RunEnvWithPlugin(const Job& job, const EnvOptions& options);
 

@@ -29,7 +29,7 @@ Result<WipedText> HandOverToTask(const Job& job) {
 Status PrintForTask(const Job& job) {
   const Result<WipedText> text = HandOverToTask(job);
   if (text.ok()) return Print(text->view());
-  const LaunchPlan failure = PlanFailure(job.process, OwnCommand(), text.error().message);
+  const LaunchPlan failure = PlanFailedLaunch(job, text.error().message);
   const Status printed = PrintText(ForTaskProlog(failure.ChangesFrom(job.process)));
   return printed.ok() ? text.error() : printed;
 }

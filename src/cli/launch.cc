@@ -12,6 +12,7 @@
 #include "base/worker.h"
 #include "cli/console.h"
 #include "cli/probe/plugin_probe.h"
+#include "handover/apptainer_hook.h"
 #include "handover/folder.h"
 #include "handover/inheritance.h"
 #include "host/conf_files.h"
@@ -31,15 +32,33 @@ std::string RandomHex(size_t bytes) {
   return Hex(random);
 }
 
+std::string OwnCommand() { return std::filesystem::canonical("/proc/self/exe"); }
+
 // The job may change its working folder. Text that names no file stays, since it may be a secret.
-void MakeFilesAbsolute(Environment& process) {
+// So do Vault's variables if the job has no use for them.
+void MakeFilesAbsolute(bool uses_vault, Environment& process) {
   for (auto& [name, value] : process) {
     const Setting* setting = FindSetting(name);
     const std::string path(Trim(value));
-    const bool is_file =
-        setting == nullptr ? name == "NCCL_CONF_FILE" : setting->kind == Setting::kFile;
-    if (is_file && access(path.c_str(), F_OK) == 0) value = AbsolutePath(path);
+    const bool is_file = setting == nullptr ? name == "NCCL_CONF_FILE"
+                                            : setting->kind == Setting::kFile &&
+                                                  (uses_vault || !setting->IsBorrowed());
+    if (is_file && !path.starts_with('/') && access(path.c_str(), F_OK) == 0)
+      value = AbsolutePath(path);
   }
+}
+
+// Apptainer starts no container at all if the source of a mount is missing.
+Status AddHookIfNamed(const Job& job, HookFiles files, LaunchPlan& plan) {
+  const std::string_view named = TextOf(job.environment, kHookName);
+  if (named.empty() || IsNone(named)) return Ok();
+  files.hook = AbsolutePath(std::string(named));
+  for (const std::string& path : {files.hook, files.plugin}) {
+    if (access(path.c_str(), R_OK) == 0) continue;
+    const std::string cause = ErrnoText(errno);
+    return BadSetting(Concat("cannot use ", QuotedPath(path), " for ", kHookName, ": ", cause));
+  }
+  return AddApptainerHook(job, files, plan);
 }
 
 // Gives the session of the calling shell, unless that was started below a hand-over.
@@ -58,6 +77,7 @@ class Launching {
     if (const Status loads = TryPlugin(); !loads.ok()) return loads.error();
     const auto prepare = [this](Settings& settings) {
       Continue(settings);
+      ServeWholeSite(settings);
       return PrepareFolder(settings);
     };
     const Purpose purpose = options_.submitted ? Purpose::kJobScript : Purpose::kLauncher;
@@ -71,6 +91,8 @@ class Launching {
     const Settings& settings = load.settings;
     if (!settings.hand_over.note) SayWhatStaysOut(*decision, Deliverer::kLauncher);
 
+    const bool is_mirrored = load.snapshot->IsMirrored();
+    MakeFilesAbsolute(!is_mirrored, job_.process);
     const Result<std::string> kept_file = Keep(load);
     if (!kept_file.ok()) return CannotKeep(kept_file.error());
     const RecordDestination records = RecordDestination::Of(settings, true);
@@ -83,11 +105,21 @@ class Launching {
                     settings.hand_over.is_strict};
     // A folder can be mounted only on the nodes that have it.
     const bool is_container = options_.taker == LaunchOptions::kContainer;
-    const bool has_folder =
-        (is_container || options_.received) && !records.folder.empty() && records.MakeFolder().ok();
+    const bool will_mount =
+        is_container || options_.received || job_.environment.contains(kHookName);
+    const std::string records_folder =
+        will_mount && !records.folder.empty() && records.MakeFolder().ok() ? records.folder : "";
     if (is_container) {
-      result.plan = PlanContainer(std::move(result.plan), job_, launcher_, root_,
-                                  has_folder ? records.folder : "");
+      result.plan = PlanContainer(std::move(result.plan), job_, launcher_, root_, records_folder);
+    } else {
+      // A mirror outlasts a /dev/shm that is emptied, but is of use only if it has just given all.
+      const bool uses_mirror = is_mirrored && !load.was_kept;
+      const HookFiles files{.plugin = PluginBeside(launcher_.command),
+                            .mirror = uses_mirror ? settings.mirror : "",
+                            .records = records_folder,
+                            .kept_read = uses_mirror ? "" : Folder()};
+      if (const Status added = AddHookIfNamed(job_, files, result.plan); !added.ok())
+        return added.error();
     }
     for (const Answer& answer : decision->answers) {
       if (variables.handed.contains(answer.name) && answer.name != kGuardName &&
@@ -122,6 +154,21 @@ class Launching {
     }
   }
 
+  // With a mirror, the TaskProlog serves every job.
+  void ServeWholeSite(Settings& settings) {
+    launcher_.is_unasked = options_.taker == LaunchOptions::kTaskProlog && !settings.mirror.empty();
+    if (!launcher_.is_unasked) return;
+    // A job keeps its mirror on a node whose conf file lacks it, and after the site turns it off.
+    launcher_.for_all_steps[kMirrorName] = settings.mirror;
+    Launch& launch = settings.launch;
+    if (launch.step || launch.allocation.empty()) return;
+    const time_t start =
+        std::chrono::system_clock::to_time_t(launch.started.value_or(system_clock.Now()));
+    launch.started = std::chrono::system_clock::from_time_t(start);
+    launch.start_spread = {};
+    launcher_.for_all_steps[kJobStartName] = Concat(launch.allocation, ":", start);
+  }
+
   // This comes before the read, which may spend a credential.
   Status PrepareFolder(Settings& settings) {
     HandOverSettings& hand_over = settings.hand_over;
@@ -131,9 +178,8 @@ class Launching {
     launcher_.key = hand_over.key.empty() ? WipedText(RandomHex(32)) : hand_over.key;
 
     const std::optional<Note>& note = hand_over.note;
-    Owner owner = options_.taker == LaunchOptions::kProgram ? Owner::kProcess : Owner::kSession;
-    if (note && note->host != HostOfJob(settings) && !settings.launch.allocation.empty())
-      owner = Owner::kJob;
+    const Owner owner =
+        options_.taker == LaunchOptions::kProgram ? Owner::kProcess : Owner::kSession;
     std::string& folder = launcher_.note.folder = SharedFolderName(settings);
     // Below a launcher on this node, the folder has its owner. A container could not even name one.
     if (note && note->enters_container) return Ok();
@@ -151,15 +197,19 @@ class Launching {
 
   Result<std::string> Keep(const LoadResult& load) const {
     const KeptRead kept(Folder(), launcher_.key);
-    std::vector<std::string_view> facts;
-    for (const Environment& file : job_.conf_files) {
-      if (file.contains(kFactsName)) facts.push_back(TextOf(file, kFactsName));
-    }
     const std::optional<Note>& note = load.settings.hand_over.note;
-    if (!facts.empty() && !(note && note->enters_container)) {
-      if (const Status stored = kept.KeepFacts(Join(facts, "\n")); !stored.ok())
-        return stored.error();
+    Status status = Ok();
+    if (!(note && note->enters_container)) {
+      // On the job's other nodes nothing runs between steps. There, each task can read a mirror
+      // anew.
+      const bool must_outlast_step = note && note->host != HostOfJob(load.settings) &&
+                                     !load.settings.launch.allocation.empty() &&
+                                     !(launcher_.is_unasked && load.snapshot->IsMirrored());
+      if (must_outlast_step) status = ClaimFolder(Folder(), Owner::kJob);
+      const std::string facts = FactsOfConfFiles(job_.conf_files);
+      if (status.ok() && !facts.empty()) status = kept.KeepFacts(facts);
     }
+    if (!status.ok()) return status.error();
     return kept.Keep(*load.snapshot, load.settings.kv.mount);
   }
 
@@ -185,6 +235,8 @@ class Launching {
     if (options_.taker == LaunchOptions::kShell && !inherited && !is_for_whole_job)
       note.session = getsid(0);
     MarkSource(job_.environment, note);
+    note.Add(Note::kSource, kMirrorName, load.settings.mirror);
+    note.is_mirrored = load.snapshot->IsMirrored();
     note.is_unsettled = !is_for_whole_job && IsUnsettled(load, variables, system_clock.Now());
     note.is_for_mpi_rank = IsOpenMpiRank(job_.process);
     note.enters_container = options_.taker == LaunchOptions::kContainer;
@@ -217,13 +269,18 @@ Result<HandOver> MakeHandOver(Job job, const LaunchOptions& options) {
       job.process, options.submitted,
       options.taker == LaunchOptions::kShell ? SessionOfAskingShell() : std::nullopt);
   job.process = std::move(inheritance.process);
-  MakeFilesAbsolute(job.process);
   job.environment = WithConfFiles(job.process, job.conf_files);
   if (IsNone(TextOf(job.environment, kPluginName))) return HandOver{PlanWithdrawal(job.process)};
   for (const std::string& line : inheritance.notices) Say(line);
   return Launching(std::move(job), options).Run();
 }
 
-std::string OwnCommand() { return std::filesystem::canonical("/proc/self/exe"); }
+LaunchPlan PlanFailedLaunch(const Job& job, const std::string& cause) {
+  const std::string command = OwnCommand();
+  LaunchPlan plan = PlanFailure(job.process, command, cause);
+  // The guard stops a container all the same, but only the plugin can give the cause.
+  static_cast<void>(AddHookIfNamed(job, {.plugin = PluginBeside(command)}, plan));
+  return plan;
+}
 
 }  // namespace env_vault

@@ -32,7 +32,7 @@ struct HandOver {
 
 Result<HandOver> MakeHandOver(Job job, const LaunchOptions& options);
 
-// The path of this program.
-std::string OwnCommand();
+// For a launcher that has failed, but must let its task start. NCCL then fails with `cause`.
+LaunchPlan PlanFailedLaunch(const Job& job, const std::string& cause);
 
 }  // namespace env_vault

@@ -8,6 +8,7 @@
 #include "cli/commands.h"
 #include "cli/console.h"
 #include "cli/lint/finding.h"
+#include "settings/parsers.h"
 
 namespace env_vault {
 namespace {
@@ -63,6 +64,7 @@ and 2 on wrong usage.)");
     AddJobCommands();
     AddLaunchCommands();
     AddExplainCommand();
+    AddSyncCommand();
   }
 
   int Run(int argc, char** argv) {
@@ -222,6 +224,24 @@ and 2 on wrong usage.)");
     explain->add_flag("--json", explain_.json, "Print JSON");
   }
 
+  void AddSyncCommand() {
+    CLI::App* sync =
+        AddForJob("sync", "Copy new versions into a mirror, from which jobs need no Vault",
+                  "nccl-vault sync /shared/nccl-mirror",
+                  [this](const Job& job) { return RunSync(job, sync_); });
+    sync->add_option("FOLDER", sync_.folder, "The mirror: a folder that all nodes share")
+        ->required()
+        ->check(NotEmpty);
+    const auto take_delay = [this](const std::string& text) {
+      const Result<Duration> delay = ParseDuration(text);
+      if (!delay.ok()) throw CLI::ValidationError("--delay", delay.error().message);
+      sync_.delay = *delay;
+    };
+    sync->add_option_function<std::string>(
+            "--delay", take_delay, "The time until a new version counts; the default is 90s")
+        ->type_name("DURATION");
+  }
+
   CLI::App* Add(const char* name, const char* summary, const std::string& example,
                 const std::function<Status()>& run) {
     return app_.add_subcommand(name, summary)
@@ -276,6 +296,7 @@ and 2 on wrong usage.)");
   bool from_environment_ = false;
   LintOptions lint_;
   ExplainOptions explain_;
+  SyncOptions sync_;
   ChangeOptions change_;
   bool exit_code_ = false;
   bool differs_ = false;

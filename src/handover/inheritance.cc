@@ -5,18 +5,21 @@
 #include "base/printable.h"
 #include "base/text.h"
 #include "handover/plan.h"
+#include "host/apptainer.h"
 
 namespace env_vault {
 namespace {
 
 // The settings that choose the data, besides the paths and their pins.
-constexpr const char* kSourceNames[] = {"VAULT_ADDR", "VAULT_NAMESPACE", "BAO_ADDR",
-                                        "BAO_NAMESPACE", kAsOfName};
+constexpr const char* kSourceNames[] = {"VAULT_ADDR",    "VAULT_NAMESPACE", "BAO_ADDR",
+                                        "BAO_NAMESPACE", kAsOfName,         kMirrorName};
 
 bool AsksForOtherData(const Environment& process, const Note& note) {
   return std::ranges::any_of(kSourceNames, [&](const char* name) {
     const std::string_view value = TextOf(process, name);
-    return !value.empty() && !note.Has(Note::kSource, name, value);
+    const bool plays_a_part = !(note.is_mirrored && FindSetting(name)->IsBorrowed());
+    return plays_a_part && !value.empty() && !value.starts_with(kInContainer) &&
+           !note.Has(Note::kSource, name, value);
   });
 }
 

@@ -120,6 +120,14 @@ ConfFiles ReadConfFiles(const Environment& environment, const HostLibrary& libra
   return files;
 }
 
+std::string FactsOfConfFiles(const std::vector<Environment>& contents) {
+  std::vector<std::string_view> lists;
+  for (const Environment& file : contents) {
+    if (file.contains(kFactsName)) lists.push_back(TextOf(file, kFactsName));
+  }
+  return Join(lists, "\n");
+}
+
 Environment WithConfFiles(Environment environment, const std::vector<Environment>& contents) {
   for (const Environment& file : contents) environment.insert(file.begin(), file.end());
   return environment;

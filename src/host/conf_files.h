@@ -27,6 +27,9 @@ struct ConfFiles {
 ConfFiles ReadConfFiles(const Environment& environment, const HostLibrary& library,
                         const ConfFolders& folders = {});
 
+// Gives the NCCL_ENV_VAULT_FACTS of the files, a line each.
+std::string FactsOfConfFiles(const std::vector<Environment>& contents);
+
 // Gives the environment as it is once the host has added the files.
 Environment WithConfFiles(Environment environment, const std::vector<Environment>& contents);
 

@@ -6,16 +6,22 @@
 
 #include "base/exit_guard.h"
 #include "base/fingerprint.h"
+#include "base/printable.h"
 #include "base/text.h"
 #include "base/worker.h"
+#include "host/conf_files.h"
 #include "host/node_facts.h"
 #include "settings/parsers.h"
 #include "source/cache/kept_read.h"
 #include "source/cache/node_cache.h"
+#include "source/mirror/mirror_source.h"
 #include "source/vault/vault_source.h"
 
 namespace env_vault {
 namespace {
+
+// A user's VAULT_CLIENT_TIMEOUT has no say in a read of the mirror.
+constexpr Duration kMirrorTimeout = std::chrono::seconds(30);
 
 // A worker that is abandoned outlives Load, so it shares in owning all that it touches.
 struct WorkerState {
@@ -27,6 +33,7 @@ struct WorkerState {
   Node node;
   WipedText kept_facts;
   bool was_kept = false;
+  bool needs_vault = false;
 };
 
 ParsedSettings Prepare(const Job& job, const LoadOptions& options, Reporter& reporter) {
@@ -46,36 +53,61 @@ ParsedSettings Prepare(const Job& job, const LoadOptions& options, Reporter& rep
   return parsed;
 }
 
-void Fetch(WorkerState& state, Clock& clock) {
-  const Settings& settings = state.settings;
-  const Deadline deadline(clock, settings.timeout);
-  if (const Status joined = JoinOpenSsl(); !joined.ok()) {
-    state.snapshot = joined.error();
-    return;
-  }
+// OpenSSL is started only for what needs it, since that takes longer than a read of the mirror.
+template <typename Task>
+Result<Snapshot> WithOpenSsl(const Task& task) {
+  if (const Status joined = JoinOpenSsl(); !joined.ok()) return joined.error();
   struct AtEnd {
     ~AtEnd() { LeaveOpenSsl(); }
   } const at_end;
+  return task();
+}
+
+Result<Snapshot> FetchFromVault(const Settings& settings, const Deadline& deadline,
+                                Reporter& reporter) {
+  return WithOpenSsl([&]() -> Result<Snapshot> {
+    Result<std::unique_ptr<ShareableSource>> vault = OpenVault(settings, deadline, reporter);
+    if (!vault.ok()) return vault.error();
+    if (settings.cache.folder.empty()) return (*vault)->Fetch();
+    return WithNodeCache(std::move(*vault), settings.cache, deadline, reporter)->Fetch();
+  });
+}
+
+Result<Snapshot> Fetch(WorkerState& state, const Deadline& deadline, bool may_ask_vault) {
+  const Settings& settings = state.settings;
   if (const std::optional<KeptRead> kept = KeptRead::Inherited(settings.hand_over)) {
-    state.kept_facts = kept->OpenFacts();
-    std::optional<Snapshot> snapshot = kept->Open(settings.kv, clock);
-    state.was_kept = snapshot.has_value();
-    if (snapshot) {
-      state.snapshot = std::move(*snapshot);
-      return;
-    }
+    Result<Snapshot> snapshot = WithOpenSsl([&]() -> Result<Snapshot> {
+      state.kept_facts = kept->OpenFacts();
+      return kept->Open(settings.kv, deadline.clock()).value_or(Snapshot());
+    });
+    state.was_kept = snapshot.ok() && !snapshot->layers.empty();
+    if (state.was_kept || !snapshot.ok()) return snapshot;
   }
-  Result<std::unique_ptr<Source>> source = OpenVault(settings, deadline, state.reporter);
-  if (source.ok() && !settings.cache.folder.empty())
-    source = WithNodeCache(std::move(*source), settings.cache, deadline, state.reporter);
-  state.snapshot = source.ok() ? (*source)->Fetch() : source.error();
+  const auto ask_vault = [&](const Settings& rest) -> Result<Snapshot> {
+    state.needs_vault = true;
+    if (!may_ask_vault) return Error{ErrorKind::kUnavailable, "it has not been asked"};
+    state.reporter.Enter(Stage::kSettings);
+    return FetchFromVault(rest, deadline, state.reporter);
+  };
+  if (settings.mirror.empty()) return ask_vault(settings);
+  return OpenMirror(settings, ask_vault, deadline, state.reporter)->Fetch();
 }
 
 // The user's NCCL_ENV_VAULT_FACTS hides that of a conf file from the library, but the two add up.
-Status AddFactsOfConfFiles(const std::vector<Environment>& files, WorkerState& state) {
-  std::vector<std::string_view> lists = Split(state.kept_facts.view(), '\n');
-  for (const Environment& file : files) lists.push_back(TextOf(file, kFactsName));
-  for (const std::string_view list : lists) {
+Status AddFactsOfConfFiles(const std::string& own, const Environment& task, WorkerState& state) {
+  // A container has none of its node's files, and MPICH brings it the first node's variables.
+  std::string_view outer = state.kept_facts.view();
+  if (outer.empty()) {
+    outer = TextOf(task, kFactsName);
+    if (const std::string_view host = TextOf(task, kTaskHostName);
+        !outer.empty() && host != HostName()) {
+      return BadSetting(Concat("the container has the facts of ", Printable(host),
+                               ", and not this ",
+                               "node's; put `nccl-vault exec --plugin --` before each container"));
+    }
+  }
+  const std::string lists = Concat(outer, "\n", own);
+  for (const std::string_view list : Split(lists, '\n')) {
     const Result<Facts> more = ParseFacts(list);
     if (!more.ok()) return BadSetting(Concat(kFactsName, " in a conf file ", more.error().message));
     AddFacts(*more, state.settings.facts);
@@ -86,8 +118,9 @@ Status AddFactsOfConfFiles(const std::vector<Environment>& files, WorkerState& s
 
 // The source has read the newest version where a pin turned out to be another secret's.
 void ForgetOtherSecretsPins(const Snapshot& snapshot, KvSettings& kv) {
-  for (const auto& [index, pin] : kv.pins_in_doubt) {
-    if (!snapshot.layers[index].IsNamedBy(pin)) kv.paths[index].version = 0;
+  for (size_t at = 0; at < kv.paths.size(); ++at) {
+    const Layer& layer = snapshot.layers[at];
+    if (kv.IsPinOfAnother(at, layer.mount, layer.name)) kv.paths[at].version = 0;
   }
   kv.pins_are_unused |=
       !kv.pins_in_doubt.empty() && std::ranges::none_of(kv.paths, &SecretPath::version);
@@ -100,6 +133,26 @@ void ExamineNode(WorkerState& state) {
     state.node.facts[fact] = ReadNodeFact(fact);
     if (state.node.facts[fact].empty() && NodeHas(fact)) state.node.unnamed.insert(fact);
   }
+}
+
+Result<Duration> RunLoad(const std::shared_ptr<WorkerState>& state, const Job& job, Clock* clock,
+                         bool may_ask_vault) {
+  const Duration timeout = may_ask_vault ? state->settings.timeout : kMirrorTimeout;
+  const auto load = [=, facts = FactsOfConfFiles(job.conf_files),
+                     task = Unpack(TextOf(job.environment, kTaskName))] {
+    state->snapshot = Fetch(*state, Deadline(*clock, timeout), may_ask_vault);
+    const Status added = state->snapshot.ok() ? AddFactsOfConfFiles(facts, task, *state) : Ok();
+    if (!added.ok()) state->snapshot = added.error();
+    if (!state->snapshot.ok()) return;
+    ForgetOtherSecretsPins(*state->snapshot, state->settings.kv);
+    ExamineNode(*state);
+  };
+  const std::string mirror = state->settings.mirror;
+  Result<Duration> ran = RunOnWorker(load, timeout);
+  if (may_ask_vault || ran.ok() || !IsOutage(ran.error().kind)) return ran;
+  // QuotedPath would look at the file system.
+  return Error{ErrorKind::kUnavailable, Concat("the file system of the mirror at ", Quoted(mirror),
+                                               " did not answer in ", FormatDuration(timeout))};
 }
 
 // Adds the causes that the stage which failed cannot know of.
@@ -124,19 +177,21 @@ Error LoadResult::Failure(const Error& cause) const {
 
 LoadResult Load(const Job& job, const LoadOptions& options) {
   const auto state = std::make_shared<WorkerState>(options.listener);
-  const ParsedSettings parsed = Prepare(job, options, state->reporter);
+  ParsedSettings parsed = Prepare(job, options, state->reporter);
   state->settings = parsed.settings;
   state->node.library = job.library;
-  const auto task = [state, clock = options.clock, files = job.conf_files] {
-    Fetch(*state, *clock);
-    const Status added = state->snapshot.ok() ? AddFactsOfConfFiles(files, *state) : Ok();
-    if (!added.ok()) state->snapshot = added.error();
-    if (!state->snapshot.ok()) return;
-    ForgetOtherSecretsPins(*state->snapshot, state->settings.kv);
-    ExamineNode(*state);
-  };
-  const Result<Duration> ran =
-      parsed.status.ok() ? RunOnWorker(task, parsed.settings.timeout) : parsed.status.error();
+  // Vault's variables, and the deadline among them, count only once a mirror has proved too little.
+  bool uses_vault = parsed.settings.mirror.empty();
+  Result<Duration> ran =
+      parsed.status.ok() ? RunLoad(state, job, options.clock, uses_vault) : parsed.status.error();
+  if (!uses_vault && ran.ok() && state->needs_vault) {
+    uses_vault = true;
+    ran = RunLoad(state, job, options.clock, uses_vault);
+  }
+  if (!uses_vault) {
+    parsed.quoted.clear();
+    parsed.from_bao.clear();
+  }
   Result<Snapshot> snapshot = ran.ok() ? std::move(state->snapshot) : ran.error();
 
   // Any other failure gives the quotes as its cause.

@@ -9,12 +9,6 @@ namespace {
 // The nodes of a job are taken to start within this time of each other.
 constexpr Duration kLongestStart = std::chrono::minutes(10);
 
-std::string VersionName(const Layer& layer) { return Concat(layer.name, "@", layer.path.version); }
-
-std::string CreationText(const Layer& layer) {
-  return Concat(layer.created.value_or(WallTime()).time_since_epoch().count());
-}
-
 }  // namespace
 
 std::string PinsOf(const Snapshot& snapshot) {
@@ -33,8 +27,11 @@ bool IsUnsettled(const LoadResult& load, const Variables& variables, WallTime no
     return true;
   const WallTime since = std::max(now - kLongestStart, launch.started.value_or(WallTime()));
   for (size_t at = 0; at < settings.kv.paths.size() && !settings.kv.as_of; ++at) {
-    if (settings.kv.paths[at].version == 0 && load.snapshot->layers[at].created >= since)
-      return true;
+    const Layer& layer = load.snapshot->layers[at];
+    // With the job's start to go by, all nodes take the same version from a mirror.
+    const bool is_recent =
+        layer.counts_from ? !launch.started && layer.counts_from >= since : layer.created >= since;
+    if (settings.kv.paths[at].version == 0 && is_recent) return true;
   }
   return false;
 }
@@ -50,8 +47,8 @@ Status CheckOneVersion(const LoadResult& load, const Variables& variables, WallT
                                "this job's nodes could read different data; run `vault kv ",
                                "enable-versioning` on it"));
     }
-    if (note && note->HasName(Note::kCreated, VersionName(layer)) &&
-        !note->Has(Note::kCreated, VersionName(layer), CreationText(layer))) {
+    if (note && note->HasName(Note::kCreated, layer.VersionName()) &&
+        !note->Has(Note::kCreated, layer.VersionName(), layer.CreationText())) {
       return Error{ErrorKind::kNotFound,
                    Concat(Printable(name), " is not the data that the launcher pinned, since the ",
                           "secret was deleted and made again; start the job again")};
@@ -74,7 +71,7 @@ Status CheckOneVersion(const LoadResult& load, const Variables& variables, WallT
 
 void MarkCreationTimes(const Snapshot& snapshot, Note& note) {
   for (const Layer& layer : snapshot.layers) {
-    if (layer.created) note.Add(Note::kCreated, VersionName(layer), CreationText(layer));
+    if (layer.created) note.Add(Note::kCreated, layer.VersionName(), layer.CreationText());
   }
 }
 

@@ -32,7 +32,8 @@ std::string DescribeSnapshot(const LoadResult& load, size_t names) {
   return Concat("loaded ", names, " entries from ", paths,
                 age ? Concat(" (from the ", load.was_kept ? "hand-over" : "node cache", ", ",
                              FormatDuration(*age), " old)")
-                    : "");
+                    : "",
+                load.snapshot->IsMirrored() && !age ? " (from the mirror)" : "");
 }
 
 Status Apply(const LoadResult& load, const Decision& decision, Delivery& delivery) {

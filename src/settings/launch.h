@@ -3,11 +3,19 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "base/clock.h"
 #include "settings/environment.h"
 
 namespace env_vault {
+
+// ALLOCATION:TIME, which the TaskProlog of a job's script sets. Older Slurm gives no time, and srun
+// passes on a name that starts so even under --export=NONE.
+inline constexpr char kJobStartName[] = "SLURM_ENV_VAULT_JOB_START";
+// What DescribeTask gave outside a container that may have dropped Slurm's variables.
+inline constexpr char kTaskName[] = "ENV_VAULT_TASK";
+inline constexpr char kTaskHostName[] = "host";  // The member of it that names the node.
 
 // A process's place in its job, as the variables of the scheduler, MPI and torchrun give it.
 struct Launch {
@@ -18,6 +26,9 @@ struct Launch {
   std::string job;         // The name in records: any bytes, or empty.
   std::string allocation;  // The scheduler's id, the same in each component of a job.
   std::optional<WallTime> started;
+  // Each component of a heterogeneous job has a start of its own, up to this far from the others.
+  Duration start_spread{};
+  std::vector<std::string> tags;  // partition.NAME and account.NAME.
   std::optional<int64_t> step;
   std::string mpi_job;  // mpirun's own node has no step, so only this is the same for its ranks.
   std::optional<int64_t> restart;
@@ -33,6 +44,9 @@ struct Launch {
   bool open_mpi_spans_nodes = false;
   bool is_script_of_several_nodes = false;  // Its variables will go to the ranks on all of them.
 };
+
+// Gives those of Slurm's variables that a Launch is made from.
+Environment DescribeTask(const Environment& environment);
 
 // A long name is cut, and then ends in a hash of the whole.
 std::string BoundedJobName(std::string_view text);

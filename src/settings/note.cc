@@ -46,6 +46,7 @@ std::string FormatNote(const Note& note) {
                         {"session", note.session ? Concat(*note.session) : ""},
                         {"failure", note.failure},
                         {"unsettled", note.is_unsettled ? "1" : ""},
+                        {"mirrored", note.is_mirrored ? "1" : ""},
                         {"mpi", note.is_for_mpi_rank ? "1" : ""},
                         {"container", note.enters_container ? "1" : ""},
                         {"library", note.library}};
@@ -63,6 +64,7 @@ Result<Note> ParseNote(std::string_view text) {
             .session = ParseDecimal(fields["session"]),
             .failure = Printable(fields["failure"], kMaxFailureBytes),
             .is_unsettled = fields.contains("unsettled"),
+            .is_mirrored = fields.contains("mirrored"),
             .is_for_mpi_rank = fields.contains("mpi"),
             .enters_container = fields.contains("container"),
             .library = fields["library"]};

@@ -132,6 +132,10 @@ Result<std::vector<SecretPath>> ParsePins(std::string_view text) {
   return pins;
 }
 
+std::string FullPath(std::string_view mount, std::string_view path) {
+  return mount.empty() ? std::string(path) : Concat(mount, "/", path);
+}
+
 std::string WithoutApiForm(std::string_view mount, std::string_view path) {
   if (!path.starts_with(Concat(mount, kApiSegment))) return std::string(path);
   return Concat(mount, "/", path.substr(mount.size() + kApiSegment.size()));
@@ -141,7 +145,7 @@ AppliedPins ApplyPins(const std::vector<SecretPath>& pins, std::string_view moun
                       std::vector<SecretPath>& secrets) {
   AppliedPins applied;
   for (auto secret = secrets.begin(); secret != secrets.end(); ++secret) {
-    const std::string full = mount.empty() ? secret->path : Concat(mount, "/", secret->path);
+    const std::string full = FullPath(mount, secret->path);
     const auto is_same = [&](const SecretPath& other) {
       return other.path == secret->path || other.path == full;
     };

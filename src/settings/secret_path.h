@@ -34,6 +34,9 @@ std::string FormatSecretPaths(const std::vector<SecretPath>& secrets);
 // Reads a list in which every path has a version.
 Result<std::vector<SecretPath>> ParsePins(std::string_view text);
 
+// Gives the path as Vault knows it. `mount` is the setting of that name, which may be empty.
+std::string FullPath(std::string_view mount, std::string_view path);
+
 // Gives MOUNT/NAME for MOUNT/data/NAME, which is how the API of a KV v2 `mount` spells it.
 std::string WithoutApiForm(std::string_view mount, std::string_view path);
 

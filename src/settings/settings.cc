@@ -7,6 +7,7 @@
 #include <memory>
 #include <set>
 
+#include "base/file.h"
 #include "base/printable.h"
 #include "base/text.h"
 #include "base/unicode.h"
@@ -50,6 +51,12 @@ Result<Precedence> ParsePrecedence(std::string_view text) {
   if (ToLower(text) == "vault") return Precedence::kVault;
   if (ToLower(text) == "env") return Precedence::kEnvironment;
   return BadSetting("is neither vault nor env");
+}
+
+Result<std::string> ParseMirror(std::string_view text) {
+  if (IsNone(text)) return std::string();
+  Result<std::string> folder = ParseLine(text);
+  return folder.ok() ? AbsolutePath(*folder) : folder;
 }
 
 Result<std::string> ParseJob(std::string_view text) { return BoundedJobName(text); }
@@ -123,6 +130,7 @@ void ForEachSetting(Settings& settings, Ingredients& ingredients, Visitor visit)
   row("NCCL_ENV_VAULT_MOUNT", ParseVaultPath, kv.mount);
   row(kAsOfName, ParseTime, kv.as_of, Setting::kJob);
   row(kKvVersionName, ParseKvVersion, kv.version);
+  row(kMirrorName, ParseMirror, settings.mirror, Setting::kSite, Setting::kFile);
 
   CacheSettings& cache = settings.cache;
   file(kCacheDirName, cache.folder, Setting::kJob);
@@ -145,6 +153,8 @@ void ForEachSetting(Settings& settings, Ingredients& ingredients, Visitor visit)
   row(kCarrierName, ParseText, ingredients.unread, Setting::kNode, Setting::kOpaque);
   row(kRootName, ParseLine, hand_over.root);
   row("NCCL_VAULT_STRICT", ParseBoolean, hand_over.is_strict);
+  file(kHookName, ingredients.unread, Setting::kNode);
+  row(kJobStartName, ParseText, ingredients.unread, Setting::kNode);
 
   row("NCCL_VAULT_ROLE_ID", ParseLine, ingredients.role_id);
   file("NCCL_VAULT_SECRET_ID_FILE", ingredients.secret_id_file);
@@ -162,7 +172,8 @@ bool HoldsMisplacedCredential(const Setting& setting, std::string_view text) {
 
 bool IsIgnored(std::string_view name, Purpose purpose) {
   // With a wrong KV_VERSION, a write would land on a KV v1 mount, as a secret of another name.
-  if (name == kAsOfName || name == kKvVersionName) return purpose == Purpose::kChange;
+  if (name == kAsOfName || name == kKvVersionName || name == kMirrorName)
+    return purpose == Purpose::kChange;
   if (name == kPinnedName || name == kCacheDirName || name == kNoteName)
     return purpose == Purpose::kChange || purpose == Purpose::kNewest;
   return false;
@@ -258,6 +269,24 @@ bool KvSettings::IsPinned() const {
   return as_of || std::ranges::all_of(paths, &SecretPath::version);
 }
 
+bool KvSettings::IsPinOfAnother(size_t index, std::string_view its_mount,
+                                std::string_view name) const {
+  const auto doubt = pins_in_doubt.find(index);
+  return doubt != pins_in_doubt.end() && WithoutApiForm(its_mount, doubt->second) != name;
+}
+
+KvSettings KvSettings::Only(const std::vector<size_t>& indexes) const {
+  KvSettings part = *this;
+  part.paths.clear();
+  part.pins_in_doubt.clear();
+  for (const size_t index : indexes) {
+    if (pins_in_doubt.contains(index))
+      part.pins_in_doubt[part.paths.size()] = pins_in_doubt.at(index);
+    part.paths.push_back(paths[index]);
+  }
+  return part;
+}
+
 bool Settings::Chains() const { return !next_plugin.empty() && !IsNone(next_plugin); }
 
 ParsedSettings ParseSettings(const Environment& environment, Reporter& reporter, Purpose purpose) {
@@ -294,10 +323,19 @@ ParsedSettings ParseSettings(const Environment& environment, Reporter& reporter,
       return;
     }
     const std::string problem = Concat(variable, " ", quoted ? kHasQuotes : value.error().message);
-    if (name == kHeadersName) return reporter.Warn("sends no extra header, because " + problem);
+    if (name == kHeadersName) {
+      settings.vault_warning = "sends no extra header, because " + problem;
+      return;
+    }
     broken.insert(name);
-    if (status.ok()) status = BadSetting(problem);
+    Status& first = setting.IsBorrowed() ? settings.vault_status : status;
+    if (first.ok()) first = BadSetting(problem);
   });
+
+  // Beside a mirror, Vault's variables may be a user's own, for another Vault.
+  if (settings.mirror.empty() && status.ok()) status = settings.vault_status;
+  if (!settings.mirror.empty() && !settings.launch.tags.empty())
+    AddFacts({{Fact::kTag, settings.launch.tags}}, settings.facts);
 
   TakeKey(ingredients.key.view(), settings.hand_over);
   if (IsLauncher(purpose)) settings.timeout = kLauncherTimeout;

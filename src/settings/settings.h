@@ -25,12 +25,14 @@ inline constexpr char kPluginName[] = "NCCL_ENV_PLUGIN";
 inline constexpr char kPathName[] = "NCCL_ENV_VAULT_PATH";
 inline constexpr char kPinnedName[] = "NCCL_ENV_VAULT_PINNED";
 inline constexpr char kAsOfName[] = "NCCL_ENV_VAULT_AS_OF";
+inline constexpr char kMirrorName[] = "NCCL_ENV_VAULT_MIRROR";
 inline constexpr char kRequiredName[] = "NCCL_ENV_VAULT_REQUIRED";
 inline constexpr char kFactsName[] = "NCCL_ENV_VAULT_FACTS";
 inline constexpr char kNextName[] = "NCCL_ENV_VAULT_NEXT";
 inline constexpr char kReportName[] = "NCCL_ENV_VAULT_REPORT";
 inline constexpr char kRootName[] = "NCCL_VAULT_CACHE_ROOT";
 inline constexpr char kEnableName[] = "NCCL_VAULT_ENABLE";
+inline constexpr char kHookName[] = "NCCL_VAULT_APPTAINER_HOOK";
 inline constexpr char kNoteName[] = "NCCL_ENV_VAULT_HANDOVER";
 // Other tools log every variable with NCCL in its name.
 inline constexpr char kKeyName[] = "ENV_VAULT_HANDOVER_KEY";
@@ -51,6 +53,9 @@ struct Setting {
   std::string_view name;
   Scope scope;  // A job's setting never reaches another job, nor a node's another node.
   Kind kind;
+
+  // Says whether other programs, such as Vault's own, read it too.
+  bool IsBorrowed() const { return !Contains(name, "_VAULT_"); }
 };
 
 // A URL here may carry a password, so messages name its variable and never quote it.
@@ -103,6 +108,13 @@ struct KvSettings {
 
   // Says whether they name the same versions on every node and at any time.
   bool IsPinned() const;
+
+  // Says whether the pin of the path at `index` is in doubt, and does not name the secret that the
+  // path has turned out to be.
+  bool IsPinOfAnother(size_t index, std::string_view its_mount, std::string_view name) const;
+
+  // Gives the same settings for the paths at `indexes` alone.
+  KvSettings Only(const std::vector<size_t>& indexes) const;
 };
 
 struct CacheSettings {
@@ -130,6 +142,10 @@ struct Settings {
   TlsSettings tls;
   AuthSettings auth;
   KvSettings kv;
+  std::string mirror;  // An absolute path.
+  // What is wrong with Vault's variables, if that matters only once Vault is asked.
+  Status vault_status = Ok();
+  std::string vault_warning;
   CacheSettings cache;
   HandOverSettings hand_over;
   Precedence precedence = Precedence::kVault;
@@ -152,7 +168,7 @@ enum class Purpose {
   kLauncher,   // As for a job, but a near miss of a name is a failure.
   kJobScript,  // The launcher of the Slurm prologue, which has names of its own for the credential.
   kNewest,     // Today's versions, whatever a job around this process has pinned or cached.
-  kChange,     // The same with no AS_OF, and no trust in KV_VERSION.
+  kChange,     // The same with no AS_OF, no mirror, and no trust in KV_VERSION.
 };
 
 inline bool IsLauncher(Purpose purpose) {

@@ -1,9 +1,11 @@
 #pragma once
 
+#include <algorithm>
 #include <optional>
 #include <vector>
 
 #include "base/clock.h"
+#include "base/text.h"
 #include "settings/secret_path.h"
 #include "snapshot/payload.h"
 
@@ -16,7 +18,14 @@ struct Layer {
   // It tells apart two versions of one number, as after a secret was deleted and made again.
   std::optional<WallTime> created;
   std::string mount;
-  std::string name;  // MOUNT/NAME, the same for every spelling of `path`.
+  std::string name;                     // MOUNT/NAME, the same for every spelling of `path`.
+  std::optional<WallTime> counts_from;  // Only a mirror's layer has it. Its first version has 1970.
+
+  // The name and the value by which a hand-over's note knows this data.
+  std::string VersionName() const { return Concat(name, "@", path.version); }
+  std::string CreationText() const {
+    return Concat(created.value_or(WallTime()).time_since_epoch().count());
+  }
 
   bool IsNamedBy(std::string_view spelling) const {
     return WithoutApiForm(mount, spelling) == name;
@@ -30,6 +39,11 @@ struct Snapshot {
   std::string outage;                 // If it is not empty, the read is stale, and this is why.
   // A hash of the credential that read it, unless that could be guessed. It is a secret too.
   WipedText reader_key;
+
+  // Says whether all of it came from a mirror.
+  bool IsMirrored() const {
+    return std::ranges::all_of(layers, [](auto& layer) { return layer.counts_from.has_value(); });
+  }
 
   std::vector<SecretPath> Paths() const {
     std::vector<SecretPath> paths;

@@ -6,11 +6,18 @@
 
 namespace env_vault {
 
-// A source is where a snapshot comes from.
+// Where a snapshot comes from.
 class Source {
  public:
   virtual ~Source() = default;
 
+  // Gives every layer, or none.
+  virtual Result<Snapshot> Fetch() = 0;
+};
+
+// A source whose outcome the node cache can give to other processes.
+class ShareableSource : public Source {
+ public:
   // All that can change the outcome of Fetch, with the credential's bytes. Those may be rotated,
   // even during Fetch.
   virtual WipedText Identity() const = 0;
@@ -24,9 +31,6 @@ class Source {
 
   // Says whether Fetch names versions, and so gives the same on every node and at any time.
   virtual bool IsPinned() const = 0;
-
-  // Gives every layer, or none.
-  virtual Result<Snapshot> Fetch() = 0;
 };
 
 }  // namespace env_vault

@@ -1,7 +1,10 @@
+#include <filesystem>
+
 #include "bench/alternatives.h"
 #include "bench/chart.h"
 #include "bench/floor.h"
 #include "bench/suites.h"
+#include "source/mirror/mirror_writer.h"
 
 namespace bench {
 namespace {
@@ -13,23 +16,51 @@ std::string CachedName(const Build& build) { return ColdName(build) + ", warm ca
 std::string HandedName(const Build& build) { return ColdName(build) + ", after a hand-over"; }
 std::string RecordingName(const Build& build) { return ColdName(build) + ", with REPORT"; }
 
-Row BesideBareCurl(const Build& build, const Medians& medians) {
-  return {.what = build.name() + ": dlopen and init",
-          .baseline_name = kBareCurl,
-          .unit = "ms",
-          .measured = medians.at(ColdName(build)).load_ms,
-          .baseline = medians.at(kBareCurl).load_ms,
-          .max_ratio = build.packaged ? 0.7 : 1.15};
+std::string MirroredName(const Build& build, int versions) {
+  return ColdName(build) + ", from a mirror of " + std::to_string(versions);
+}
+std::string LauncherName(const Build& build) {
+  return build.name() + " env --plugin, from a mirror";
 }
 
-// The ordinary build spends more than this target on loading the system's libcurl alone.
-Row AfterHandOverBesideBareCurl(const Build& build, const Medians& medians) {
-  return {.what = build.name() + ": dlopen and init after a hand-over",
+// The ordinary build spends more than the packaged one's targets on loading the system's libcurl.
+Row BesideBareCurl(const std::string& contender, const Medians& medians,
+                   std::optional<double> max_ratio) {
+  return {.what = contender + ": dlopen and init",
           .baseline_name = kBareCurl,
           .unit = "ms",
-          .measured = medians.at(HandedName(build)).load_ms,
+          .measured = medians.at(contender).load_ms,
           .baseline = medians.at(kBareCurl).load_ms,
-          .max_ratio = build.packaged ? std::optional(0.3) : std::nullopt};
+          .max_ratio = max_ratio};
+}
+
+// Gives the settings that read a new mirror, all of whose versions have `entries`.
+Env FillMirror(const std::string& folder, int versions, const Env& entries) {
+  env_vault::Layer layer{.path = {"secret/nccl"}, .mount = "secret", .name = "secret/nccl"};
+  for (const auto& [name, value] : entries)
+    RequireRightValues(layer.payload.Add(name, value).ok(), name);
+  for (int added = 0; added < versions;) {
+    // One call has only so much time.
+    std::vector<env_vault::Layer> layers(std::min(versions, 100), layer);
+    for (env_vault::Layer& one : layers) one.path.version = ++added;
+    auto writer = env_vault::MirrorWriter::Open(folder);
+    RequireRightValues(writer.ok() && writer->Add(layers, {}).ok(), folder);
+  }
+  return {{"NCCL_ENV_VAULT_MIRROR", folder}};
+}
+
+// The job has a credential, so that a read of Vault would succeed and be counted.
+Row RequestsWithAMirror(const Build& build, const Env& settings) {
+  const test_support::TempDir folder;
+  const size_t before = SharedVault().AuditedRequests().size();
+  for (const Env& env : {settings, AfterHandOver(settings, folder)})
+    PluginContender("a rank", build.path, env, Entries(32)).run();
+  return {.what = build.name() + ": a launcher and ranks, from a mirror",
+          .baseline_name = "nodes",
+          .unit = "requests",
+          .measured = static_cast<double>(SharedVault().AuditedRequests().size() - before),
+          .baseline = 1,
+          .max_ratio = 0};
 }
 
 Row RequestsOfANode(const Build& build, const Env& settings) {
@@ -65,12 +96,12 @@ Row BesideUnrecorded(const Build& build, const Medians& medians) {
           .max_ratio = 1.1};
 }
 
-Row BesideAlternative(const Build& build, const Medians& medians, const std::string& alternative,
-                      double min_speedup) {
-  return {.what = build.name() + ": start to values",
+Row BesideAlternative(const std::string& contender, const Medians& medians,
+                      const std::string& alternative, double min_speedup) {
+  return {.what = contender + ": start to values",
           .baseline_name = alternative,
           .unit = "ms",
-          .measured = medians.at(ColdName(build)).total_ms,
+          .measured = medians.at(contender).total_ms,
           .baseline = medians.at(alternative).total_ms,
           .min_speedup = min_speedup};
 }
@@ -108,7 +139,22 @@ Rows MeasureStartup(const Options& options) {
   const Env recording =
       test_support::With(settings, {{"NCCL_ENV_VAULT_REPORT", folder.Path("records")}});
   const Env handed = AfterHandOver(settings, folder);
+  std::map<int, Env> mirrors;
+  for (const int versions : {10, 10'000})
+    mirrors[versions] = FillMirror(folder.Path(std::to_string(versions)), versions, entries);
+  const Env launching = JobEnvironment(test_support::With(
+      mirrors.at(10'000),
+      {{"NCCL_VAULT_CACHE_ROOT", folder.Path("launches")}, {"HOME", folder.path()}}));
   for (const Build& build : options.builds) {
+    for (const auto& [versions, env] : mirrors)
+      contenders.push_back(
+          PluginContender(MirroredName(build, versions), build.path, env, entries));
+    const std::string command =
+        std::filesystem::path(build.path).parent_path() / "../bin/nccl-vault";
+    if (build.packaged) {
+      contenders.push_back(CommandContender(LauncherName(build), {command, "env", "--plugin"},
+                                            launching, "export " + entries.rbegin()->first));
+    }
     contenders.push_back(PluginContender(HandedName(build), build.path, handed, entries));
     contenders.push_back(PluginContender(RecordingName(build), build.path, recording, entries));
     contenders.push_back(PluginContender(ColdName(build), build.path, settings, entries));
@@ -124,15 +170,23 @@ Rows MeasureStartup(const Options& options) {
 
   Rows rows;
   for (const Build& build : options.builds) {
-    rows.push_back(BesideBareCurl(build, medians));
-    rows.push_back(AfterHandOverBesideBareCurl(build, medians));
+    const auto if_packaged = [&](double ratio) {
+      return build.packaged ? std::optional(ratio) : std::nullopt;
+    };
+    rows.push_back(BesideBareCurl(ColdName(build), medians, build.packaged ? 0.7 : 1.15));
+    rows.push_back(BesideBareCurl(HandedName(build), medians, if_packaged(0.3)));
+    for (const auto& [versions, env] : mirrors)
+      rows.push_back(BesideBareCurl(MirroredName(build, versions), medians, if_packaged(0.25)));
+    rows.push_back(RequestsWithAMirror(build, test_support::With(settings, mirrors.at(10))));
     rows.push_back(RequestsOfANode(build, settings));
     rows.push_back(BesideUncached(build, medians));
     rows.push_back(BesideUnrecorded(build, medians));
     if (!build.packaged) continue;
     for (const auto& [contender, min_speedup] : alternatives) {
-      rows.push_back(BesideAlternative(build, medians, contender.name, min_speedup));
+      rows.push_back(BesideAlternative(ColdName(build), medians, contender.name, min_speedup));
     }
+    rows.push_back(
+        BesideAlternative(LauncherName(build), medians, alternatives.front().first.name, 20));
   }
   return rows;
 }

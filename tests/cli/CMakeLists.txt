@@ -16,8 +16,11 @@ add_test_suite(cli
   launchers_test.cc
   lint_test.cc
   login_test.cc
+  mirror_test.cc
   prompt_test.cc
   rccl_test.cc
+  site_test.cc
+  sync_test.cc
   usage_test.cc
 )
 target_link_libraries(cli_tests PRIVATE mock_vault)

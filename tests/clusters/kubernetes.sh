@@ -151,6 +151,7 @@ isolate
 start_cluster
 build_images
 start_vault
+put_version 1
 start_controllers
 for namespace in "${OVERLAYS[@]}" unpinned; do set_up "$namespace"; done
 configure_vault 2>configure.log || die "$(<configure.log)"

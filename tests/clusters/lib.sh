@@ -13,8 +13,8 @@ NCCL_HOST=/run/rig/nccl-host
 # The test's own address, and Vault's. The range is reserved for tests.
 HUB=198.18.0.1
 
-# isolate starts the test again inside the namespaces, with an empty environment and a scratch
-# folder, STATE. A function tidy_host, if the test has one, runs outside when they are gone.
+# isolate [ARGUMENT...] starts the test again inside the namespaces, with an empty environment and a
+# scratch folder, STATE. A function tidy_host, if the test has one, runs outside when they are gone.
 # With CLUSTERS_KEEP=1 the folder, and the logs in it, stay.
 isolate() {
   if (($$ == 1)) && [[ ${STATE:-} ]]; then
@@ -27,7 +27,7 @@ isolate() {
   trap end_namespaces EXIT
   env -i PATH=/usr/sbin:/usr/bin:/sbin:/bin HOME="$STATE" STATE="$STATE" JOBS="$JOBS" \
     TEST_PEERS_DIR="$TEST_PEERS_DIR" CLUSTERS_PREFIX="$(realpath -- "$CLUSTERS_PREFIX")" \
-    unshare --mount --net --uts --ipc --pid --fork --kill-child --mount-proc bash "$0" </dev/null &
+    unshare --mount --net --uts --ipc --pid --fork --kill-child --mount-proc bash "$0" "$@" </dev/null &
   unshare_pid=$!
   local status=0
   wait "$unshare_pid" || status=$?
@@ -106,7 +106,7 @@ on_node() {
 cut_off_from_vault() { ip -n "n$1" rule add to "$HUB" ipproto tcp dport 8200 prohibit; }
 reconnect_to_vault() { ip -n "n$1" rule delete to "$HUB" ipproto tcp dport 8200 prohibit; }
 
-# start_vault also makes the test its administrator, and writes version 1 of secret/nccl.
+# start_vault also makes the test its administrator.
 start_vault() {
   mkdir -- "$STATE/tls"
   PATH+=:$PEERS/vault/bin
@@ -121,7 +121,6 @@ start_vault() {
   wait_for 90 grep -q 'Development mode should NOT' "$STATE/vault.log"
   chmod 644 "$VAULT_CACERT"
   vault audit enable file file_path="$STATE/audit.log" >/dev/null
-  put_version 1
 }
 
 stop_vault() {

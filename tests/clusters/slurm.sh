@@ -23,7 +23,12 @@ GPU_REQUESTS=(
 )
 
 isolate
+shadow /usr
+install_package
+configure_slurm "TaskProlog=$SHARE/task-prolog" "Epilog=$SHARE/epilog"
 start_cluster
+put_version 1
+give_member_a_login
 make_image
 write_odd_secrets
 passed "the cluster is up"

@@ -3,9 +3,9 @@ add_library(fault-shim MODULE fault_shim.c)
 target_compile_options(fault-shim PRIVATE -fno-sanitize=all)
 target_link_options(fault-shim PRIVATE -fno-sanitize=all)
 
-add_executable(failing-opens failing_opens.c)
-target_compile_definitions(failing-opens PRIVATE _GNU_SOURCE)
-target_link_options(failing-opens PRIVATE -pthread)
+add_executable(failing-calls failing_calls.c)
+target_compile_definitions(failing-calls PRIVATE _GNU_SOURCE)
+target_link_options(failing-calls PRIVATE -pthread)
 
 add_executable(allocation-host allocation_host.cc ${PROJECT_SOURCE_DIR}/src/plugin/plugin.cc)
 add_executable(wiping-host wiping_host.cc ${PROJECT_SOURCE_DIR}/src/plugin/plugin.cc)
@@ -22,7 +22,7 @@ endforeach()
 set_target_properties(allocation-host wiping-host PROPERTIES UNITY_BUILD OFF)
 
 add_test_suite(faults cache_test.cc exit_test.cc leak_test.cc misplaced_secret_test.cc
-               opens_test.cc record_test.cc sweep_test.cc)
+               opens_test.cc record_test.cc sweep_test.cc sync_test.cc)
 target_link_libraries(faults_tests PRIVATE mock_vault nccl_abi)
 add_dependencies(faults_tests allocation-host fault-shim nccl-env-vault nccl-vault plugin-host
-                 exiting-host failing-opens starved-host wiping-host)
+                 exiting-host failing-calls starved-host wiping-host)

@@ -1,22 +1,21 @@
 // Each system call that opens something fails in turn. The job then gets what it would have got, or
 // is told the true cause.
 
-#include "cli/cli_fixture.h"
+#include "cli/mirror_fixture.h"
+#include "faults/failing_calls.h"
 
 // The sanitizers need descriptors of their own.
 #ifndef ENV_VAULT_SANITIZED
 namespace test_support {
 namespace {
 
-class FailingOpens : public CliTest {
+class FailingOpens : public MirrorTest {
  protected:
   FailingOpens() {
     vault.Put("secret/job", {{"NCCL_ALGO@tag:node", "Ring"}, {"NCCL_PROTO@gpu:none", "LL"}});
   }
 
   void Sweep(std::vector<std::string> command, const Env& changes) const {
-    constexpr int kNoSuchCall = 99;
-    constexpr int kNoSeccomp = 98;
     const Env env = CommandEnv(
         With({{"NCCL_CONF_FILE", folder.Write("nccl.conf", "NCCL_ENV_VAULT_FACTS=tag:node\n")},
               {"NCCL_ENV_VAULT_FACTS", "tag:user"},
@@ -26,10 +25,10 @@ class FailingOpens : public CliTest {
              changes));
     const Finished clean = RunProcess(command, env);
     ASSERT_THAT(clean, Prints(HasSubstr("Ring")));
-    command.insert(command.begin(), {BUILD_DIR "/bin/failing-opens", ""});
+    command.insert(command.begin(), {kFailingCalls, "opens", ""});
     int named = 0;
     for (int call = 1;; ++call) {
-      command[1] = std::to_string(call);
+      command[2] = std::to_string(call);
       const Finished run = RunProcess(command, env);
       if (run.status == kNoSeccomp) GTEST_SKIP() << run.err;
       if (run.status == kNoSuchCall) break;
@@ -62,6 +61,11 @@ TEST_F(FailingOpens, OfALauncherAndItsRank) {
                                       "env",    "-u",   "VAULT_TOKEN"};
   command.insert(command.end(), rank.begin(), rank.end());
   Sweep(command, {});
+}
+
+TEST_F(FailingOpens, OfAReadOfTheMirror) {
+  ASSERT_EQ(Sync("0", {{"NCCL_ENV_VAULT_PATH", "secret/job"}}).status, 0);
+  Sweep(rank, {{"NCCL_ENV_VAULT_MIRROR", mirror}});
 }
 
 TEST_F(FailingOpens, OfExplain) {

@@ -45,17 +45,23 @@ Status StoredSecret::Open(Job job, const std::string& path,
   };
   const auto failed = [](const std::string& paths) { return "could not read " + paths; };
   const auto find = [&](const Client& client, const Settings& settings) -> Status {
-    StoredSecret secret(client, settings);
-    const Status found = secret.Find();
-    if (found.ok()) return task(secret);
-    return Error{found.error().kind,
-                 Concat(failed(Printable(secret.path())), ": ", found.error().message)};
+    Result<StoredSecret> secret = Find(client, settings, settings.kv.paths.front().path);
+    return secret.ok() ? task(*secret) : secret.error();
   };
   return WithVault(job, {Purpose::kChange, SayProgress, check_path}, failed, find);
 }
 
-StoredSecret::StoredSecret(Client client, const Settings& settings)
-    : client_(std::move(client)), settings_(settings), path_(settings.kv.paths.front().path) {
+Result<StoredSecret> StoredSecret::Find(const Client& client, const Settings& settings,
+                                        const std::string& path) {
+  StoredSecret secret(client, settings, path);
+  const Status found = secret.ReadNewest();
+  if (found.ok()) return secret;
+  return Error{found.error().kind,
+               Concat("could not read ", Printable(path), ": ", found.error().message)};
+}
+
+StoredSecret::StoredSecret(Client client, const Settings& settings, std::string path)
+    : client_(std::move(client)), settings_(settings), path_(std::move(path)) {
   client_.max_secret_bytes = kMaxStoredBytes;
 }
 
@@ -68,17 +74,15 @@ std::string StoredSecret::Describe(const Version& version) const {
   return version.state == Version::kLive ? name : Concat(name, " (", version.StateName(), ")");
 }
 
-Status StoredSecret::Find() {
-  KvLocation location;
-  const Result<Reply> reply = FindSecret(client_, settings_.kv, location);
-  if (reply.ok() && location.version != 2) {
+Status StoredSecret::ReadNewest() {
+  const Result<Reply> reply = FindSecret(client_, settings_.kv, path_, location_);
+  if (reply.ok() && location_.version != 2) {
     return BadSetting(
         "the mount is KV v1, which has no versions and no check-and-set; run `vault kv "
         "enable-versioning` on it");
   }
   Result<Version> version = VersionIn(reply, 0);
   if (!version.ok()) return version.error();
-  api_path_ = location.api_path;
   newest_ = std::move(*version);
   return Ok();
 }
@@ -102,7 +106,7 @@ Result<Version> StoredSecret::VersionIn(const Result<Reply>& reply, int64_t numb
 }
 
 Result<Version> StoredSecret::Read(int64_t number) {
-  return VersionIn(GetVersion(FreshClient(), api_path_, number), number);
+  return VersionIn(GetVersion(FreshClient(), location_.api_path, number), number);
 }
 
 Status StoredSecret::Write(const Json& entries) {
@@ -118,7 +122,7 @@ Status StoredSecret::Write(const Json& entries) {
   // Check-and-set makes it safe to repeat the request: at most one copy can succeed.
   const Json options = Json::Object({{"cas", Json::Number(newest_.number)}});
   const Result<Reply> reply =
-      writer.Post(api_path_, Json::Object({{"options", options}, {"data", entries}}));
+      writer.Post(location_.api_path, Json::Object({{"options", options}, {"data", entries}}));
   const int64_t next = newest_.number + 1;
   if (reply.ok() && reply->status == 200 && reply->body["data"]["version"].AsCount() == next)
     return Ok();

@@ -6,6 +6,7 @@
 #include "cli/job.h"
 #include "json/json.h"
 #include "source/vault/client.h"
+#include "source/vault/kv_layout.h"
 
 namespace env_vault {
 
@@ -21,15 +22,20 @@ struct Version {
   Json entries = Json::Object();  // Only a live version has any.
 };
 
-// This is the KV v2 secret that `diff`, `apply` and `history` work on. Each call has a deadline of
-// its own, since a person may take any time to answer.
+// This is the KV v2 secret that `diff`, `apply`, `history` and `sync` work on. Each call has a
+// deadline of its own, since a person may take any time to answer.
 class StoredSecret {
  public:
   // Logs in, finds the secret and runs `task`. With an empty `path` it is the job's one layer.
   static Status Open(Job job, const std::string& path,
                      const std::function<Status(StoredSecret&)>& task);
 
+  // The arguments must outlive the result.
+  static Result<StoredSecret> Find(const Client& client, const Settings& settings,
+                                   const std::string& path);
+
   const std::string& path() const { return path_; }
+  const KvLocation& location() const { return location_; }
   const Version& newest() const { return newest_; }
 
   // Gives "secret/nccl@7", and says so if that is not live.
@@ -45,17 +51,17 @@ class StoredSecret {
   Status Write(const Json& entries);
 
  private:
-  StoredSecret(Client client, const Settings& settings);
+  StoredSecret(Client client, const Settings& settings, std::string path);
 
   Client FreshClient() const;
-  Status Find();
+  Status ReadNewest();
   std::string WhatVaultHolds(const Result<Version>& after, bool is_refused);
   Result<Version> VersionIn(const Result<Reply>& reply, int64_t number) const;
 
   Client client_;
   const Settings& settings_;
   std::string path_;
-  std::string api_path_;
+  KvLocation location_;
   Version newest_;
 };
 

@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "cli/lint/conditions.h"
 #include "settings/parsers.h"
+#include "source/mirror/metrics.h"
 
 namespace env_vault {
 namespace {
@@ -109,6 +110,26 @@ std::vector<Finding> FindProblems(const Snapshot& snapshot, const std::vector<An
       if (seen.insert(entry.name).second)
         std::ranges::move(linted[&entry], std::back_inserter(findings));
     }
+  }
+  return findings;
+}
+
+std::vector<Finding> FindStaleLayers(const LoadResult& load) {
+  constexpr int64_t kLongestSilence = 3600;
+  std::vector<Finding> findings;
+  if (!load.snapshot.ok() || load.settings.mirror.empty()) return findings;
+  const Result<Metrics> metrics = Metrics::Read(load.settings.mirror);
+  // A container may have the hand-over's read, and not the mirror.
+  if (!metrics.ok() && load.was_kept) return findings;
+  const int64_t now = std::chrono::system_clock::to_time_t(system_clock.Now());
+  for (const Layer& layer : load.snapshot->layers) {
+    const int64_t last = metrics.ok() ? metrics->Get(Metrics::kLastSuccess, layer.name) : 0;
+    if (!layer.counts_from || now - last <= kLongestSilence) continue;
+    findings.push_back(
+        {"stale-mirror", layer.name,
+         Concat(last != 0 ? Concat("was last synced ", (now - last) / 60, " minutes ago")
+                          : "has no successful sync on record",
+                ", so the mirror may lack newer versions; see the log of nccl-vault-sync")});
   }
   return findings;
 }

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "cli/lint/linter.h"
+#include "load/load.h"
 #include "resolve/resolve.h"
 
 namespace env_vault {
@@ -11,6 +12,9 @@ namespace env_vault {
 // Gives the linter's findings for all the entries, and those about how `answers` are delivered.
 std::vector<Finding> FindProblems(const Snapshot& snapshot, const std::vector<Answer>& answers,
                                   const Settings& settings, const Audience& audience);
+
+// Gives a finding for each of the mirror's layers that `sync` has not confirmed in the last hour.
+std::vector<Finding> FindStaleLayers(const LoadResult& load);
 
 // `displaced` is the path of an env plugin that the job goes without because of ours, if any.
 std::vector<Finding> FindSetupProblems(const Settings& settings, const std::string& displaced);

@@ -18,9 +18,10 @@ struct Finding {
 using Problem = std::optional<Finding>;
 
 inline constexpr std::string_view kFindingCodes[] = {
-    "bad-condition", "bad-value",        "displaced-plugin", "misread-integer",       "nccl-failed",
-    "never-asked",   "not-on-node",      "out-of-range",     "overrides-environment", "own-setting",
-    "splits-ranks",  "stray-characters", "too-early",        "unknown-name",          "unused-pin"};
+    "bad-condition",         "bad-value",   "displaced-plugin", "misread-integer",
+    "nccl-failed",           "never-asked", "not-on-node",      "out-of-range",
+    "overrides-environment", "own-setting", "splits-ranks",     "stale-mirror",
+    "stray-characters",      "too-early",   "unknown-name",     "unused-pin"};
 
 // Gives "NAME message [code]".
 std::string Describe(const Finding& finding);

@@ -71,9 +71,9 @@ std::string FindDisplacedPlugin(const Environment& process,
   settings.emplace_back();  // With none of them, the host tries its default name.
   for (const std::string& setting : settings) {
     if (IsNone(setting)) break;
+    if (setting == "vault") continue;
     const EnvPlugin plugin = OpenInChild(setting, library);
-    const bool meant_ours =
-        plugin.path.empty() && (setting == "vault" || Contains(setting, "-env-vault."));
+    const bool meant_ours = plugin.path.empty() && Contains(setting, "-env-vault.");
     if (plugin.name == kOurPluginName || meant_ours) continue;
     // The job may change its folder before it loads the plugin.
     return plugin.name.empty() ? "" : std::filesystem::absolute(plugin.path);

@@ -163,7 +163,7 @@ struct NodeCache {
     return std::move(read.outcome);
   }
 
-  Source& source;
+  ShareableSource& source;
   const CacheSettings& settings;
   const CacheFolder& folder;
   const CacheKey& key;
@@ -174,18 +174,13 @@ struct NodeCache {
 
 class CachedSource final : public Source {
  public:
-  CachedSource(std::unique_ptr<Source> source, const CacheSettings& settings,
+  CachedSource(std::unique_ptr<ShareableSource> source, const CacheSettings& settings,
                const Deadline& deadline, Reporter& reporter)
       : source_(std::move(source)), settings_(settings), deadline_(deadline), reporter_(reporter) {}
 
-  WipedText Identity() const override { return source_->Identity(); }
-  WipedText LooseIdentity() const override { return source_->LooseIdentity(); }
-  bool Claim(Snapshot& snapshot) const override { return source_->Claim(snapshot); }
-  bool IsPinned() const override { return source_->IsPinned(); }
-
   Result<Snapshot> Fetch() override {
     const Result<CacheFolder> folder = CacheFolder::Open(settings_.folder);
-    const std::optional<CacheKey> key = CacheKey::Derive(LooseIdentity().view());
+    const std::optional<CacheKey> key = CacheKey::Derive(source_->LooseIdentity().view());
     if (!folder.ok() || !key) {
       WarnUnshared(settings_, key ? folder.error().message : "OpenSSL could not derive a key",
                    reporter_);
@@ -198,7 +193,7 @@ class CachedSource final : public Source {
   }
 
  private:
-  std::unique_ptr<Source> source_;
+  std::unique_ptr<ShareableSource> source_;
   CacheSettings settings_;
   const Deadline& deadline_;
   Reporter& reporter_;
@@ -206,8 +201,9 @@ class CachedSource final : public Source {
 
 }  // namespace
 
-std::unique_ptr<Source> WithNodeCache(std::unique_ptr<Source> source, const CacheSettings& settings,
-                                      const Deadline& deadline, Reporter& reporter) {
+std::unique_ptr<Source> WithNodeCache(std::unique_ptr<ShareableSource> source,
+                                      const CacheSettings& settings, const Deadline& deadline,
+                                      Reporter& reporter) {
   return std::make_unique<CachedSource>(std::move(source), settings, deadline, reporter);
 }
 

@@ -20,13 +20,14 @@ WipedText EncodeSharedRead(const SharedRead& read) {
     return CompactJson(json);
   }
   Json layers = Json::Array();
-  for (const auto& [path, payload, created, mount, name] : read.outcome->layers) {
+  for (const auto& [path, payload, created, mount, name, counts_from] : read.outcome->layers) {
     layers.Add(Json::Object({{"path", Json::String(path.path)},
                              {"version", Json::Number(path.version)},
                              {"mount", Json::String(mount)},
                              {"name", Json::String(name)}}));
-    if (created)
-      layers.children.back().Add(Json::Number(created->time_since_epoch().count()), "created");
+    for (const auto& [member, time] : {std::pair("created", created), {"counts", counts_from}}) {
+      if (time) layers.children.back().Add(Json::Number(time->time_since_epoch().count()), member);
+    }
     layers.children.back().Add(ToJson(payload), "entries");
   }
   json.Add(std::move(layers), "layers");
@@ -57,13 +58,16 @@ std::optional<SharedRead> DecodeSharedRead(std::string_view text) {
     Result<Payload> payload = ReadPayload(layer["entries"]);
     if (!version || layer["entries"].type != Json::Type::kObject || !payload.ok())
       return std::nullopt;
+    const auto time = [&](std::string_view member) {
+      const std::optional<int64_t> count = layer[member].AsCount();
+      return count ? std::optional(WallTime(Duration(*count))) : std::nullopt;
+    };
     layers.push_back({{std::string(layer["path"].AsString()), *version},
                       std::move(*payload),
-                      std::nullopt,
+                      time("created"),
                       std::string(layer["mount"].AsString()),
-                      std::string(layer["name"].AsString())});
-    if (const std::optional<int64_t> created = layer["created"].AsCount())
-      layers.back().created = WallTime(Duration(*created));
+                      std::string(layer["name"].AsString()),
+                      time("counts")});
   }
   if (layers.empty() || layers.size() > kMaxLayers) return std::nullopt;
   return read;

@@ -4,10 +4,6 @@
 
 namespace env_vault {
 
-std::string FullPath(const KvSettings& settings, std::string_view path) {
-  return settings.mount.empty() ? std::string(path) : Concat(settings.mount, "/", path);
-}
-
 KvMount GuessMount(const KvSettings& settings, std::string_view full_path) {
   const std::string first_segment(full_path.substr(0, full_path.find('/')));
   return {settings.mount.empty() ? first_segment : settings.mount, settings.version == 1 ? 1 : 2};

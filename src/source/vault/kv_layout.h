@@ -24,9 +24,6 @@ struct KvLocation {
   bool operator==(const KvLocation&) const = default;
 };
 
-// Gives the path as Vault knows it, which is behind NCCL_ENV_VAULT_MOUNT if that is set.
-std::string FullPath(const KvSettings& settings, std::string_view path);
-
 // Where the settings do not say, the guess is that the first segment is a KV v2 mount.
 KvMount GuessMount(const KvSettings& settings, std::string_view full_path);
 

@@ -28,16 +28,16 @@ bool MayBeWrongLocation(const Reply& reply, const KvLocation& location) {
 }
 
 struct KvReader {
-  // `pinned_as` is the spelling of a pin that is in doubt, or empty.
-  Result<Layer> Read(const SecretPath& secret, std::string_view pinned_as = "") {
+  // `secret` is the path at `index` of the settings.
+  Result<Layer> Read(const SecretPath& secret, size_t index) {
     reporter.Enter(Stage::kRead);
     const bool by_time = settings.as_of && secret.version == 0;
     if (by_time) AwaitSettled(*settings.as_of, client.deadline);
     KvLocation location;
     Result<Reply> reply = Find(secret, location);
-    if (reply.ok() && !pinned_as.empty() &&
-        WithoutApiForm(location.mount, pinned_as) != location.name)
-      return Read({secret.path});
+    if (reply.ok() && secret.version != 0 &&
+        settings.IsPinOfAnother(index, location.mount, location.name))
+      return Read({secret.path}, index);
     if (reply.ok() && secret.version != 0)
       reply = OutwaitLag(std::move(*reply), location, secret.version);
     if (reply.ok() && by_time) {
@@ -87,7 +87,7 @@ struct KvReader {
 
   // Sets `location` to where the reply that it gives came from.
   Result<Reply> Find(const SecretPath& secret, KvLocation& location) {
-    const std::string path = FullPath(settings, secret.path);
+    const std::string path = FullPath(settings.mount, secret.path);
     const bool accept_api_form = settings.mount.empty();
     const bool known = last_mount && Holds(*last_mount, path);
     const KvLocation guess =
@@ -146,17 +146,16 @@ Result<Reply> GetVersion(const Client& client, const std::string& api_path, int6
   return reply;
 }
 
-Result<Reply> FindSecret(const Client& client, const KvSettings& settings, KvLocation& location) {
-  return KvReader{client, settings, client.reporter}.Find(settings.paths.front(), location);
+Result<Reply> FindSecret(const Client& client, const KvSettings& settings, const std::string& path,
+                         KvLocation& location) {
+  return KvReader{client, settings, client.reporter}.Find({path}, location);
 }
 
 Result<Snapshot> ReadLayers(const Client& client, const KvSettings& settings, Reporter& reporter) {
   KvReader reader{client, settings, reporter};
   Snapshot snapshot;
   for (const SecretPath& secret : settings.paths) {
-    const auto doubt = settings.pins_in_doubt.find(snapshot.layers.size());
-    Result<Layer> layer =
-        reader.Read(secret, doubt == settings.pins_in_doubt.end() ? "" : doubt->second);
+    Result<Layer> layer = reader.Read(secret, snapshot.layers.size());
     if (!layer.ok()) {
       Error error = layer.error();
       if (settings.paths.size() > 1) {

@@ -14,7 +14,9 @@ Result<Snapshot> ReadLayers(const Client& client, const KvSettings& settings, Re
 // Asks for that version, or with 0 for the newest. A reply that holds another is an error.
 Result<Reply> GetVersion(const Client& client, const std::string& api_path, int64_t version);
 
-// Gives the reply for the first layer, whatever it says, and sets `location` to where it came from.
-Result<Reply> FindSecret(const Client& client, const KvSettings& settings, KvLocation& location);
+// Gives the reply for the newest version, whatever it says, and sets `location` to where it came
+// from.
+Result<Reply> FindSecret(const Client& client, const KvSettings& settings, const std::string& path,
+                         KvLocation& location);
 
 }  // namespace env_vault

@@ -25,12 +25,14 @@ void AddFields(WipedText& to, std::initializer_list<std::string_view> fields) {
   for (const std::string_view field : fields) to.Append(Concat(field.size(), ":")).Append(field);
 }
 
-class VaultSource final : public Source {
+class VaultSource final : public ShareableSource {
  public:
   VaultSource(const Settings& settings, const Deadline& deadline, Reporter& reporter)
       : settings_(settings), deadline_(deadline), reporter_(reporter) {}
 
   Status Open() {
+    if (!settings_.vault_status.ok()) return settings_.vault_status;
+    if (!settings_.vault_warning.empty()) reporter_.Warn(settings_.vault_warning);
     if (settings_.tls.client_cert.empty() != settings_.tls.client_key.empty())
       return BadSetting("only one of VAULT_CLIENT_CERT and VAULT_CLIENT_KEY is set; set both");
     const Result<const Login*> login = ChooseLogin(settings_);
@@ -79,9 +81,8 @@ class VaultSource final : public Source {
       Layer& layer = snapshot.layers.at(at);
       const bool has_api_form = kv.mount.empty() && layer.path.version != 0;
       const bool is_same = layer.path.path == path || (has_api_form && layer.IsNamedBy(path));
-      const auto doubt = kv.pins_in_doubt.find(at);
       const bool pin_fits = (version == 0 || version == layer.path.version) &&
-                            (doubt == kv.pins_in_doubt.end() || layer.IsNamedBy(doubt->second));
+                            !kv.IsPinOfAnother(at, layer.mount, layer.name);
       if (!is_same || !pin_fits) return false;
       layer.path.path = path;
     }
@@ -252,11 +253,11 @@ class VaultSource final : public Source {
 
 }  // namespace
 
-Result<std::unique_ptr<Source>> OpenVault(const Settings& settings, const Deadline& deadline,
-                                          Reporter& reporter) {
+Result<std::unique_ptr<ShareableSource>> OpenVault(const Settings& settings,
+                                                   const Deadline& deadline, Reporter& reporter) {
   auto source = std::make_unique<VaultSource>(settings, deadline, reporter);
   if (const Status opened = source->Open(); !opened.ok()) return opened.error();
-  return std::unique_ptr<Source>(std::move(source));
+  return std::unique_ptr<ShareableSource>(std::move(source));
 }
 
 Status WithVaultClient(const Settings& settings, Reporter& reporter,

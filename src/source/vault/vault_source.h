@@ -12,8 +12,8 @@ namespace env_vault {
 
 // Takes from this machine all that a read of Vault needs, and does not yet contact Vault. The
 // arguments must outlive the source.
-Result<std::unique_ptr<Source>> OpenVault(const Settings& settings, const Deadline& deadline,
-                                          Reporter& reporter);
+Result<std::unique_ptr<ShareableSource>> OpenVault(const Settings& settings,
+                                                   const Deadline& deadline, Reporter& reporter);
 
 // Lends `task` a client that has logged in. The process then ignores SIGPIPE.
 Status WithVaultClient(const Settings& settings, Reporter& reporter,

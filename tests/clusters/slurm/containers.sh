@@ -6,7 +6,7 @@ IMAGE=/run/image
 
 # The image is a folder with a shell, NCCL and what they need, and nothing of the package.
 make_image() {
-  local file files=(/bin/sh /usr/bin/printenv "${RANK[0]}")
+  local file files=(/bin/{sh,hostname} /usr/bin/printenv "${RANK[0]}")
   mkdir -p "$IMAGE"/{dev,etc,proc,sys,tmp,var/tmp} "$IMAGE$PEERS"
   touch "$IMAGE"/etc/{passwd,group,hosts,resolv.conf}
   while read -r file; do files+=("$file"); done < <(

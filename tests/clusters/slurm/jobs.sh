@@ -6,12 +6,10 @@ RANK=("$NCCL_HOST" "$PEERS/nccl-v2/lib/libnccl.so.2")
 GUARD=/nccl-env-vault-was-not-loaded
 
 # as_member [NAME=VALUE...] COMMAND...
-# The Epilog does not know this cache folder, so it cannot hide a cache that the prologue left.
 as_member() {
   setpriv --reuid "$MEMBER_ID" --regid "$MEMBER_ID" --clear-groups env -i \
     PATH="/usr/bin:/bin:$PEERS/apptainer/bin" HOME="$MEMBER_HOME" USER=member \
-    VAULT_ADDR="$VAULT_ADDR" VAULT_CACERT="$VAULT_CACERT" NCCL_VAULT_ROLE_ID="$ROLE_ID" \
-    NCCL_VAULT_CACHE_ROOT=/dev/shm/own "$@"
+    "${MEMBER_ENV[@]}" "$@"
 }
 
 # write_script FILE takes the lines that follow the prologue from stdin.

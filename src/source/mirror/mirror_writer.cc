@@ -1,0 +1,111 @@
+#include "source/mirror/mirror_writer.h"
+
+#include <sys/file.h>
+
+#include <algorithm>
+#include <cerrno>
+
+#include "base/printable.h"
+#include "base/text.h"
+
+namespace env_vault {
+namespace {
+
+constexpr Duration kLongestWaitForWriter = std::chrono::minutes(2);
+constexpr Duration kWriterPoll = std::chrono::milliseconds(20);
+// Writing may use up a third of the delay, or this much of a short one.
+constexpr Duration kLeastTimeToWrite = std::chrono::seconds(20);
+
+Error CannotWrite(const std::string& path, const Error& cause) {
+  return {cause.kind, Concat("cannot write the mirror at ", QuotedPath(path), ": ", cause.message)};
+}
+
+// Only the file's owner can open it, so no user can keep a sync waiting.
+Result<FileDescriptor> Lock(const std::string& path, Clock& clock) {
+  FileDescriptor file(open(path.c_str(), O_RDWR | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0600));
+  const Deadline deadline(clock, kLongestWaitForWriter);
+  while (!file.valid() || flock(file.get(), LOCK_EX | LOCK_NB) != 0) {
+    if (!file.valid() || errno != EWOULDBLOCK) return CannotWrite(path, LastSystemError());
+    if (deadline.Passed())
+      return CannotWrite(path, {ErrorKind::kSystem, "another sync has held it for two minutes"});
+    deadline.Sleep(kWriterPoll);
+  }
+  return file;
+}
+
+Status Flush(const FileDescriptor& file) {
+  return file.valid() && fsync(file.get()) == 0 ? Ok() : LastSystemError();
+}
+
+// The file is on the disk before it has its name, and has that before the next is written.
+Status ReplaceFile(const std::string& folder, std::string_view file, std::string_view bytes,
+                   const Deadline* deadline = nullptr) {
+  const std::string path = Concat(folder, "/", file);
+  const std::string parent = path.substr(0, path.rfind('/'));
+  const std::string draft = parent + "/.draft";
+  unlink(draft.c_str());
+  const FileDescriptor out(open(draft.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0644));
+  Status status = out.valid() ? WriteAll(out.get(), bytes) : LastSystemError();
+  if (status.ok()) status = Flush(out);
+  if (status.ok() && deadline != nullptr && deadline->Passed()) {
+    status = Error{ErrorKind::kSystem,
+                   "the file system was so slow that some nodes might see the new versions too "
+                   "late; the next sync tries again"};
+  }
+  if (status.ok() && rename(draft.c_str(), path.c_str()) != 0) status = LastSystemError();
+  if (status.ok())
+    status = Flush(FileDescriptor(open(parent.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC)));
+  if (status.ok()) return status;
+  unlink(draft.c_str());
+  return CannotWrite(path, status.error());
+}
+
+}  // namespace
+
+Result<MirrorWriter> MirrorWriter::Open(const std::string& folder, Clock& clock) {
+  const std::string copies = Concat(folder, "/", kCopiesFolder);
+  for (const std::string& path : {folder, copies}) {
+    if (const Status made = MakeFolders(path, 0755); !made.ok())
+      return CannotWrite(path, made.error());
+    if (const Status safe = CheckPartOfMirror(path); !safe.ok()) return safe.error();
+  }
+  Result<FileDescriptor> lock = Lock(folder + "/.lock", clock);
+  if (!lock.ok()) return lock.error();
+  // The index comes before any copy. So copies without one are damage, and are not written over.
+  const bool lacks_index = access(Concat(folder, "/", kIndexFile).c_str(), F_OK) != 0;
+  if (lacks_index && errno == ENOENT && ListFolder(copies).empty()) {
+    if (const Status started = ReplaceFile(folder, kIndexFile, FormatIndex({})); !started.ok())
+      return started.error();
+  }
+  Result<Mirror> mirror = Mirror::Open(folder);
+  if (!mirror.ok()) return mirror.error();
+  return MirrorWriter(std::move(*mirror), std::move(*lock), clock);
+}
+
+Status MirrorWriter::Add(std::vector<Layer>& versions, Duration delay) {
+  const Deadline deadline(*clock_, std::max(delay / 3, kLeastTimeToWrite));
+  const WallTime counts_from = clock_->Now() + delay;
+  MirrorIndex index = mirror_.index();
+  for (Layer& layer : versions) {
+    auto secret = std::ranges::find(index, layer.name, &MirroredSecret::name);
+    if (secret == index.end()) secret = index.insert(secret, {layer.name, layer.mount});
+    // Jobs that are running when the first version comes have no other to go by.
+    layer.counts_from = secret->copies == 0 ? WallTime() : counts_from;
+    Copy copy{layer, secret->copies + 1, secret->copies + 1};
+    if (secret->copies > 0) {
+      const Result<Copy> last = mirror_.Read(*secret, secret->copies);
+      if (!last.ok()) return last.error();
+      if (last->layer.path.version < layer.path.version && last->layer.counts_from <= counts_from)
+        copy.run_start = last->run_start;
+    }
+    Status written = Replace(FileOfCopy(*secret, ++secret->copies), FormatCopy(copy));
+    if (!written.ok()) return written;
+  }
+  return ReplaceFile(mirror_.folder(), kIndexFile, FormatIndex(index), &deadline);
+}
+
+Status MirrorWriter::Replace(std::string_view file, std::string_view bytes) const {
+  return ReplaceFile(mirror_.folder(), file, bytes);
+}
+
+}  // namespace env_vault

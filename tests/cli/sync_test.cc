@@ -1,0 +1,172 @@
+#include <deque>
+
+#include "cli/mirror_fixture.h"
+
+namespace test_support {
+namespace {
+
+class SyncTest : public MirrorTest {
+ protected:
+  std::string Metrics() const { return ReadWholeFile(mirror + "/metrics.prom"); }
+
+  static Env Pinned(int version) {
+    return {{"NCCL_ENV_VAULT_PINNED", "secret/nccl@" + std::to_string(version)}};
+  }
+};
+
+TEST_F(SyncTest, StartsWithTheNewestVersionAndThenCopiesEach) {
+  vault.Put("secret/nccl", {{"NCCL_ALGO", "second"}});
+  EXPECT_THAT(Sync("90"), Prints("copied secret/nccl@2, which counts at once\n"));
+  EXPECT_EQ(Algorithm(), "second");
+  EXPECT_THAT(Algorithm(Pinned(1)), HasSubstr("the mirror lacks secret/nccl@1"));
+
+  vault.ClearRequests();
+  EXPECT_THAT(Sync(), Prints(""));
+  EXPECT_THAT(vault.requests(), SizeIs(1));
+
+  vault.Put("secret/nccl", {{"NCCL_ALGO", "third"}});
+  vault.Put("secret/nccl", {{"NCCL_ALGO", "refused"}, {"MY_KEY", "a"}});
+  vault.Delete("secret/nccl", vault.Put("secret/nccl", {{"NCCL_ALGO", "deleted"}}));
+  PutAndSync({{"NCCL_ALGO", "sixth"}});
+  EXPECT_EQ(Algorithm(), "sixth");
+  EXPECT_EQ(Algorithm(Pinned(3)), "third");
+  for (const int version : {4, 5}) EXPECT_THAT(Algorithm(Pinned(version)), HasSubstr("lacks"));
+  EXPECT_THAT(Metrics(), HasSubstr("\nnccl_vault_mirror_version{path=\"secret/nccl\"} 6\n"));
+}
+
+TEST_F(SyncTest, RefusesWhatEveryUserMustNotReadOrCannotGet) {
+  ASSERT_EQ(Sync().status, 0);
+  const std::pair<std::string, std::string> cases[] = {
+      {R"({"MY_KEY": "MARKED"})", R"(entry "MY_KEY" is private)"},
+      {R"({"NCCL_UNKNOWN_KEY@tag:a": "MARKED"})", "is private"},
+      {R"({"NCCL_SOCKET_MAGIC": "MARKED"})", "is private"},
+      {R"({"LD_PRELOAD": "MARKED"})", "is private"},
+      {R"({"VAULT_TOKEN": "MARKED"})", "is private"},
+      {R"({"UCX_TLS": "hvs.MARKED0123456789abcdefghijklmnop"})", "holds a token or a key"},
+      {R"({"NCCL_ALGO": "Ring\nMY_KEY=MARKED"})", "holds a line break"},
+      {R"({"NCCL_ALGO": 5})", "is a number"}};
+  for (const auto& [json, cause] : cases) {
+    const std::string version = std::to_string(vault.PutRaw("secret/nccl", json));
+    const Finished run = Sync();
+    EXPECT_THAT(run, AllOf(FailsSaying("refuses secret/nccl@" + version), FailsSaying(cause)));
+    EXPECT_THAT(run.err, Not(HasSubstr("MARKED")));
+    EXPECT_THAT(Metrics(), HasSubstr("refused_version{path=\"secret/nccl\"} " + version + "\n"));
+    EXPECT_EQ(Algorithm(), "Ring");
+  }
+  PutAndSync({{"NCCL_ALGO@tag:a", "Tree"}, {"NCCL_ENV_LOCKED@tag:a", "NCCL_*"}, {"FI_X", "1"}});
+  EXPECT_THAT(Metrics(), HasSubstr("refused_version{path=\"secret/nccl\"} 0\n"));
+  EXPECT_EQ(RunProcess({"grep", "-r", "MARKED", mirror}).status, 1);
+
+  vault.Put("secret/nccl", {{"MY_KEY", "a"}});
+  EXPECT_EQ(Sync("0", {{"NCCL_ENV_VAULT_EXPORT", "MY_*"}}).status, 0);
+}
+
+TEST_F(SyncTest, AGoodVersionBeforeARefusedOneCounts) {
+  ASSERT_EQ(Sync().status, 0);
+  vault.Put("secret/nccl", {{"NCCL_ALGO", "Tree"}});
+  vault.Put("secret/nccl", {{"MY_KEY", "a"}});
+  EXPECT_EQ(Sync().status, 1);
+  EXPECT_EQ(Algorithm(), "Tree");
+}
+
+TEST_F(SyncTest, AFailureToReadVaultChangesNothing) {
+  ASSERT_EQ(Sync().status, 0);
+  const std::string before = Metrics();
+  EXPECT_THAT(Sync("0", {{"VAULT_TOKEN", "wrong"}}), FailsSaying("could not read secret/nccl"));
+  EXPECT_THAT(Sync("0", {{"NCCL_ENV_VAULT_PATH", "secret/nccl@1"}}), FailsSaying("has a version"));
+  vault.SetSealed(true);
+  EXPECT_THAT(Sync("0", {{"VAULT_MAX_RETRIES", "0"}}), FailsSaying("sealed"));
+  EXPECT_EQ(Metrics(), before);
+  vault.SetSealed(false);
+  vault.Delete("secret/nccl", 1);
+  EXPECT_THAT(Sync(), FailsSaying("secret/nccl@1 (deleted)"));
+  EXPECT_EQ(Algorithm(), "Ring");
+}
+
+TEST_F(SyncTest, APathThatFailsHoldsUpNoOther) {
+  vault.Mount("old", 1);
+  vault.Put("old/nccl", {{"NCCL_ALGO", "Tree"}});
+  const Finished run =
+      Sync("0", {{"NCCL_ENV_VAULT_PATH", "old/nccl,secret/none,secret/nccl,secret/data/nccl"}});
+  EXPECT_EQ(run.status, 1);
+  EXPECT_EQ(run.out, "copied secret/nccl@1, which counts at once\n");
+  EXPECT_THAT(run.err, AllOf(HasSubstr("KV v1"), HasSubstr("secret/none (missing)")));
+  EXPECT_THAT(Metrics(), HasSubstr("seconds{path=\"secret/none\"} 0\n"));
+}
+
+TEST_F(SyncTest, APathStaysText) {
+  const Env odd = {{"NCCL_ENV_VAULT_PATH", R"(secret/a "b"\\ é)"}};
+  vault.Put(R"(secret/a "b"\ é)", {{"NCCL_ALGO", "Tree"}});
+  ASSERT_EQ(Sync("0", odd).status, 0);
+  EXPECT_EQ(Algorithm(odd), "Tree");
+  EXPECT_THAT(Metrics(), HasSubstr(R"(nccl_vault_mirror_version{path="secret/a \"b\"\\)"));
+  EXPECT_THAT(AsUser(R"(NCCL_ENV_PLUGIN=$PLUGIN "$0" check --strict)", odd), Prints(testing::_));
+}
+
+TEST_F(SyncTest, EveryUserCanReadTheMirrorAndNoneCanLockIt) {
+  EXPECT_THAT(Shell(R"(umask 077; "$0" sync "$M" >&2; find "$M" -printf '%m\n' | sort | xargs;
+                       stat -c %a "$M/.lock")",
+                    {{"M", mirror}}),
+              Prints("600 644 644 644 755 755\n600\n"));
+}
+
+TEST_F(SyncTest, ItWritesNothingOverADamagedMirror) {
+  ASSERT_EQ(Sync().status, 0);
+  const std::string first = ReadWholeFile(FileOfCopy(1));
+  std::filesystem::remove(mirror + "/index.json");
+  vault.Put("secret/nccl", {{"NCCL_ALGO", "Tree"}});
+  EXPECT_THAT(Sync(), FailsSaying("index.json"));
+  EXPECT_EQ(ReadWholeFile(FileOfCopy(1)), first);
+}
+
+TEST_F(SyncTest, SeveralAtOnceCopyEachVersionOnce) {
+  vault.SetMaxVersions("secret/nccl", 100);
+  ASSERT_EQ(Sync().status, 0);
+  constexpr int kNewest = 13;
+  std::deque<Process> syncs;
+  for (int version = 2; version <= kNewest; ++version) {
+    vault.Put("secret/nccl", {{"NCCL_ALGO", std::to_string(version)}});
+    for (int twice = 0; twice < 2; ++twice)
+      syncs.emplace_back(std::vector<std::string>{kCommand, "sync", mirror, "--delay", "0"},
+                         CommandEnv());
+  }
+  int64_t copied = 0;
+  for (Process& sync : syncs) {
+    const Finished run = sync.Wait();
+    EXPECT_EQ(run.status, 0) << run.err;
+    copied += CountLines(run.out);
+  }
+  EXPECT_EQ(copied, kNewest - 1);
+  for (int version = 2; version <= kNewest; ++version)
+    EXPECT_EQ(Algorithm(Pinned(version)), std::to_string(version));
+  EXPECT_EQ(Algorithm(), std::to_string(kNewest));
+}
+
+TEST_F(SyncTest, AFullDiskLosesNothing) {
+  const std::string contain = "unshare --map-root-user --mount ";
+  if (Shell(contain + "true").status != 0) GTEST_SKIP() << "this user may not make namespaces";
+  const std::string script = R"(mkdir disk && mount -t tmpfs -o size=1m,mode=755 disk disk
+    export NCCL_ENV_VAULT_MIRROR=$PWD/disk
+    "$0" sync disk >/dev/null && echo NCCL_ALGO=Tree | "$0" apply - --yes >/dev/null 2>&1
+    cat /dev/zero >disk/ballast 2>/dev/null
+    "$0" sync disk --delay 0 || "$0" pin
+    rm disk/ballast && "$0" sync disk --delay 0 >/dev/null && "$0" pin)";
+  const Finished run = Shell(contain + R"(sh -c "$SCRIPT" "$0")", {{"SCRIPT", script}});
+  EXPECT_THAT(run, Prints("secret/nccl@1\nsecret/nccl@2\n"));
+  EXPECT_THAT(run.err, HasSubstr("No space left on device"));
+}
+
+TEST_F(SyncTest, CheckFindsAMirrorThatIsStale) {
+  ASSERT_EQ(Sync().status, 0);
+  const auto check_after = [&](int seconds) {
+    return AsUser(R"(sed -i "/^nccl.*success/s/[0-9]*$/$TIME/" "$NCCL_ENV_VAULT_MIRROR/metrics.prom"
+                     NCCL_ENV_PLUGIN=$PLUGIN "$0" check)",
+                  {{"TIME", SecondsFromNow(-seconds)}});
+  };
+  EXPECT_THAT(check_after(3400),
+              Prints(AllOf(HasSubstr("not needed with the mirror"), Not(HasSubstr("finding")))));
+  EXPECT_THAT(check_after(3660), Prints(testing::ContainsRegex("6[12] minutes ago.*stale-mirror")));
+}
+
+}  // namespace
+}  // namespace test_support
