@@ -17,9 +17,16 @@ _nccl_vault_restore() {
   local IFS=,
   for item in $data; do
     name=${item%%=*} value=${item#*=}
-    # A value of the image or of --env stays. So does one from outside, unless it names a file there.
-    [[ ! -v $name ]] || continue
-    [[ $outside != *$'\n'$name=* || $value == %2F.nccl-vault%2F* ]] || continue
+    case $name in
+      -*) unset "${name#-}" && continue ;;
+      +*) name=${name#+} ;;
+      *)
+        # With no lock, a value of the image or of --env stays. So does one from outside, unless it
+        # names a file there.
+        [[ ! -v $name ]] || continue
+        [[ $outside != *$'\n'$name=* || $value == %2F.nccl-vault%2F* ]] || continue
+        ;;
+    esac
     value=$(printf '%b.' "${value//[%]/"$escape"}")
     export "$name=${value%.}"
   done

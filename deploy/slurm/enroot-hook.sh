@@ -32,7 +32,10 @@ done
 
 IFS=, read -ra items <<<"$(printf %s "${parts[@]}")"
 for item in "${items[@]}"; do
-  # A value of the image stays, as under Apptainer.
-  grep -q "^${item%%=*}=" "$ENROOT_ENVIRON" || printf '%b\n' "${item//%/\\x}" >>"$ENROOT_ENVIRON"
+  # With no lock, a value of the image stays, as under Apptainer.
+  name=${item%%=*}
+  [[ $name != [+-]* ]] || sed -i "/^${name#?}=/d" "$ENROOT_ENVIRON"
+  [[ $name == -* ]] || grep -q "^${name#+}=" "$ENROOT_ENVIRON" ||
+    printf '%b\n' "${item//%/\\x}" | sed '1s/^+//' >>"$ENROOT_ENVIRON"
 done
 echo "ENV_VAULT_UNSET=${unset[*]}" >>"$ENROOT_ENVIRON"

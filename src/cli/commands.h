@@ -56,6 +56,7 @@ struct SyncOptions {
 struct EnvOptions {
   std::string format = "sh";
   std::optional<int64_t> job_script;  // The process id of the script.
+  bool if_wanted = false;
   bool receive = false;
   std::vector<std::string> left_out;
 };

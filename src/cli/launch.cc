@@ -49,7 +49,8 @@ void MakeFilesAbsolute(bool uses_vault, Environment& process) {
 }
 
 // Apptainer starts no container at all if the source of a mount is missing.
-Status AddHookIfNamed(const Job& job, HookFiles files, LaunchPlan& plan) {
+Status AddHookIfNamed(const Job& job, HookFiles files, const Resolution& resolution,
+                      LaunchPlan& plan) {
   const std::string_view named = TextOf(job.environment, kHookName);
   if (named.empty() || IsNone(named)) return Ok();
   files.hook = AbsolutePath(std::string(named));
@@ -58,7 +59,7 @@ Status AddHookIfNamed(const Job& job, HookFiles files, LaunchPlan& plan) {
     const std::string cause = ErrnoText(errno);
     return BadSetting(Concat("cannot use ", QuotedPath(path), " for ", kHookName, ": ", cause));
   }
-  return AddApptainerHook(job, files, plan);
+  return AddApptainerHook(job, files, resolution, plan);
 }
 
 // Gives the session of the calling shell, unless that was started below a hand-over.
@@ -118,7 +119,7 @@ class Launching {
                             .mirror = uses_mirror ? settings.mirror : "",
                             .records = records_folder,
                             .kept_read = uses_mirror ? "" : Folder()};
-      if (const Status added = AddHookIfNamed(job_, files, result.plan); !added.ok())
+      if (const Status added = AddHookIfNamed(job_, files, *decision, result.plan); !added.ok())
         return added.error();
     }
     for (const Answer& answer : decision->answers) {
@@ -271,6 +272,8 @@ Result<HandOver> MakeHandOver(Job job, const LaunchOptions& options) {
   job.process = std::move(inheritance.process);
   job.environment = WithConfFiles(job.process, job.conf_files);
   if (IsNone(TextOf(job.environment, kPluginName))) return HandOver{PlanWithdrawal(job.process)};
+  const std::string_view mirror = TextOf(job.environment, kMirrorName);
+  if (options.needs_mirror && (mirror.empty() || IsNone(mirror))) return HandOver{{job.process}};
   for (const std::string& line : inheritance.notices) Say(line);
   return Launching(std::move(job), options).Run();
 }
@@ -279,7 +282,7 @@ LaunchPlan PlanFailedLaunch(const Job& job, const std::string& cause) {
   const std::string command = OwnCommand();
   LaunchPlan plan = PlanFailure(job.process, command, cause);
   // The guard stops a container all the same, but only the plugin can give the cause.
-  static_cast<void>(AddHookIfNamed(job, {.plugin = PluginBeside(command)}, plan));
+  static_cast<void>(AddHookIfNamed(job, {.plugin = PluginBeside(command)}, {}, plan));
   return plan;
 }
 

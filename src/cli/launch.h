@@ -15,6 +15,7 @@ struct LaunchOptions {
   enum Taker { kProgram, kShell, kTaskProlog, kContainer };
 
   Taker taker = kProgram;
+  bool needs_mirror = false;  // Without one, it only drops a hand-over that is not this job's.
   // For the Slurm prologue: the variables that its job was submitted with.
   std::optional<Environment> submitted;
   // For the prologue's step on each node: the sealed read of the node where the prologue runs.

@@ -1,3 +1,5 @@
+#include <unistd.h>
+
 #include <CLI/CLI.hpp>
 #include <algorithm>
 #include <functional>
@@ -16,6 +18,8 @@ namespace {
 constexpr int kFailure = 1;
 constexpr int kWrongUsage = 2;
 constexpr int kWouldChange = 3;
+
+constexpr unsigned kLongestTaskPrologSeconds = 180;
 
 constexpr char kFileHelp[] = "nccl.conf, a shell profile, .env or JSON; - for stdin";
 
@@ -185,6 +189,9 @@ and 2 on wrong usage.)");
                   "another node's")
         ->needs(plugin)
         ->excludes(format, job_script);
+    env->add_flag("--if-wanted", env_.if_wanted,
+                  "For the TaskProlog: hand over only with a mirror, or NCCL_VAULT_ENABLE=1")
+        ->needs(plugin);
     env->add_option("--leave-out", env_.left_out,
                     "For the Slurm prologue: leave these entries to each node's plugin")
         ->type_name("NAME")
@@ -275,6 +282,8 @@ and 2 on wrong usage.)");
     if (!chosen_) throw CLI::RequiredError("A command");
     if (app_.got_subcommand("exec") && (command_ == nullptr || !misplaced_.empty()))
       throw CLI::RequiredError("-- COMMAND");
+    // The task waits for this process, which a dead file system could hold up for ever.
+    if (env_.if_wanted) alarm(kLongestTaskPrologSeconds);
     if (env_.format != "sh" && (env_.format == "conf") == with_plugin_) {
       throw CLI::ValidationError("--format " + env_.format,
                                  with_plugin_ ? "it excludes --plugin" : "it needs --plugin");

@@ -23,7 +23,7 @@ _nccl_vault() {
       show:*) choices='--nccl --all --reveal --json --help' ;;
       pin:* | login:*) choices='--nccl --help' ;;
       env:--format) choices='sh conf slurm container' ;;
-      env:*) choices='--plugin --nccl --format --job-script --receive --leave-out --help' ;;
+      env:*) choices='--plugin --nccl --format --job-script --receive --if-wanted --leave-out --help' ;;
       exec:--) mapfile -t COMPREPLY < <(compgen -c -- "$word") && return ;;
       exec:*) [[ " ${COMP_WORDS[*]:0:COMP_CWORD} " == *' -- '* ]] || choices='-- --plugin --withdraw --nccl --help' ;;
     esac

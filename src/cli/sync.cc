@@ -7,6 +7,7 @@
 #include "base/time_text.h"
 #include "cli/change/stored_secret.h"
 #include "cli/commands.h"
+#include "handover/print.h"
 #include "snapshot/condition.h"
 #include "source/mirror/metrics.h"
 #include "source/mirror/mirror_writer.h"
@@ -27,8 +28,8 @@ Status CheckFitsMirror(const Entry& entry, const ExportList& exports) {
     problem = "is private; move it to another secret, or list it in NCCL_ENV_VAULT_EXPORT";
   } else if (HoldsCredential(value)) {
     problem = "holds a token or a key; remove it";
-  } else if (value.find_first_of("\r\n") != std::string_view::npos) {
-    problem = "holds a line break; remove it";
+  } else if (!ForTaskProlog({{std::string(name), std::string(value)}}).ok()) {
+    problem = "holds a line break, or is too long for a TaskProlog; shorten it";
   } else {
     return Ok();
   }
@@ -169,6 +170,12 @@ Status RunSync(const Job& job, const SyncOptions& options) {
   umask(022);  // Every user must be able to read the mirror.
   Result<MirrorWriter> writer = MirrorWriter::Open(options.folder);
   if (!writer.ok()) return writer.error();
+  struct stat status {};
+  constexpr mode_t kOpenToAll = S_IROTH | S_IXOTH;
+  if (stat(options.folder.c_str(), &status) == 0 && (status.st_mode & kOpenToAll) != kOpenToAll)
+    SayProgress(
+        Concat("not every user can read ", QuotedPath(options.folder), "; run chmod o+rx on it"),
+        true);
   return Syncing(std::move(*writer)).Run(job, options.delay);
 }
 

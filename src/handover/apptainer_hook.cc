@@ -16,8 +16,9 @@ bool FitsBindList(std::string_view path) {
   return path.find_first_of(",:\\\"") == std::string_view::npos && !HasControlCharacter(path);
 }
 
-// The hand-over's variables, and the settings of the conf files, which the image lacks.
-Environment VariablesInside(const Job& job, const LaunchPlan& plan) {
+// The hand-over's variables, and the settings of the conf files, which the image lacks. A locked
+// name has + before it, or - if it must be unset.
+Environment VariablesInside(const Job& job, const Resolution& resolution, const LaunchPlan& plan) {
   Environment inside = WithConfFiles(plan.environment, job.conf_files);
   std::erase_if(inside, [&](const auto& variable) {
     const std::string& name = variable.first;
@@ -26,6 +27,16 @@ Environment VariablesInside(const Job& job, const LaunchPlan& plan) {
     return !plan.stated.contains(name) || !plan.environment.contains(name);
   });
   inside.erase(kContainerGuardName);
+  for (const Answer& answer : resolution.answers) {
+    if (answer.route != Route::kEnvironment || answer.name == kGuardName) continue;
+    if (answer.decider == Decider::kLock) {
+      inside.erase(answer.name);
+      inside[Concat(answer.value ? "+" : "-", answer.name)] = answer.value.value_or("");
+    } else if (answer.entry != nullptr) {
+      // It counts if Apptainer drops the user's own value.
+      inside[answer.name] = answer.entry->value.view();
+    }
+  }
   if (!plan.environment.contains(kFactsName)) inside.erase(kFactsName);
 
   // Slurm's own names would change what MPI and Lightning do under --cleanenv.
@@ -38,8 +49,9 @@ Environment VariablesInside(const Job& job, const LaunchPlan& plan) {
 
 }  // namespace
 
-Status AddApptainerHook(const Job& job, const HookFiles& files, LaunchPlan& plan) {
-  Environment inside = VariablesInside(job, plan);
+Status AddApptainerHook(const Job& job, const HookFiles& files, const Resolution& resolution,
+                        LaunchPlan& plan) {
+  Environment inside = VariablesInside(job, resolution, plan);
   std::vector<Mount> mounts = {{files.hook, std::string(kHookTarget), false}};
   const auto mount = [&](const std::string& source, std::string_view name, bool is_writable) {
     return mounts.emplace_back(Mount{source, Concat(kInContainer, "/", name), is_writable}).target;

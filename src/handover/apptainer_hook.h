@@ -17,6 +17,7 @@ struct HookFiles {
 
 // Adds the variables with which any Apptainer command below the launcher gets the hand-over,
 // through deploy/slurm/apptainer-hook.sh. After an error `plan` is unchanged.
-Status AddApptainerHook(const Job& job, const HookFiles& files, LaunchPlan& plan);
+Status AddApptainerHook(const Job& job, const HookFiles& files, const Resolution& resolution,
+                        LaunchPlan& plan);
 
 }  // namespace env_vault

@@ -36,7 +36,9 @@ Row BesideBareCurl(const std::string& contender, const Medians& medians,
 
 // Gives the settings that read a new mirror, all of whose versions have `entries`.
 Env FillMirror(const std::string& folder, int versions, const Env& entries) {
-  env_vault::Layer layer{.path = {"secret/nccl"}, .mount = "secret", .name = "secret/nccl"};
+  env_vault::Layer layer;
+  layer.mount = "secret";
+  layer.name = "secret/nccl";
   for (const auto& [name, value] : entries)
     RequireRightValues(layer.payload.Add(name, value).ok(), name);
   for (int added = 0; added < versions;) {
@@ -47,6 +49,22 @@ Env FillMirror(const std::string& folder, int versions, const Env& entries) {
     RequireRightValues(writer.ok() && writer->Add(layers, {}).ok(), folder);
   }
   return {{"NCCL_ENV_VAULT_MIRROR", folder}};
+}
+
+// Each run is a node's first, since the folders of earlier ones would last as long as our session.
+Contender Launcher(const Build& build, const Env& settings, const Env& entries,
+                   const test_support::TempDir& home) {
+  const std::string command = std::filesystem::path(build.path).parent_path() / "../bin/nccl-vault";
+  const std::string root = home.Path("launches");
+  const Env env = JobEnvironment(
+      test_support::With(settings, {{"NCCL_VAULT_CACHE_ROOT", root}, {"HOME", home.path()}}));
+  Contender launcher = CommandContender(LauncherName(build), {command, "env", "--plugin"}, env,
+                                        "export " + entries.rbegin()->first);
+  launcher.run = [root, run = launcher.run] {
+    std::filesystem::remove_all(root);
+    return run();
+  };
+  return launcher;
 }
 
 // The job has a credential, so that a read of Vault would succeed and be counted.
@@ -142,19 +160,11 @@ Rows MeasureStartup(const Options& options) {
   std::map<int, Env> mirrors;
   for (const int versions : {10, 10'000})
     mirrors[versions] = FillMirror(folder.Path(std::to_string(versions)), versions, entries);
-  const Env launching = JobEnvironment(test_support::With(
-      mirrors.at(10'000),
-      {{"NCCL_VAULT_CACHE_ROOT", folder.Path("launches")}, {"HOME", folder.path()}}));
   for (const Build& build : options.builds) {
     for (const auto& [versions, env] : mirrors)
       contenders.push_back(
           PluginContender(MirroredName(build, versions), build.path, env, entries));
-    const std::string command =
-        std::filesystem::path(build.path).parent_path() / "../bin/nccl-vault";
-    if (build.packaged) {
-      contenders.push_back(CommandContender(LauncherName(build), {command, "env", "--plugin"},
-                                            launching, "export " + entries.rbegin()->first));
-    }
+    if (build.packaged) contenders.push_back(Launcher(build, mirrors.at(10'000), entries, folder));
     contenders.push_back(PluginContender(HandedName(build), build.path, handed, entries));
     contenders.push_back(PluginContender(RecordingName(build), build.path, recording, entries));
     contenders.push_back(PluginContender(ColdName(build), build.path, settings, entries));

@@ -42,6 +42,15 @@ TEST_F(SiteTest, AMirrorTurnsItOnForEveryJobThatDoesNotSayNo) {
   EXPECT_THAT(Task(show, {{"BEFORE", "export NCCL_ENV_VAULT_MIRROR=none"}}), Prints(" \n"));
   EXPECT_THAT(Task(show, {}, "NCCL_ENV_VAULT_MIRROR=none\r\n"), Prints(" \n"));
   EXPECT_THAT(Task("export NCCL_ENV_PLUGIN=none; prolog; " + show), Prints(" \n"));
+  EXPECT_THAT(Task("export NCCL_ENV_VAULT_MIRROR=none; prolog; " + show), Prints(" \n"));
+}
+
+TEST_F(SiteTest, WhereItIsOffAJobInheritsNothingFromTheOneThatSubmittedIt) {
+  const std::string child = R"(export SLURM_JOB_ID=2 NCCL_CONF_FILE=/dev/null; prolog
+    echo "${NCCL_ALGO-}${NCCL_GRAPH_FILE-}${NCCL_ENV_PLUGIN-}${!NCCL_ENV_VAULT_*}.")";
+  EXPECT_THAT(Task(child), Prints(".\n"));
+  std::filesystem::remove_all(mirror);
+  EXPECT_THAT(Task(child), Prints(".\n"));
 }
 
 TEST_F(SiteTest, TheGuardIsArmedOnlyIfASettingWouldBeLost) {
@@ -106,6 +115,7 @@ TEST_F(SiteTest, AContainerHasItsNodesFactsOrStops) {
   PutAndSync({{"NCCL_ALGO@tag:node", "Tree"}, {"NCCL_IB_HCA", std::string(3000, ',')}});
   const std::string container =
       R"sh(for name in "${!APPTAINERENV_@}"; do inside+=("${name#*_}=${!name/$FROM/$TO}"); done
+    rm -r "$NCCL_VAULT_CACHE_ROOT"/*.handover
     env -i "${inside[@]}" NCCL_ENV_VAULT_MIRROR="$NCCL_ENV_VAULT_MIRROR" bash -c '
       source "$0" 2>/dev/null; echo ${#NCCL_IB_HCA}; unset NCCL_ALGO; "$@"' "$SHARE/apptainer-hook.sh" "$HOST" "$PLUGIN" init get:NCCL_ALGO)sh";
   const Env job = {{"NCCL_ENV_VAULT_REPORT", "none"}};
@@ -118,19 +128,35 @@ TEST_F(SiteTest, AContainerHasItsNodesFactsOrStops) {
   EXPECT_THAT(elsewhere.err, HasSubstr("the container has the facts of other-"));
 }
 
+TEST_F(SiteTest, InACleanContainerOnlyALockBeatsTheImage) {
+  PutAndSync({{"UCX_TLS", "site"},
+              {"UCX_A", "site"},
+              {"FI_PROVIDER", "site"},
+              {"NCCL_ENV_LOCKED", "FI_PROVIDER,FI_A"}});
+  const std::string container =
+      R"sh(for name in "${!APPTAINERENV_@}"; do inside+=("${name#*_}=${!name}"); done
+    env -i "${inside[@]}" UCX_A=image FI_PROVIDER=image FI_A=image bash -c '
+      source "$0" 2>/dev/null; echo "$UCX_TLS $UCX_A $FI_PROVIDER ${FI_A-unset}"' "$SHARE/apptainer-hook.sh")sh";
+  EXPECT_THAT(Task(container, {{"UCX_TLS", "dropped"}}, hook + "NCCL_ENV_VAULT_PRECEDENCE=env\n"),
+              Prints("site image site unset\n"));
+}
+
 // Enroot itself is not run. It gives a hook these two files.
 TEST_F(SiteTest, TheEnrootHookWritesMountsAndVariables) {
-  PutAndSync({{"NCCL_ALGO", "Tree"}, {"NCCL_IB_HCA", "=mlx5_0,mlx5_1"}});
-  const Finished run = Task(R"(echo NCCL_ALGO=image >environ
+  PutAndSync({{"NCCL_ALGO", "Tree"},
+              {"NCCL_IB_HCA", "=mlx5_0,mlx5_1"},
+              {"NCCL_ENV_LOCKED", "NCCL_IB_*,FI_A"}});
+  const Finished run = Task(R"(printf '%s\n' NCCL_ALGO=image NCCL_IB_HCA=locked FI_A=locked >environ
       ENROOT_MOUNTS=mounts ENROOT_ENVIRON=environ "$SHARE/enroot-hook.sh" && cat mounts environ)",
                             {}, hook);
-  EXPECT_THAT(run, Prints(AllOf(
-                       HasSubstr("/deploy/slurm/task-prolog none x-create=auto,bind,ro\n"),
-                       HasSubstr(" /.nccl-vault/libnccl-env-vault.so none x-create=auto,bind,ro\n"),
-                       HasSubstr(" /.nccl-vault/records none x-create=auto,bind,rw\n"),
-                       HasSubstr("\nNCCL_ENV_PLUGIN=/.nccl-vault/libnccl-env-vault.so\n"),
-                       HasSubstr("\nNCCL_IB_HCA==mlx5_0,mlx5_1\n"),
-                       Not(HasSubstr("NCCL_ALGO=Tree")), Not(HasSubstr("singularity")))));
+  EXPECT_THAT(
+      run,
+      Prints(AllOf(HasSubstr("/deploy/slurm/task-prolog none x-create=auto,bind,ro\n"),
+                   HasSubstr(" /.nccl-vault/libnccl-env-vault.so none x-create=auto,bind,ro\n"),
+                   HasSubstr(" /.nccl-vault/records none x-create=auto,bind,rw\n"),
+                   HasSubstr("\nNCCL_ENV_PLUGIN=/.nccl-vault/libnccl-env-vault.so\n"),
+                   HasSubstr("\nNCCL_IB_HCA==mlx5_0,mlx5_1\n"), Not(HasSubstr("NCCL_ALGO=Tree")),
+                   Not(HasSubstr("singularity")), Not(HasSubstr("=locked")))));
 }
 
 }  // namespace

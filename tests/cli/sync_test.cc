@@ -44,6 +44,7 @@ TEST_F(SyncTest, RefusesWhatEveryUserMustNotReadOrCannotGet) {
       {R"({"VAULT_TOKEN": "MARKED"})", "is private"},
       {R"({"UCX_TLS": "hvs.MARKED0123456789abcdefghijklmnop"})", "holds a token or a key"},
       {R"({"NCCL_ALGO": "Ring\nMY_KEY=MARKED"})", "holds a line break"},
+      {R"({"NCCL_IB_HCA": ")" + std::string(4080, 'a') + "\"}", "too long for a TaskProlog"},
       {R"({"NCCL_ALGO": 5})", "is a number"}};
   for (const auto& [json, cause] : cases) {
     const std::string version = std::to_string(vault.PutRaw("secret/nccl", json));
@@ -108,6 +109,8 @@ TEST_F(SyncTest, EveryUserCanReadTheMirrorAndNoneCanLockIt) {
                        stat -c %a "$M/.lock")",
                     {{"M", mirror}}),
               Prints("600 644 644 644 755 755\n600\n"));
+  std::filesystem::permissions(mirror, std::filesystem::perms::owner_all);
+  EXPECT_THAT(Sync().err, HasSubstr("not every user can read"));
 }
 
 TEST_F(SyncTest, ItWritesNothingOverADamagedMirror) {

@@ -146,7 +146,7 @@ if ! has_known_cgroups; then
   note 'SKIPPED the pods, which take cgroup v1 with a writable hierarchy for each controller'
   exit 0
 fi
-isolate
+isolate "$@"
 
 start_cluster
 build_images

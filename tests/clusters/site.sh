@@ -19,6 +19,7 @@ if [[ $1 == new ]]; then use_new_slurm; fi
 start_cluster
 make_image
 # The member has no credential, and variables for another Vault that ours would refuse.
+# shellcheck disable=SC2034 # as_member reads it.
 MEMBER_ENV=(VAULT_ADDR=https://other.example VAULT_SKIP_VERIFY=maybe VAULT_CLIENT_TIMEOUT=1ns)
 passed "$(srun --version) is up"
 

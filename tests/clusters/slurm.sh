@@ -22,7 +22,7 @@ GPU_REQUESTS=(
   '5 -N3 -n5 --gpus-per-task=1 --cpus-per-task=2 --gpu-bind=single:1 --distribution=plane=2'
 )
 
-isolate
+isolate "$@"
 shadow /usr
 install_package
 configure_slurm "TaskProlog=$SHARE/task-prolog" "Epilog=$SHARE/epilog"

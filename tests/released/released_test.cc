@@ -187,7 +187,7 @@ TEST_P(ReleasedOnRealVault, StoredSecretsOpenWhole) {
 
 TEST(ReleasedCorrections, EachChangesARecordedResult) {
   for (const fs::path& release : fs::directory_iterator(kFolder)) {
-    if (!fs::is_directory(release)) continue;
+    if (!fs::exists(release / "COMMIT")) continue;
     Env recorded;
     for (const fs::path& file : FilesBelow(release, ".cases")) {
       for (const Case& one : ParseCases(ReadWholeFile(file))) recorded[one.command] = one.result;

@@ -159,12 +159,14 @@ export APPTAINER_BIND=$PEERS,\$PWD/rank:/rank NCCL_SOCKET_IFNAME=lo
 srun --quiet apptainer exec $1 $IMAGE /rank
 UCX_TLS=mine apptainer exec $1 $IMAGE sh -c 'echo "has \$UCX_TLS \${SLURM_JOB_ID:+Slurm} \${NCCL_GRAPH_FILE-}."'
 apptainer exec $1 $IMAGE printenv GLOO_NOTE >note
+apptainer --silent exec $1 --env NCCL_SOCKET_IFNAME=lo $IMAGE printenv NCCL_SOCKET_IFNAME >locked
 END
   submit sbatch -N4 --ntasks-per-node=2 job
   expect_end COMPLETED
   expect_own_values 2
   if [[ $1 ]]; then expect_text '^has tcp  \.$' "$out"; else expect_text '^has mine Slurm \.$' "$out"; fi
   expect_lines 9 '' "$out"
+  expect_text '^own[1-4]$' locked
   expect_equal "the odd text" "$(<note)" "$ODD_TEXT"
   expect_alike 8
 }
