@@ -53,6 +53,12 @@ struct SyncOptions {
   Duration delay = std::chrono::seconds(90);  // NFS may hide a new file for 60 s.
 };
 
+struct StageOptions {
+  std::string folder;
+  std::string pod;  // The folder of its labels and annotations.
+  std::string node;
+};
+
 struct EnvOptions {
   std::string format = "sh";
   std::optional<int64_t> job_script;  // The process id of the script.
@@ -67,6 +73,7 @@ Status RunExplain(const Job& job, const ExplainOptions& options);
 Status RunLogin(const Job& job);
 Status RunPin(const Job& job);
 Status RunSync(const Job& job, const SyncOptions& options);
+Status RunStage(const Job& job, const StageOptions& options);
 Status RunEnv(Job job, const EnvOptions& options);
 Status RunEnvWithPlugin(const Job& job, const EnvOptions& options);
 

@@ -32,8 +32,6 @@ std::string RandomHex(size_t bytes) {
   return Hex(random);
 }
 
-std::string OwnCommand() { return std::filesystem::canonical("/proc/self/exe"); }
-
 // The job may change its working folder. Text that names no file stays, since it may be a secret.
 // So do Vault's variables if the job has no use for them.
 void MakeFilesAbsolute(bool uses_vault, Environment& process) {
@@ -184,6 +182,11 @@ class Launching {
     std::string& folder = launcher_.note.folder = SharedFolderName(settings);
     // Below a launcher on this node, the folder has its owner. A container could not even name one.
     if (note && note->enters_container) return Ok();
+    // In a pod the stage keeps the read, and the folder is only a name.
+    if (!settings.stage.empty()) {
+      folder = HandOverFolderName(settings.launch, "stage");
+      return Ok();
+    }
     // Another user may have taken a name that can be foreseen.
     if (folder.empty() || !ClaimFolder(Folder(), owner).ok()) {
       folder = HandOverFolderName(settings.launch, RandomHex(8));
@@ -197,6 +200,7 @@ class Launching {
   }
 
   Result<std::string> Keep(const LoadResult& load) const {
+    if (!load.settings.stage.empty()) return std::string();
     const KeptRead kept(Folder(), launcher_.key);
     const std::optional<Note>& note = load.settings.hand_over.note;
     Status status = Ok();
@@ -264,6 +268,8 @@ class Launching {
 };
 
 }  // namespace
+
+std::string OwnCommand() { return std::filesystem::canonical("/proc/self/exe"); }
 
 Result<HandOver> MakeHandOver(Job job, const LaunchOptions& options) {
   Inheritance inheritance = TakeInheritance(

@@ -26,10 +26,13 @@ struct LaunchOptions {
 
 struct HandOver {
   LaunchPlan plan;
-  std::string kept_file;  // It is empty under NCCL_ENV_PLUGIN=none.
+  std::string kept_file;  // It is empty in a pod, and under NCCL_ENV_PLUGIN=none.
   bool is_strict = true;
   std::vector<std::string> foreign;  // The inherited entries whose value is not this node's.
 };
+
+// The path of this nccl-vault.
+std::string OwnCommand();
 
 Result<HandOver> MakeHandOver(Job job, const LaunchOptions& options);
 

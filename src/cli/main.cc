@@ -69,6 +69,7 @@ and 2 on wrong usage.)");
     AddLaunchCommands();
     AddExplainCommand();
     AddSyncCommand();
+    AddStageCommand();
   }
 
   int Run(int argc, char** argv) {
@@ -249,6 +250,22 @@ and 2 on wrong usage.)");
         ->type_name("DURATION");
   }
 
+  void AddStageCommand() {
+    CLI::App* stage =
+        AddForJob("stage", "In a pod's init container: read once for the other containers",
+                  "nccl-vault stage /.nccl-vault --pod /run/nccl-vault --node gpu017",
+                  [this](const Job& job) { return RunStage(job, stage_); });
+    stage->add_option("FOLDER", stage_.folder, "A volume in memory that they mount")
+        ->required()
+        ->check(NotEmpty);
+    stage->add_option("--pod", stage_.pod, "The folder of the files labels and annotations")
+        ->type_name("FOLDER")
+        ->required();
+    stage->add_option("--node", stage_.node, "The node's name, for host conditions")
+        ->type_name("NAME")
+        ->required();
+  }
+
   CLI::App* Add(const char* name, const char* summary, const std::string& example,
                 const std::function<Status()>& run) {
     return app_.add_subcommand(name, summary)
@@ -306,6 +323,7 @@ and 2 on wrong usage.)");
   LintOptions lint_;
   ExplainOptions explain_;
   SyncOptions sync_;
+  StageOptions stage_;
   ChangeOptions change_;
   bool exit_code_ = false;
   bool differs_ = false;

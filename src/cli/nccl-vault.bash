@@ -6,18 +6,19 @@ _nccl_vault() {
   local options=
   COMPREPLY=()
   if ((COMP_CWORD == 1)); then
-    choices='lint diff apply history check show login pin env exec explain import sync --help --version'
+    choices='lint diff apply history check show login pin env exec explain import sync stage --help --version'
   else
     # With no choices, bash completes file names.
     case ${COMP_WORDS[1]}:$previous in
-      *:--nccl) ;;
-      *:--ignore | *:--cas | *:--delay | *:--job-script | *:--leave-out | *:-n | *:--job | *:--using) ;;
+      *:--nccl | *:--pod) ;;
+      *:--ignore | *:--cas | *:--node | *:--delay | *:--job-script | *:--leave-out | *:-n | *:--job | *:--using) ;;
       lint:*) options='--nccl --ignore --json --help' ;;
       diff:*) options='--nccl --prune --reveal --exit-code --json --help' ;;
       apply:*) options='--nccl --prune --reveal --cas --yes --ignore --help' ;;
       history:*) choices='--nccl -n --reveal --json --help' ;;
       explain:*) options='--nccl --job --using --json --help' ;;
       sync:*) options='--nccl --delay --help' ;;
+      stage:*) options='--nccl --pod --node --help' ;;
       import:*) options='--environment --help' ;;
       check:*) choices='--nccl --strict --record --ignore --json --help' ;;
       show:*) choices='--nccl --all --reveal --json --help' ;;

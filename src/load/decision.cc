@@ -144,7 +144,7 @@ Result<Decision> Decide(const LoadResult& load, const Variables& variables, Deli
   Decision decision{std::move(*resolution)};
 
   const std::optional<Note>& note = settings.hand_over.note;
-  const bool is_launched = note || deliverer == Deliverer::kLauncher;
+  const bool is_launched = note || deliverer == Deliverer::kLauncher || !settings.stage.empty();
   Status status = is_launched ? CheckOneVersion(load, variables, system_clock.Now()) : Ok();
   if (status.ok() && deliverer != Deliverer::kPlugin)
     status = CheckPassable(decision, settings, deliverer);

@@ -15,6 +15,7 @@
 #include "source/cache/kept_read.h"
 #include "source/cache/node_cache.h"
 #include "source/mirror/mirror_source.h"
+#include "source/stage/stage.h"
 #include "source/vault/vault_source.h"
 
 namespace env_vault {
@@ -37,7 +38,7 @@ struct WorkerState {
 };
 
 ParsedSettings Prepare(const Job& job, const LoadOptions& options, Reporter& reporter) {
-  ParsedSettings parsed = ParseSettings(job.environment, reporter, options.purpose);
+  ParsedSettings parsed = ParseSettingsOverStage(job.environment, reporter, options.purpose);
   Settings& settings = parsed.settings;
   const std::optional<Note>& note = settings.hand_over.note;
   if (note && !note->failure.empty())
@@ -75,6 +76,10 @@ Result<Snapshot> FetchFromVault(const Settings& settings, const Deadline& deadli
 
 Result<Snapshot> Fetch(WorkerState& state, const Deadline& deadline, bool may_ask_vault) {
   const Settings& settings = state.settings;
+  if (!settings.stage.empty()) {
+    state.was_kept = true;
+    return OpenStage(settings, deadline.clock())->Fetch();
+  }
   if (const std::optional<KeptRead> kept = KeptRead::Inherited(settings.hand_over)) {
     Result<Snapshot> snapshot = WithOpenSsl([&]() -> Result<Snapshot> {
       state.kept_facts = kept->OpenFacts();
@@ -149,7 +154,7 @@ Result<Duration> RunLoad(const std::shared_ptr<WorkerState>& state, const Job& j
   };
   const std::string mirror = state->settings.mirror;
   Result<Duration> ran = RunOnWorker(load, timeout);
-  if (may_ask_vault || ran.ok() || !IsOutage(ran.error().kind)) return ran;
+  if (may_ask_vault || mirror.empty() || ran.ok() || !IsOutage(ran.error().kind)) return ran;
   // QuotedPath would look at the file system.
   return Error{ErrorKind::kUnavailable, Concat("the file system of the mirror at ", Quoted(mirror),
                                                " did not answer in ", FormatDuration(timeout))};
@@ -181,7 +186,7 @@ LoadResult Load(const Job& job, const LoadOptions& options) {
   state->settings = parsed.settings;
   state->node.library = job.library;
   // Vault's variables, and the deadline among them, count only once a mirror has proved too little.
-  bool uses_vault = parsed.settings.mirror.empty();
+  bool uses_vault = !parsed.settings.MayDoWithoutVault();
   Result<Duration> ran =
       parsed.status.ok() ? RunLoad(state, job, options.clock, uses_vault) : parsed.status.error();
   if (!uses_vault && ran.ok() && state->needs_vault) {

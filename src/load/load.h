@@ -28,7 +28,7 @@ struct LoadResult {
   Progress progress;
   Result<Snapshot> snapshot = Snapshot();
   Node node;
-  bool was_kept = false;  // A launcher had left the snapshot on this node.
+  bool was_kept = false;  // A launcher or an init container had left the snapshot on this node.
 
   // After a failure, gives its line: "could not read secret/nccl: CAUSE".
   Error Failure() const { return Failure(snapshot.error()); }

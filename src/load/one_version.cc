@@ -9,6 +9,26 @@ namespace {
 // The nodes of a job are taken to start within this time of each other.
 constexpr Duration kLongestStart = std::chrono::minutes(10);
 
+Status CheckVersioned(const Snapshot& snapshot) {
+  for (const Layer& layer : snapshot.layers) {
+    if (layer.path.version != 0) continue;
+    return BadSetting(Concat(Printable(NameOfLayer(layer)),
+                             " is on a KV v1 mount, which keeps no versions, so this job's nodes ",
+                             "could read different data; run `vault kv enable-versioning` on it"));
+  }
+  return Ok();
+}
+
+WipedText QuotedPins(const Snapshot& snapshot) {
+  return QuotedForShell(Printable(FormatSecretPaths(snapshot.Paths()), SIZE_MAX));
+}
+
+Error AskForPinnedAnnotation(const Snapshot& snapshot) {
+  return BadSetting(Concat("the pods of a job start at different times, so each path needs a ",
+                           "version; set the annotation ", kPathAnnotation, " to ",
+                           QuotedPins(snapshot).view()));
+}
+
 }  // namespace
 
 std::string PinsOf(const Snapshot& snapshot) {
@@ -31,7 +51,7 @@ bool IsUnsettled(const LoadResult& load, const Variables& variables, WallTime no
     // With the job's start to go by, all nodes take the same version from a mirror.
     const bool is_recent =
         layer.counts_from ? !launch.started && layer.counts_from >= since : layer.created >= since;
-    if (settings.kv.paths[at].version == 0 && is_recent) return true;
+    if (settings.kv.paths[at].version == 0 && (is_recent || !settings.stage.empty())) return true;
   }
   return false;
 }
@@ -39,34 +59,40 @@ bool IsUnsettled(const LoadResult& load, const Variables& variables, WallTime no
 Status CheckOneVersion(const LoadResult& load, const Variables& variables, WallTime now) {
   const std::optional<Note>& note = load.settings.hand_over.note;
   const bool spans_nodes = load.settings.launch.spans_nodes();
+  if (Status versioned = spans_nodes ? CheckVersioned(*load.snapshot) : Ok(); !versioned.ok())
+    return versioned;
   for (const Layer& layer : load.snapshot->layers) {
-    const std::string name = NameOfLayer(layer);
-    if (spans_nodes && layer.path.version == 0) {
-      return BadSetting(Concat(Printable(name),
-                               " is on a KV v1 mount, which keeps no versions, so ",
-                               "this job's nodes could read different data; run `vault kv ",
-                               "enable-versioning` on it"));
-    }
     if (note && note->HasName(Note::kCreated, layer.VersionName()) &&
         !note->Has(Note::kCreated, layer.VersionName(), layer.CreationText())) {
       return Error{ErrorKind::kNotFound,
-                   Concat(Printable(name), " is not the data that the launcher pinned, since the ",
+                   Concat(Printable(NameOfLayer(layer)),
+                          " is not the data that the launcher pinned, since the ",
                           "secret was deleted and made again; start the job again")};
     }
   }
   if (variables.handed.contains(kPinnedName) && !variables.chosen.contains(kPathName) &&
       PinsOf(*load.snapshot) != TextOf(variables.present, kPinnedName)) {
-    return BadSetting(Concat(
-        "the launcher read ", Printable(TextOf(variables.present, kPinnedName)),
-        ", so its conf files are not this process's; export ", kPathName, " before the launcher"));
+    const std::string advice =
+        load.settings.stage.empty()
+            ? Concat("its conf files are not this process's; export ", kPathName,
+                     " before the launcher")
+            : Concat("its pod differs from this one; give all the same ", kPathAnnotation);
+    return BadSetting(Concat("the launcher read ",
+                             Printable(TextOf(variables.present, kPinnedName)), ", so ", advice));
   }
   if (!spans_nodes || !IsUnsettled(load, variables, now)) return Ok();
-  const std::string pins = FormatSecretPaths(load.snapshot->Paths());
+  if (!load.settings.stage.empty()) return AskForPinnedAnnotation(*load.snapshot);
   return BadSetting(
       Concat("it changed in the ten minutes before this node started, so the job's nodes may have ",
              "different versions; start the job again in a new shell, with this line on every "
              "node: export ",
-             kPinnedName, "=", QuotedForShell(Printable(pins, SIZE_MAX)).view()));
+             kPinnedName, "=", QuotedPins(*load.snapshot).view()));
+}
+
+Status CheckOneVersionForPods(const LoadResult& load) {
+  Status versioned = CheckVersioned(*load.snapshot);
+  if (!versioned.ok() || load.settings.kv.IsPinned()) return versioned;
+  return AskForPinnedAnnotation(*load.snapshot);
 }
 
 void MarkCreationTimes(const Snapshot& snapshot, Note& note) {

@@ -15,6 +15,9 @@ bool IsUnsettled(const LoadResult& load, const Variables& variables, WallTime no
 // Under a launcher, fails if the job's nodes may not all have the data of `load`, which succeeded.
 Status CheckOneVersion(const LoadResult& load, const Variables& variables, WallTime now);
 
+// The same for the init container of one of several pods.
+Status CheckOneVersionForPods(const LoadResult& load);
+
 // Marks when each version was created, since a secret that is made again repeats its numbers.
 void MarkCreationTimes(const Snapshot& snapshot, Note& note);
 

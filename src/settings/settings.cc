@@ -53,7 +53,7 @@ Result<Precedence> ParsePrecedence(std::string_view text) {
   return BadSetting("is neither vault nor env");
 }
 
-Result<std::string> ParseMirror(std::string_view text) {
+Result<std::string> ParseFolderOrNone(std::string_view text) {
   if (IsNone(text)) return std::string();
   Result<std::string> folder = ParseLine(text);
   return folder.ok() ? AbsolutePath(*folder) : folder;
@@ -116,9 +116,9 @@ void ForEachSetting(Settings& settings, Ingredients& ingredients, Visitor visit)
   row("VAULT_SKIP_VERIFY", ParseBoolean, tls.skip_verify);
 
   AuthSettings& auth = settings.auth;
-  row("NCCL_ENV_VAULT_AUTH", ParseAuthMethod, auth.method);
-  row("NCCL_ENV_VAULT_AUTH_MOUNT", ParseAuthMount, auth.mount);
-  row("NCCL_ENV_VAULT_ROLE", ParseLine, auth.role);
+  row("NCCL_ENV_VAULT_AUTH", ParseAuthMethod, auth.method, Setting::kSite, Setting::kLogin);
+  row("NCCL_ENV_VAULT_AUTH_MOUNT", ParseAuthMount, auth.mount, Setting::kSite, Setting::kLogin);
+  row("NCCL_ENV_VAULT_ROLE", ParseLine, auth.role, Setting::kSite, Setting::kLogin);
   file("NCCL_ENV_VAULT_CREDENTIAL_FILE", auth.credential_file);
   row(kTokenName, ParseToken, auth.token, Setting::kJob, Setting::kSecret);
   file("NCCL_ENV_VAULT_TOKEN_FILE", auth.token_file);
@@ -127,10 +127,11 @@ void ForEachSetting(Settings& settings, Ingredients& ingredients, Visitor visit)
   KvSettings& kv = settings.kv;
   row(kPathName, ParseSecretPaths, kv.paths);
   row(kPinnedName, ParsePins, ingredients.pins, Setting::kJob);
-  row("NCCL_ENV_VAULT_MOUNT", ParseVaultPath, kv.mount);
+  row(kMountName, ParseVaultPath, kv.mount);
   row(kAsOfName, ParseTime, kv.as_of, Setting::kJob);
   row(kKvVersionName, ParseKvVersion, kv.version);
-  row(kMirrorName, ParseMirror, settings.mirror, Setting::kSite, Setting::kFile);
+  row(kMirrorName, ParseFolderOrNone, settings.mirror, Setting::kSite, Setting::kFile);
+  row(kStageName, ParseFolderOrNone, settings.stage, Setting::kSite, Setting::kFile);
 
   CacheSettings& cache = settings.cache;
   file(kCacheDirName, cache.folder, Setting::kJob);
@@ -144,7 +145,7 @@ void ForEachSetting(Settings& settings, Ingredients& ingredients, Visitor visit)
   row(kNextName, ParseLine, settings.next_plugin);
   row(kReportName, ParseLine, settings.report);
   row("XDG_STATE_HOME", ParseText, settings.state_home, Setting::kNode);
-  row("NCCL_ENV_VAULT_JOB", ParseJob, settings.launch.job);
+  row(kJobName, ParseJob, settings.launch.job);
   row(kRequiredName, ParseBoolean, settings.required);
 
   HandOverSettings& hand_over = settings.hand_over;
@@ -156,7 +157,7 @@ void ForEachSetting(Settings& settings, Ingredients& ingredients, Visitor visit)
   file(kHookName, ingredients.unread, Setting::kNode);
   row(kJobStartName, ParseText, ingredients.unread, Setting::kNode);
 
-  row("NCCL_VAULT_ROLE_ID", ParseLine, ingredients.role_id);
+  row("NCCL_VAULT_ROLE_ID", ParseLine, ingredients.role_id, Setting::kSite, Setting::kLogin);
   file("NCCL_VAULT_SECRET_ID_FILE", ingredients.secret_id_file);
   file("NCCL_VAULT_TOKEN_FILE", ingredients.token_file);
   for (const char* name : {kEnableName, "NCCL_VAULT_NCCL", "NCCL_VAULT_PREFIX"})
@@ -172,7 +173,7 @@ bool HoldsMisplacedCredential(const Setting& setting, std::string_view text) {
 
 bool IsIgnored(std::string_view name, Purpose purpose) {
   // With a wrong KV_VERSION, a write would land on a KV v1 mount, as a secret of another name.
-  if (name == kAsOfName || name == kKvVersionName || name == kMirrorName)
+  if (name == kAsOfName || name == kKvVersionName || name == kMirrorName || name == kStageName)
     return purpose == Purpose::kChange;
   if (name == kPinnedName || name == kCacheDirName || name == kNoteName)
     return purpose == Purpose::kChange || purpose == Purpose::kNewest;
@@ -332,8 +333,8 @@ ParsedSettings ParseSettings(const Environment& environment, Reporter& reporter,
     if (first.ok()) first = BadSetting(problem);
   });
 
-  // Beside a mirror, Vault's variables may be a user's own, for another Vault.
-  if (settings.mirror.empty() && status.ok()) status = settings.vault_status;
+  // Beside a mirror or a stage, Vault's variables may be a user's own, for another Vault.
+  if (!settings.MayDoWithoutVault() && status.ok()) status = settings.vault_status;
   if (!settings.mirror.empty() && !settings.launch.tags.empty())
     AddFacts({{Fact::kTag, settings.launch.tags}}, settings.facts);
 

@@ -24,8 +24,11 @@ namespace env_vault {
 inline constexpr char kPluginName[] = "NCCL_ENV_PLUGIN";
 inline constexpr char kPathName[] = "NCCL_ENV_VAULT_PATH";
 inline constexpr char kPinnedName[] = "NCCL_ENV_VAULT_PINNED";
+inline constexpr char kMountName[] = "NCCL_ENV_VAULT_MOUNT";
 inline constexpr char kAsOfName[] = "NCCL_ENV_VAULT_AS_OF";
 inline constexpr char kMirrorName[] = "NCCL_ENV_VAULT_MIRROR";
+inline constexpr char kStageName[] = "NCCL_ENV_VAULT_STAGE";
+inline constexpr char kJobName[] = "NCCL_ENV_VAULT_JOB";
 inline constexpr char kRequiredName[] = "NCCL_ENV_VAULT_REQUIRED";
 inline constexpr char kFactsName[] = "NCCL_ENV_VAULT_FACTS";
 inline constexpr char kNextName[] = "NCCL_ENV_VAULT_NEXT";
@@ -39,11 +42,15 @@ inline constexpr char kKeyName[] = "ENV_VAULT_HANDOVER_KEY";
 // Open MPI gives a rank on another node only the variables that start so.
 inline constexpr char kCarrierName[] = "OMPI_ENV_VAULT_HANDOVER";
 
+// The annotation that a pod's init container gets as its NCCL_ENV_VAULT_PATH.
+inline constexpr char kPathAnnotation[] = "nccl-env-vault/path";
+
 // A row of the table of settings.
 struct Setting {
   enum Scope { kSite, kJob, kNode };
   enum Kind {
     kPlain,
+    kLogin,  // Who logs in, or how.
     kFile,
     kAddress,  // A URL, which may have a password before an @.
     kOpaque,   // Text that is never shown, and may look like anything.
@@ -143,6 +150,7 @@ struct Settings {
   AuthSettings auth;
   KvSettings kv;
   std::string mirror;  // An absolute path.
+  std::string stage;   // Likewise.
   // What is wrong with Vault's variables, if that matters only once Vault is asked.
   Status vault_status = Ok();
   std::string vault_warning;
@@ -160,6 +168,7 @@ struct Settings {
   bool required = false;  // It holds even if the other settings are bad.
 
   bool Chains() const;
+  bool MayDoWithoutVault() const { return !mirror.empty() || !stage.empty(); }
 };
 
 // What the settings are wanted for.
@@ -168,7 +177,7 @@ enum class Purpose {
   kLauncher,   // As for a job, but a near miss of a name is a failure.
   kJobScript,  // The launcher of the Slurm prologue, which has names of its own for the credential.
   kNewest,     // Today's versions, whatever a job around this process has pinned or cached.
-  kChange,     // The same with no AS_OF, no mirror, and no trust in KV_VERSION.
+  kChange,     // The same with no AS_OF, no mirror or stage, and no trust in KV_VERSION.
 };
 
 inline bool IsLauncher(Purpose purpose) {

@@ -20,6 +20,7 @@ add_test_suite(cli
   prompt_test.cc
   rccl_test.cc
   site_test.cc
+  stage_test.cc
   sync_test.cc
   usage_test.cc
 )

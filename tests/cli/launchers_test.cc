@@ -24,8 +24,6 @@ struct Launcher {
 std::vector<Launcher> Launchers() {
   return {{"Exec", R"(exec nccl-vault exec --plugin -- "$@")"},
           {"Env", R"(lines=$(nccl-vault env --plugin) && eval "$lines" && "$@")"},
-          {"Pod", R"sh($(sed -n 's|.*command: ./opt/nccl-env-vault/bin/\(nccl-vault.*\).$|\1|p' \
-                   "$SHARE/kubernetes/base/job.yaml" | tr -d ,) "$@")sh"},
           {"MpiLine", R"(nccl-vault exec --plugin -- mpirun nccl-vault exec --plugin -- "$@")",
            false, true, false, 2},
           {"TaskProlog", R"sh(export SLURM_STEP_ID=0 NCCL_VAULT_ENABLE=yes

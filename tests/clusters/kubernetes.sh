@@ -8,136 +8,132 @@ source "$ROOT/tests/clusters/kubernetes/cgroups.sh"
 source "$ROOT/tests/clusters/kubernetes/cluster.sh"
 source "$ROOT/tests/clusters/kubernetes/images.sh"
 
-OVERLAYS=(direct injector)
+PAGE=$ROOT/docs/kubernetes.md
+JOBS_OF_TWO=(annotated injector)
 
 tidy_host() { remove_cgroups; }
 
-# set_up NAMESPACE does what "Set up once" asks for.
-set_up() {
-  kubectl create namespace "$1"
-  kubectl label namespace "$1" pod-security.kubernetes.io/enforce=restricted
-  kubectl -n "$1" create secret generic vault-ca --from-file=ca.crt="$VAULT_CACERT"
-  cp -R -- "$PREFIX/share/nccl-env-vault/kubernetes" "$1"
-  sed -i "s/^namespace: .*/namespace: $1/; s/newTag: replace-me/newTag: test/" \
-    "$1/base/kustomization.yaml"
+install_policy() {
+  cp -R -- "$PREFIX/share/nccl-env-vault/kubernetes" recipe
+  sed 's/^/              /' "$VAULT_CACERT" |
+    sed -i -e 's/:replace-me/:test/' -e '/replace-me with/{r /dev/stdin' -e 'd}' \
+      recipe/settings/site.yaml
+  kubectl apply -k recipe/policy-beta
 } >/dev/null
 
-# Each namespace runs one overlay, so each of the two roles is bound to that overlay's namespace.
 configure_vault() {
   kubectl create serviceaccount reviewer
   kubectl create clusterrolebinding reviewer --clusterrole=system:auth-delegator \
     --serviceaccount=default:reviewer
   kubectl create token reviewer >private/reviewer
-  "$PREFIX/share/nccl-env-vault/vault/configure" --kubernetes direct/trainer \
+  "$PREFIX/share/nccl-env-vault/vault/configure" --kubernetes '*/*' \
     --kubernetes-host "$API_SERVER" --kubernetes-ca api.pem --reviewer-token private/reviewer
-  vault write auth/kubernetes/role/nccl-injector bound_service_account_namespaces=injector
 } >/dev/null
 
-pin() {
-  local pin
-  pin=$("$PREFIX/bin/nccl-vault" pin)
-  echo "NCCL_ENV_VAULT_PINNED=$pin" >"$1/base/pin.env"
-}
-
-submit() {
-  kubectl apply -k direct/direct
-  kubectl create -k injector/injector --dry-run=client -o json |
-    jq -f "$ROOT/tests/clusters/kubernetes/inject.jq" | kubectl apply -f -
-  kubectl apply -k unpinned/direct
+make_namespace() {
+  kubectl create namespace "$1"
+  kubectl label namespace "$1" pod-security.kubernetes.io/enforce=restricted
 } >/dev/null
 
-save_log() { kubectl -n "$1" logs --tail=-1 -l job-name=train -c train >"$1.log"; }
-
-has_ended() {
-  kubectl -n "$1" get job train -o jsonpath='{.status.conditions[*].type}' |
-    grep -Eq 'Complete|Fail'
+# annotated_job PATH [FILTER] prints the ordinary Job with the annotation, and any further change.
+annotated_job() {
+  kubectl create -f "$ROOT/tests/clusters/kubernetes/job.yaml" --dry-run=client -o json |
+    jq --arg path "$1" 'del(.metadata.namespace) |
+      .spec.template.metadata.annotations["nccl-env-vault/path"] = $path | '"${2:-.}"
 }
 
-describe_pods() {
-  kubectl -n "$1" get pods,events
-  kubectl -n "$1" logs --tail=20 -l job-name=train --all-containers --ignore-errors --prefix
+submit() { kubectl -n "$1" create -f - >/dev/null; }
+
+# It goes through the component, with the page's lines for the injector.
+submit_to_injector() {
+  local annotations
+  annotations=$(sed -n 's|^ *\(vault.hashicorp.com/[a-z-]*\): "\?\([^" ]*\).*|{"\1": "\2"}|p' "$PAGE" |
+    jq -s add)
+  cp -R recipe injector
+  sed -n 's/^ *\(- {name: NCCL_ENV_VAULT_.*\)/          \1/p' "$PAGE" >>injector/settings/site.yaml
+  mkdir injector/own
+  # In Agent's group, a search can read its token.
+  annotated_job secret/nccl@1 ".spec.template.metadata.annotations += $annotations |
+    .spec.template.spec.securityContext.runAsGroup = 1000" >injector/own/job.json
+  printf '%s\n' 'resources: [job.json]' 'components: [../component]' >injector/own/kustomization.yaml
+  kubectl -n injector create secret generic vault-ca --from-file=ca.crt="$VAULT_CACERT" >/dev/null
+  kubectl -n injector create -k injector/own --dry-run=client -o json |
+    jq -f "$ROOT/tests/clusters/kubernetes/inject.jq" | submit injector
 }
 
-pods_have_met() { save_log "$1" && [[ $(grep -c 'torchrun is waiting' "$1.log") == 2 ]]; }
+# log_has NAMESPACE CONTAINER COUNT PATTERN saves the log of the job's pods as NAMESPACE.log.
+log_has() {
+  kubectl -n "$1" logs --tail=-1 -l job-name=train -c "$2" >"$1.log" &&
+    (($(grep -Ec -e "$4" "$1.log") >= $3))
+}
 
-# await NAMESPACE CONDITION waits for a function to hold, and gives up when the job has ended.
-await() {
+await_log() {
   local deadline=$((SECONDS + 120))
-  until "$2" "$1" 2>/dev/null; do
-    if has_ended "$1" || ((SECONDS > deadline)); then
-      "$2" "$1" || die "the job in $1 never came to $2:"$'\n'"$(describe_pods "$1" 2>&1)"
-    fi
+  until log_has "$@" 2>/dev/null; do
+    ((SECONDS < deadline)) || die "the job in $1 never said '$4':"$'\n'"$(
+      kubectl -n "$1" get pods,events
+      kubectl -n "$1" logs --tail=20 -l job-name=train --all-containers --ignore-errors --prefix
+    )"
     sleep 1
   done
 }
 
-# One line is enough, since the first pod to fail may take the other and its log with it.
-has_refused_the_pin() { save_log "$1" && grep -q 'the output of .nccl-vault pin' "$1.log"; }
-
-test_forgotten_pin() {
-  await unpinned has_refused_the_pin
-  expect_lines 0 torchrun unpinned.log
-  await unpinned has_ended
-  kubectl -n unpinned wait --for=condition=Failed job/train >/dev/null
-  passed 'a forgotten pin fails the job before the training starts'
-}
-
-test_clean_up() {
-  local maps=(kubectl -n unpinned get configmap -o name)
-  pin unpinned
-  # The Job itself cannot be changed, but its new ConfigMap is made all the same.
-  if kubectl apply -k unpinned/direct &>reapplied.log; then die 'a Job took a new pin'; fi
-  expect_equal 'ConfigMaps after two pins' "$("${maps[@]}" | grep -c nccl-vault)" 2
-  kubectl -n unpinned delete job,configmap -l app.kubernetes.io/name=train >/dev/null
-  expect_equal 'what is left' "$(kubectl -n unpinned get job,configmap -o name)" \
-    configmap/kube-root-ca.crt
-  passed "one command removes the Job and every pin's ConfigMap"
-}
-
-# A process that the pod's command did not start lacks the key, and so shows that Vault is needed.
-test_vault_is_gone() {
-  local pod
-  pod=$(kubectl -n direct get pods -o jsonpath='{.items[0].metadata.name}')
-  if kubectl -n direct exec "$pod" -c train -- env VAULT_CLIENT_TIMEOUT=1 \
-    nccl-host /peers/nccl/libnccl.so.2 &>keyless.log; then
-    die "a process without the pod's key started without Vault"
-  fi
-  expect_text '"outcome":"failed".*vault.example' keyless.log
-  passed "without the pod's key, a rank needs Vault"
-}
-
-# kubelet would take eight minutes to rotate a token, so this overwrites the files. It is repeated,
-# because kubelet may put the old token back before the pod has looked.
-change_credentials() {
-  local kubelet file
-  for kubelet in n*/kubelet.pid; do
-    for file in "/proc/$(<"$kubelet")"/root/var/lib/kubelet/pods/*/volumes/*/vault-*/token; do
-      if [[ -f $file ]]; then echo rotated >"$file" || true; fi
-    done
-  done
-}
-
-ranks_have_ended() { change_credentials && has_ended "$1"; }
+# pod_on NAMESPACE NODE
+pod_on() { kubectl -n "$1" get pods --field-selector="spec.nodeName=$2" -o name; }
 
 job_name() { echo "train-$(kubectl -n "$1" get job train -o jsonpath='{.metadata.uid}')"; }
 
+test_unpinned() {
+  await_log unpinned nccl-vault 1 "set the annotation nccl-env-vault/path to 'secret/nccl@2'"
+  kubectl -n unpinned delete job train >/dev/null
+  passed 'a job of two pods with no version stops, and says how to pin it'
+}
+
+test_shell_less() {
+  await_log shell-less train 1 '^address 127.0.0.1:20002$'
+  passed 'one pod with no shell and no version runs real NCCL with the newest'
+}
+
+# files_with_tokens NAMESPACE searches the training container, and the variables of its processes.
+files_with_tokens() {
+  # shellcheck disable=SC2016
+  kubectl -n "$1" exec "$(pod_on "$1" n1)" -c train -- sh -c '
+    { find / \( -path /proc -o -path /sys -o -path /peers \) -prune -o -type f -print
+      ls /proc/[0-9]*/environ; } | xargs grep -lsE "(hv[sb]\.|eyJ)[A-Za-z0-9_-]{24}"; true' |
+    sed 's|/\.\.[0-9_.]*/|/|' | sort | xargs
+}
+
+test_no_token() {
+  local own=/var/run/secrets/kubernetes.io/serviceaccount/token
+  expect_equal 'tokens in the training container' "$(files_with_tokens annotated)" "$own"
+  expect_equal 'tokens under the injector' "$(files_with_tokens injector)" "$own /vault/secrets/token"
+  passed "the training container has only the token that Kubernetes gives every pod"
+}
+
+test_kubectl_exec() {
+  kubectl -n annotated exec "$(pod_on annotated n2)" -c train -- nccl-host /peers/nccl/libnccl.so.2 \
+    &>exec.log || die "$(<exec.log)"
+  expect_text '^address 198\.18\.2\.' exec.log
+  passed "a process from kubectl exec gets its node's values"
+}
+
 test_late_ranks() {
-  await "$1" ranks_have_ended
-  save_log "$1"
-  expect_lines 16 '^address 127.0.0.1:20002$' "$1.log"
-  kubectl -n "$1" wait --for=condition=Complete job/train >/dev/null
-  expect_lines 2 'TORCH_NCCL_BLOCKING_WAIT=1 and /nccl-env-vault-was-not-loaded$' "$1.log"
+  kubectl -n "$1" wait --for=condition=Complete --timeout=120s job/train >/dev/null
+  kubectl -n "$1" logs -c train "$(pod_on "$1" n1)" >n1.ranks
+  kubectl -n "$1" logs -c train "$(pod_on "$1" n2)" >n2.ranks
+  expect_lines 8 '^address 127\.0\.0\.1:' n1.ranks
+  expect_lines 8 '^address 198\.18\.2\.' n2.ranks
+  await_log "$1" train 2 'TORCH_NCCL_BLOCKING_WAIT=1 and /nccl-env-vault-was-not-loaded$'
   expect_lines 0 'hv[sb]\.|eyJ' "$1.log"
-  passed "$1: 16 ranks that start late, with another token and no Vault, get the pinned version"
+  passed "$1: with no Vault, restarted containers give 16 ranks their node's values"
 }
 
 test_records() {
   local job
   job=$(job_name "$1")
-  expect_lines 16 '^\{"nccl_env_vault":1.*"outcome":"cached"' "$1.log"
   "$PREFIX/bin/nccl-vault" explain - <"$1.log" &>"$1.explained" || die "$(<"$1.explained")"
-  expect_text "$job.* 16 ranks" "$1.explained"
-  expect_text secret/nccl@2 "$1.explained"
+  expect_text "^ok: job $job.* 16 ranks" "$1.explained"
+  expect_text secret/nccl@1 "$1.explained"
   expect_equal "the reads of $1" "$(requests "$job" | grep -c ' secret/data/nccl$')" 2
   passed "$1: explain finds all ranks alike in the pods' logs, and each pod read once"
 }
@@ -151,26 +147,30 @@ isolate "$@"
 start_cluster
 build_images
 start_vault
-put_version 1
+# NCCL's id holds the address of the interface that it was given.
+vault kv put secret/nccl NCCL_SOCKET_IFNAME@host:n1=lo NCCL_SOCKET_IFNAME@host:n2=eth0 \
+  TORCH_NCCL_BLOCKING_WAIT=1 >/dev/null
+put_version 2
 start_controllers
-for namespace in "${OVERLAYS[@]}" unpinned; do set_up "$namespace"; done
+install_policy
+for namespace in "${JOBS_OF_TWO[@]}" unpinned shell-less; do make_namespace "$namespace"; done
 configure_vault 2>configure.log || die "$(<configure.log)"
-await_nodes 24
-passed 'two nodes are ready, with an image from the shipped Dockerfile'
+await_nodes 32
+passed 'two nodes are ready, with the policy and an image from the shipped Dockerfile'
 
-put_version 2 TORCH_NCCL_BLOCKING_WAIT=1
-for overlay in "${OVERLAYS[@]}"; do pin "$overlay"; done
-put_version 3
-submit
-for overlay in "${OVERLAYS[@]}"; do await "$overlay" pods_have_met; done
-expect_equal 'logins and reads by four pods' "$(requests | wc -l)" 8
-passed "both overlays' pods have read the secret, and met by name"
+annotated_job secret/nccl@1 | submit annotated
+submit_to_injector
+annotated_job secret/nccl | submit unpinned
+annotated_job secret/nccl '.spec |= {template} | .spec.template.spec.containers[0] +=
+  {image: "shell-less:test", command: ["nccl-host", "/peers/nccl/libnccl.so.2"]}' | submit shell-less
+for namespace in "${JOBS_OF_TWO[@]}"; do await_log "$namespace" train 2 'torchrun is waiting'; done
 
-test_forgotten_pin
-test_clean_up
+test_unpinned
+test_shell_less
+test_no_token
+test_kubectl_exec
 stop_vault
-test_vault_is_gone
-for overlay in "${OVERLAYS[@]}"; do
-  test_late_ranks "$overlay"
-  test_records "$overlay"
+for namespace in "${JOBS_OF_TWO[@]}"; do
+  test_late_ranks "$namespace"
+  test_records "$namespace"
 done

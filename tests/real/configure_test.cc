@@ -72,7 +72,7 @@ TEST_F(RealConfigure, ChangesNothingOnBadInput) {
                            "secret/a\nb", "secret/../a", R"(secret/a\b)", "nccl", "secret/a@"}) {
     EXPECT_THAT(Configure({"--path", path}), Exits(2, "--path")) << path;
   }
-  EXPECT_THAT(Configure({"--kubernetes", "training/*"}), Exits(2, "NAMESPACE/ACCOUNT"));
+  EXPECT_THAT(Configure({"--kubernetes", "train*/a"}), Exits(2, "NAMESPACE/ACCOUNT"));
   EXPECT_THAT(Configure({"--job-ttl=0"}), Exits(2, "--job-ttl"));
   EXPECT_THAT(Configure({"--path", "--approle"}), Exits(2, "needs a value"));
   EXPECT_THAT(Configure({"--aprole"}), Exits(2, "unknown option"));

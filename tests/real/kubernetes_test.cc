@@ -1,201 +1,237 @@
-// deploy/kubernetes/ meets a real API server, real Vault and real NCCL, with no root and so no
-// pod. tests/clusters/kubernetes.sh runs the pods.
+// deploy/kubernetes/ meets a real API server, with no root and so no running pod. The files of
+// pods/ are written as each controller makes its pods. tests/clusters/kubernetes.sh runs real ones.
 #include <filesystem>
 
 #include "real/configure_fixture.h"
-#include "real/local_pod.h"
 
 namespace test_support::kubernetes {
 
 namespace fs = std::filesystem;
-using mock_vault::JsonObject;
-using mock_vault::JsonString;
 using testing::ElementsAre;
 
-constexpr char kNccl[] = "nccl-v2/lib/libnccl.so.2";
-constexpr char kUsedThePin[] = "address 127.0.0.1:23456";
+constexpr char kLauncher[] = R"("/.nccl-vault/bin/nccl-vault","exec","--plugin","--")";
+// Of a pod's spec, it gives what is left without our parts.
+constexpr char kWithoutOurs[] = R"jq(.spec | walk(if type != "array" then .
+    elif .[0] == "/.nccl-vault/bin/nccl-vault" then .[4:]
+    else map(select(.name? // "" | test("^(nccl-vault|NCCL_ENV_)") | not)) end)
+  | walk(if type == "object" then with_entries(select(.value != [])) else . end))jq";
+constexpr char kChosen[] =
+    R"([.spec | (.initContainers // [])[], .containers[] | select(.command[1] == "exec").name])";
 
-// The parameter is the overlay.
-class RealManifests : public ConfiguredVault, public testing::WithParamInterface<std::string> {
+std::string Jq(const std::string& filter, const std::string& json) {
+  const Finished run = RunProcess({"jq", "-cjS", filter}, {}, json);
+  if (run.status != 0) throw std::runtime_error(run.err + json);
+  return run.out;
+}
+
+class RealPolicy : public ConfiguredVault {
  protected:
   void SetUp() override {
     REQUIRE_PEER(kVaultPeer);
     REQUIRE_PEER(kKubernetesPeer);
-    REQUIRE_PEER(kNccl);
-    ConfiguredVault::SetUp();
     cluster_ = std::make_unique<RealKubernetes>();
-    cluster_->Apply(R"({"apiVersion":"v1","kind":"Namespace","metadata":{"name":"training",
-        "labels":{"pod-security.kubernetes.io/enforce":"restricted",
-                  "pod-security.kubernetes.io/warn":"restricted"}}})");
+    cluster_->CreateServiceAccount("training", "default");
+    // The token's volume would have a random name.
+    Kubectl({"patch", "serviceaccount/default", R"(-p={"automountServiceAccountToken":false})"});
     fs::copy(SOURCE_DIR "/deploy/kubernetes", dir_.Path("recipe"), fs::copy_options::recursive);
-    Edit("recipe/base/settings.env", {{"https://vault.example:8200", vault_->address()}});
+    job_ = Pod("job");
+    ASSERT_THAT(cluster_->Kubectl({"apply", "-k", dir_.Path("recipe/policy-beta")}),
+                Exits(0, "podtemplate/nccl-env-vault created"));
+    const std::string bare = Jq("del(.spec.containers[0].command)", job_);
+    ASSERT_TRUE(WaitUntil([&] {
+      return Contains(Submit(job_).out, "--plugin") && Contains(Submit(bare).err, "no command");
+    })) << Submit(job_).err;
   }
 
-  void Edit(const std::string& file, const Env& replacements) const {
-    dir_.Write(file, LocalPod::ReplaceAll(ReadWholeFile(dir_.Path(file)), replacements));
+  static bool Contains(const std::string& text, const char* part) {
+    return text.find(part) != std::string::npos;
   }
 
-  std::string Kubectl(std::vector<std::string> arguments) const {
-    arguments.emplace_back("--namespace=training");
-    const Finished run = cluster_->Kubectl(arguments);
+  std::string Kubectl(std::vector<std::string> arguments, const std::string& input = "") const {
+    arguments.insert(arguments.begin(), "--namespace=training");
+    const Finished run = cluster_->Kubectl(arguments, input);
     if (run.status != 0) throw std::runtime_error(run.err);
     return run.out;
   }
 
-  std::string Render() const { return Kubectl({"kustomize", dir_.Path("recipe/" + GetParam())}); }
-
-  Finished Submit(const std::string& manifests, const std::string& dry_run = "server") const {
-    return cluster_->Kubectl({"create", "--filename=-", "--namespace=training", "--validate=strict",
-                              "--warnings-as-errors", "--dry-run=" + dry_run},
-                             manifests);
+  std::string Pod(const std::string& name) const {
+    return Kubectl({"create", "--dry-run=client", "-o=json",
+                    "--filename=" SOURCE_DIR "/tests/real/pods/" + name + ".yaml"});
   }
 
-  // Pod security only warns about a Job, so its template is submitted as a Pod too.
-  void ExpectAccepted(const std::string& manifests) const {
-    EXPECT_THAT(Submit(LocalPod::ReplaceAll(manifests, {{"subdomain:", "subdomian:"}})),
-                Exits(1, "unknown field"));
-    ASSERT_THAT(Submit(manifests, "none"), Exits(0, "job.batch/train created"));
-    const std::string pod =
-        R"({"apiVersion":"v1","kind":"Pod","metadata":{"name":"train-0"},"spec":)" +
-        Kubectl({"get", "job/train", "--output=jsonpath={.spec.template.spec}"}) + "}";
-    EXPECT_THAT(Submit(pod), Exits(0, "pod/train-0 created"));
-    EXPECT_THAT(Submit(LocalPod::ReplaceAll(
-                    pod, {{R"("allowPrivilegeEscalation":false)", R"("privileged":true)"}})),
-                Exits(1, R"(forbidden: violates PodSecurity "restricted)"));
+  Finished Submit(const std::string& pod) const {
+    return cluster_->Kubectl({"create", "--filename=-", "--namespace=training", "-o=json",
+                              "--warnings-as-errors", "--dry-run=server"},
+                             pod);
   }
 
-  void ConfigureTwice() const {
-    cluster_->CreateServiceAccount("vault", "reviewer");
-    Kubectl({"create", "clusterrolebinding", "reviewer", "--clusterrole=system:auth-delegator",
-             "--serviceaccount=vault:reviewer"});
-    const std::string reviewer = cluster_->IssueToken("vault", "reviewer") + "\n";
-    const std::vector<std::string> arguments = {
-        "--kubernetes=training/trainer", "--kubernetes-host=" + cluster_->address(),
-        "--kubernetes-ca=" + dir_.Write("cluster.pem", cluster_->ca_pem()),
-        "--reviewer-token=" + dir_.Write("reviewer", reviewer)};
-    ASSERT_THAT(Configure(arguments), Exits(0, "nccl-" + GetParam()));
-    ASSERT_THAT(Configure(arguments), Exits(0, "nccl-" + GetParam()));
+  std::string Admit(const std::string& pod) const {
+    const Finished run = Submit(pod);
+    if (run.status != 0) throw std::runtime_error(run.err);
+    return run.out;
   }
 
-  // The Job's second pod, with the volumes that the kubelet would fill.
-  std::unique_ptr<LocalPod> Schedule() const {
-    FlatJson spec = FlattenJson(Kubectl({"get", "job/train", "-o=jsonpath={.spec.template}"}));
-    const std::string settings = spec.at("spec.containers.0.envFrom.0.configMapRef.name");
-    const Env env = FlattenJson(Kubectl({"get", "configmap", settings, "-o=jsonpath={.data}"}));
-    auto pod = std::make_unique<LocalPod>(spec, With(env, {{"JOB_COMPLETION_INDEX", "1"}}));
-    pod->Write("vault-ca", "ca.crt", ReadWholeFile(vault_->ca_file()));
-    const std::string source = "projected.sources.0.serviceAccountToken.";
-    pod->Write("vault-identity", pod->VolumeField("vault-identity", source + "path"),
-               Kubectl({"create", "token", pod->Field("spec.serviceAccountName"),
-                        "--audience=" + pod->VolumeField("vault-identity", source + "audience")}));
-    return pod;
+  static std::string Annotated(const std::string& pod, const std::string& key,
+                               const std::string& value) {
+    return Jq(
+        ".metadata.annotations += " + mock_vault::JsonObject({{"nccl-env-vault/" + key, value}}),
+        pod);
   }
 
-  // Runs real Agent with the configuration that the injector derives from the annotations.
-  void Inject(const LocalPod& pod) const {
-    const auto annotation = [&pod](const std::string& name) {
-      return pod.Field("metadata.annotations.vault.hashicorp.com/" + name);
-    };
-    for (const char* name : {"agent-inject", "agent-inject-token", "agent-pre-populate-only",
-                             "agent-run-as-same-user"}) {
-      EXPECT_EQ(annotation(name), "true") << name;
-    }
-    EXPECT_EQ(pod.Field("spec.containers.0.securityContext.runAsUser"),
-              pod.Field("spec.securityContext.runAsUser"));
-    EXPECT_EQ(annotation("tls-secret"), pod.VolumeField("vault-ca", "secret.secretName"));
-    ASSERT_EQ(annotation("service"), vault_->address());
-    const std::string ca =
-        LocalPod::ReplaceAll(annotation("ca-cert"), {{"/vault/tls", pod.Volume("vault-ca")}});
-    const std::string identity = pod.Volume(annotation("agent-service-account-token-volume-name"));
-    const std::string sink = pod.Volume("vault-secrets") + "/token";
-    const std::string config =
-        R"({"exit_after_auth":true,"vault":)" +
-        JsonObject({{"address", annotation("service")}, {"ca_cert", ca}}) +
-        R"(,"auto_auth":{"method":{"type":"kubernetes","mount_path":)" +
-        JsonString(annotation("auth-path")) + R"(,"config":)" +
-        JsonObject({{"role", annotation("role")}, {"token_path", identity + "/token"}}) +
-        R"(},"sink":[{"type":"file","config":)" + JsonObject({{"path", sink}}) + "}]}}";
-    ASSERT_THAT(
-        RunProcess({PeerPath(kVaultPeer), "agent", "-config=" + dir_.Write("agent.json", config)}),
-        Exits(0, "token written"));
-    EXPECT_EQ(ExpectLeastPrivilege(ReadWholeFile(sink)), 24 * 60 * 60);
+  static std::string Unannotated(const std::string& pod) {
+    return Jq("del(.metadata.annotations)", pod);
   }
 
-  void Initialize(const LocalPod& pod) const {
-    fs::create_directories(dir_.Path("package/bin"));
-    fs::create_directories(dir_.Path("package/lib"));
-    fs::copy(BUILD_DIR "/bin/nccl-vault", dir_.Path("package/bin"));
-    fs::copy(kPlugin, dir_.Path("package/lib"));
-    ASSERT_THAT(pod.Run("spec.initContainers.0", {{"/package", dir_.Path("package")}}),
-                Exits(0, ""));
-    if (GetParam() == "injector") Inject(pod);
-  }
-
-  // Its torchrun prints the arguments and starts real NCCL.
-  Finished Train(const LocalPod& pod, const Env& changes = {}) const {
-    fs::permissions(dir_.Write("image/torchrun", "#!/bin/sh\necho \"$@\"\n\"$HOST\" \"$NCCL\"\n"),
-                    fs::perms::owner_all);
-    const Env image =
-        With(PathStartingWith(dir_.Path("image")), {{"HOST", BUILD_DIR "/bin/nccl-host"},
-                                                    {"NCCL", PeerPath(kNccl)},
-                                                    {"NCCL_SOCKET_IFNAME", "lo"},
-                                                    {"NCCL_COMM_ID", "127.0.0.1:34567"}});
-    return pod.Run("spec.containers.0", {{"/vault/secrets", pod.Volume("vault-secrets")}},
-                   With(image, changes));
-  }
-
-  void ExpectOthersRefused() const {
-    cluster_->CreateServiceAccount("training", "other");
-    const std::string role = "nccl-" + GetParam();
-    const std::string other = Kubectl({"create", "token", "other", "--audience=vault"});
-    ExpectFailed(Load(Direct(LoginBy("kubernetes", role, other))), "not authorized", other);
-    const std::string for_api = cluster_->IssueToken("training", "trainer");
-    ExpectFailed(Load(Direct(LoginBy("kubernetes", role, for_api))), "audience", for_api);
+  // Runs the init container's command, with the variables and files that kubelet would give it.
+  Finished Initialize(const std::string& pod, const std::string& account) const {
+    const TempDir run;
+    const std::string lines =
+        R"jq( | to_entries | map("\(.key)=\(.value | tojson)") | join("\n"))jq";
+    run.Write("labels", Jq(".metadata.labels" + lines, pod));
+    run.Write("annotations", Jq(".metadata.annotations" + lines, pod));
+    const Env env =
+        With(Direct(LoginBy("kubernetes", "nccl-direct", account)),
+             {{"NCCL_ENV_VAULT_PATH", Jq(R"(.metadata.annotations["nccl-env-vault/path"])", pod)}});
+    return RunProcess(
+        {BUILD_DIR "/bin/nccl-vault", "stage", run.Path("stage"), "--node=n1", "--pod", run.path()},
+        env);
   }
 
   std::unique_ptr<RealKubernetes> cluster_;
+  std::string job_;
 };
 
-TEST_P(RealManifests, AreAcceptedAndServeThePinnedVersion) {
-  const int version = vault_->Put("secret/nccl", {{"NCCL_COMM_ID", "127.0.0.1:23456"}});
-  vault_->Put("secret/nccl", {{"NCCL_COMM_ID", "127.0.0.1:45678"}});
-  ASSERT_NO_FATAL_FAILURE(ConfigureTwice());
-  ASSERT_NO_FATAL_FAILURE(ExpectAccepted(Render()));
-  const auto unpinned = Schedule();
-
-  Kubectl({"delete", "job/train", "service/train", "serviceaccount/trainer", "--wait=false"});
-  Edit("recipe/base/pin.env", {{"replace-me", "secret/nccl@" + std::to_string(version)}});
-  Edit("recipe/base/job.yaml", {{"completions: 2", "completions: 3"}});
-  ASSERT_THAT(Submit(Render(), "none"), Exits(0, ""));
-  EXPECT_EQ(Kubectl({"get", "job/train", "-o=jsonpath={.spec.parallelism}"}), "3");
-  const auto pod = Schedule();
-  ASSERT_NO_FATAL_FAILURE(Initialize(*pod));
-
-  // The launcher and NCCL share one read.
-  vault_->MarkAuditLog();
-  const Finished trained = Train(*pod);
-  EXPECT_THAT(trained, Exits(0, kUsedThePin));
-  EXPECT_THAT(trained, Exits(0, "--nnodes=3 --node-rank=1 "));
-  const std::string uid = Kubectl({"get", "job/train", "-o=jsonpath={.metadata.uid}"});
-  EXPECT_THAT(trained.err, testing::HasSubstr(R"("job":"train-)" + uid));
-  if (GetParam() == "direct") {
-    EXPECT_THAT(vault_->AuditedRequests(), ElementsAre("update auth/kubernetes/login", kRead));
-  } else {
-    EXPECT_THAT(vault_->AuditedRequests(), ElementsAre(kRead));
+TEST_F(RealPolicy, AddsTheSameToEachControllersPodsAndAddsItOnce) {
+  for (const auto& [name, chosen] : Env{{"job", R"(["train"])"},
+                                        {"jobset", R"(["train"])"},
+                                        {"pytorchjob", R"(["pytorch"])"},
+                                        {"raycluster", R"(["ray-worker"])"}}) {
+    const std::string pod = Pod(name);
+    const std::string admitted = Admit(pod);
+    EXPECT_EQ(Jq(kChosen, admitted), chosen);
+    EXPECT_EQ(Jq(".spec.initContainers[0] | [.name, .image]", admitted),
+              R"(["nccl-vault","nccl-env-vault:replace-me"])");
+    EXPECT_EQ(Jq(kWithoutOurs, admitted), Jq(".spec", Admit(Unannotated(pod)))) << name;
+    EXPECT_EQ(Jq(".spec", Admit(admitted)), Jq(".spec", admitted)) << name;
+    EXPECT_EQ(Jq(R"([.spec | .initContainers[], .containers[]
+                    | select(tojson | test("identity|VAULT_ADDR|ROLE")).name])",
+                 admitted),
+              R"(["nccl-vault"])");
   }
 
-  fs::copy(pod->Volume("plugin"), unpinned->Volume("plugin"), fs::copy_options::recursive);
-  EXPECT_THAT(Train(*unpinned), Exits(1, "the output of `nccl-vault pin`"));
-  const Finished emptied = Train(*pod, {{"NCCL_ENV_VAULT_PINNED", ""}});
-  EXPECT_THAT(emptied.err, testing::HasSubstr("NCCL_ENV_VAULT_PATH has an empty path"));
-  EXPECT_EQ(emptied.out, "");
-  EXPECT_THAT(Train(*unpinned, {{"NCCL_ENV_PLUGIN", "none"}}), Exits(0, "127.0.0.1:34567"));
-  fs::remove(pod->Volume("plugin") + "/lib/libnccl-env-vault.so");
-  EXPECT_THAT(Train(*pod), Exits(1, "libnccl-env-vault.so"));
-  ExpectOthersRefused();
+  Kubectl({"label", "namespace/training", "pod-security.kubernetes.io/enforce=restricted"});
+  ASSERT_TRUE(WaitUntil([&] { return Contains(Submit(Pod("jobset")).err, "PodSecurity"); }));
+  const std::string admitted = Admit(job_);
+  EXPECT_EQ(Jq(".spec.containers[0].command", admitted),
+            "[" + std::string(kLauncher) + R"(,"torchrun"])");
+  EXPECT_EQ(Jq(".status.qosClass", admitted), "Guaranteed");
+  EXPECT_EQ(Jq(R"(.spec.volumes[] | select(.name == "nccl-vault").emptyDir.medium)", admitted),
+            "Memory");
+
+  // The value reaches the init container through the annotation alone.
+  const std::string odd = "$(NODE) \"'\n; {a: b}";
+  EXPECT_EQ(Jq(".spec", Admit(Annotated(job_, "path", odd))), Jq(".spec", admitted));
 }
 
-INSTANTIATE_TEST_SUITE_P(Overlay, RealManifests, testing::Values("direct", "injector"),
-                         [](const auto& overlay) { return overlay.param; });
+TEST_F(RealPolicy, ChoosesContainersOrSaysWhatToAdd) {
+  const auto with_limits = [&](const std::string& limits) {
+    return Jq(".spec.containers[0].resources = {limits: " + limits + "}", job_);
+  };
+  for (const char* limits : {R"({"amd.com/cpx_nps4": 1})", R"({"nvidia.com/gpu.shared": 1})"})
+    EXPECT_EQ(Jq(kChosen, Admit(with_limits(limits))), R"(["train"])") << limits;
+  for (const char* limits : {"{}", R"({"nvidia.com/gpu": 0})", R"({"nvidia.com/hostdev": 1})"}) {
+    const std::string pod = with_limits(limits);
+    EXPECT_EQ(Jq(".spec", Admit(pod)), Jq(".spec", Admit(Unannotated(pod)))) << limits;
+  }
+  EXPECT_EQ(Jq(kChosen, Admit(Annotated(with_limits("{}"), "containers", "train"))),
+            R"(["train"])");
+  const std::string two = Pod("pytorchjob");
+  EXPECT_EQ(Jq(kChosen, Admit(Annotated(two, "containers", " init-pytorch, pytorch,"))),
+            R"(["init-pytorch","pytorch"])");
+  EXPECT_EQ(Jq(kChosen, Admit(Annotated(two, "containers", "init-pytorch"))),
+            R"(["init-pytorch"])");
+  const std::string own =
+      Jq(R"(.spec.containers[0].env = [{name: "NCCL_ENV_PLUGIN", value: "gcp"}])", job_);
+  EXPECT_EQ(Jq("[.spec.containers[0].env[].value]", Admit(own)), R"(["gcp","/.nccl-vault"])");
+
+  EXPECT_THAT(Submit(Jq("del(.spec.containers[0].command)", job_)),
+              Exits(1, "the container train has no command"));
+  EXPECT_THAT(Submit(Annotated(job_, "containers", "train other")), Exits(1, "that the pod lacks"));
+  EXPECT_THAT(Submit(Annotated(Unannotated(job_), "paths", "a/b")), Exits(1, "their spelling"));
+  EXPECT_THAT(Submit(Annotated(job_, "container", "train")), Exits(1, "their spelling"));
+  EXPECT_THAT(Submit(Jq(R"(.spec.resourceClaims = [{name: "a", resourceClaimName: "b"}])",
+                        with_limits("{}"))),
+              Exits(1, "list the containers"));
+  const std::string sshd = Jq(R"(.spec.containers[0].command = ["/usr/sbin/sshd", "-De"])", job_);
+  for (const std::string& pod :
+       {sshd, Jq(R"(.spec.containers[0].args = ["service ssh start; sleep 9"])", job_),
+        Jq(R"(.metadata.labels = {"training.kubeflow.org/operator-name": "mpi-operator",
+                                  "training.kubeflow.org/job-role": "worker"})",
+           job_)})
+    EXPECT_THAT(Submit(pod), Exits(1, "before each rank"));
+  EXPECT_EQ(Jq(kChosen, Admit(Annotated(sshd, "each-rank", "true"))), R"(["train"])");
+
+  // Broken settings, and then none.
+  const auto expect_only_annotated_refused = [&] {
+    EXPECT_TRUE(WaitUntil([&] { return Contains(Submit(job_).err, "mend the PodTemplate"); }));
+    EXPECT_EQ(Jq(kChosen, Admit(Unannotated(job_))), "[]");
+  };
+  Kubectl({"patch", "podtemplate/nccl-env-vault", "--namespace=kube-system", "--type=json",
+           R"(-p=[{"op":"remove","path":"/template/spec/initContainers"}])"});
+  expect_only_annotated_refused();
+  Kubectl({"delete", "podtemplate/nccl-env-vault", "--namespace=kube-system"});
+  expect_only_annotated_refused();
+}
+
+TEST_F(RealPolicy, TheComponentGivesTheSamePod) {
+  const auto build = [&](const std::string& pod) {
+    dir_.Write("recipe/own/job.json", Jq(R"({apiVersion: "batch/v1", kind: "Job",
+        metadata: {name: "train"}, spec: {template: {metadata, spec}}})",
+                                         pod));
+    dir_.Write("recipe/own/kustomization.yaml",
+               "resources: [job.json]\ncomponents: [../component]");
+    return cluster_->Kubectl(
+        {"create", "-k", dir_.Path("recipe/own"), "--dry-run=client", "-o=json"});
+  };
+  for (const char* name : {"job", "pytorchjob", "raycluster"}) {
+    const std::string pod = Pod(name);
+    const Finished built = build(pod);
+    ASSERT_EQ(Jq(".kind", built.out), "Job") << built.err;
+    const std::string of_job = Jq(R"(.spec.template + {apiVersion: "v1", kind: "Pod"})", built.out);
+    EXPECT_EQ(Jq(".spec", Admit(Unannotated(of_job))), Jq(".spec", Admit(pod))) << name;
+  }
+  EXPECT_THAT(build(Jq("del(.spec.containers[0].command)", job_)), Exits(1, "command"));
+}
+
+TEST_F(RealPolicy, TheInitContainerLogsInAndWantsAVersionForEachControllersPods) {
+  ConfiguredVault::SetUp();
+  cluster_->CreateServiceAccount("vault", "reviewer");
+  Kubectl({"create", "clusterrolebinding", "reviewer", "--clusterrole=system:auth-delegator",
+           "--serviceaccount=vault:reviewer"});
+  const std::string reviewer = cluster_->IssueToken("vault", "reviewer") + "\n";
+  for (int twice = 0; twice < 2; ++twice) {
+    ASSERT_THAT(Configure({"--kubernetes=training/*", "--kubernetes-host=" + cluster_->address(),
+                           "--kubernetes-ca=" + dir_.Write("cluster.pem", cluster_->ca_pem()),
+                           "--reviewer-token=" + dir_.Write("reviewer", reviewer)}),
+                Exits(0, "nccl-direct"));
+  }
+  const std::string pin =
+      "secret/nccl@" + std::to_string(vault_->Put("secret/nccl", {{"NCCL_ALGO", "Ring"}}));
+  const std::string audience =
+      "--audience=" + Jq(".. | .serviceAccountToken? | objects | .audience", Admit(job_));
+  const std::string account = Kubectl({"create", "token", "default", audience});
+  for (const char* name : {"job", "jobset", "pytorchjob", "raycluster"}) {
+    EXPECT_THAT(Initialize(Admit(Pod(name)), account),
+                Exits(1, "set the annotation nccl-env-vault/path to '" + pin + "'"));
+    vault_->MarkAuditLog();
+    EXPECT_THAT(Initialize(Admit(Annotated(Pod(name), "path", pin)), account), Exits(0, pin));
+    EXPECT_THAT(vault_->AuditedRequests(), ElementsAre("update auth/kubernetes/login", kRead));
+  }
+
+  // The token that Kubernetes itself mounts in each container is of no use at Vault.
+  EXPECT_THAT(Initialize(job_, cluster_->IssueToken("training", "default")), Exits(1, "audience"));
+  const std::string stranger = Kubectl({"create", "token", "reviewer", audience, "-n=vault"});
+  EXPECT_THAT(Initialize(job_, stranger), Exits(1, "not authorized"));
+}
 
 }  // namespace test_support::kubernetes

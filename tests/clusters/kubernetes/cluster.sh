@@ -35,6 +35,8 @@ start_cluster() {
     --service-account-issuer="$API_SERVER" --service-account-key-file=private/accounts.key \
     --service-account-signing-key-file=private/accounts.key --token-auth-file=private/users.csv \
     --authorization-mode=RBAC --service-cluster-ip-range=198.19.0.0/24 \
+    --feature-gates=MutatingAdmissionPolicy=true \
+    --runtime-config=admissionregistration.k8s.io/v1beta1=true \
     --kubelet-preferred-address-types=InternalIP &>api-server.log &
   for node in "${NODES[@]}"; do
     link_node "$node"
@@ -66,7 +68,7 @@ EOF
   coredns -conf Corefile &>coredns.log &
 }
 
-# await_nodes GPUS gives each node that many make-believe GPUs, so the manifests run as shipped.
+# await_nodes GPUS gives each node that many make-believe GPUs.
 await_nodes() {
   local node
   for node in "${NODES[@]}"; do

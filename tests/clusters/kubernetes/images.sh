@@ -1,5 +1,6 @@
 # shellcheck shell=bash
-# Makes every image from what is on this machine. Debian's static busybox is the base of all.
+# Makes every image from what is on this machine. Debian's static busybox and its glibc stand in
+# for the Dockerfile's base.
 
 # write_archive FOLDER NAME CONFIG prints an image, as `docker save` would.
 write_archive() {
@@ -19,7 +20,7 @@ build_shipped_image() (
   local dockerfile=share/nccl-env-vault/kubernetes/Dockerfile
   umask 027
   cp -R -- "$PREFIX" unpacked
-  write_archive busybox "$(sed -n 's/^FROM //p' "unpacked/$dockerfile")" '{"Env": ["PATH=/bin"]}' \
+  write_archive training "$(sed -n 's/^FROM //p' "unpacked/$dockerfile")" '{"Env": ["PATH=/bin"]}' \
     >base.tar
   private_buildah pull --quiet docker-archive:base.tar
   private_buildah build --quiet --pull-never --isolation chroot --file "unpacked/$dockerfile" \
@@ -27,12 +28,15 @@ build_shipped_image() (
   private_buildah push --quiet "$(<id)" docker-archive:out/shipped.tar:nccl-env-vault:test
 )
 
-# It has glibc and a shell, but no certificates, curl or OpenSSL for the plugin to lean on.
-build_training_image() {
+# They have glibc, but no certificates, curl or OpenSSL for the plugin to lean on.
+build_training_images() {
+  install -D "$NCCL_HOST" bare/bin/nccl-host
+  ldd "$NCCL_HOST" "$PEERS/nccl-v2/lib/libnccl.so.2" "$PREFIX"/{lib/libnccl-env-vault.so,bin/nccl-vault} |
+    grep -Eo '\s/(usr/)?lib[^ ]*' | sort -u | xargs cp -L --parents -t bare
+  write_archive bare shell-less:test '{"Env": ["PATH=/bin"]}' >out/shell-less.tar
   cp -a busybox training
-  install "$NCCL_HOST" "$ROOT/tests/clusters/kubernetes/torchrun" training/bin
-  ldd "$NCCL_HOST" "$PEERS/nccl-v2/lib/libnccl.so.2" "$PREFIX/lib/libnccl-env-vault.so" |
-    grep -Eo '\s/(usr/)?lib[^ ]*' | sort -u | xargs cp -L --parents -t training
+  cp -a bare/. training
+  install "$ROOT/tests/clusters/kubernetes/torchrun" training/bin
   write_archive training training:test '{"Env": ["PATH=/bin"]}' >out/training.tar
   write_archive training vault:test '{"Env": ["PATH=/bin:/peers/vault", "HOME=/home/vault"]}' \
     >out/vault.tar
@@ -49,7 +53,7 @@ build_images() (
   busybox --list | grep -vx busybox | xargs -I{} ln -s busybox busybox/bin/{}
   write_archive busybox pause:test '{"Entrypoint": ["/bin/sleep", "3600"], "User": "65535"}' \
     >out/pause.tar
-  build_training_image
+  build_training_images
   build_shipped_image >/dev/null
   mv out "$STATE/images"
 )

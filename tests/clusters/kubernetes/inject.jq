@@ -1,5 +1,5 @@
 # Stands in for the webhook of Vault's Agent Injector, which no package has. It adds real Agent to
-# a Job as hashicorp/vault-k8s adds it to a pod, for the annotations that the overlay uses.
+# a Job as hashicorp/vault-k8s adds it to a pod, for the annotations that docs/kubernetes.md gives.
 
 def annotation($name):
   .metadata.annotations["vault.hashicorp.com/\($name)"] // error("no annotation \($name)");
@@ -10,7 +10,7 @@ def agent_config: {
   auto_auth: {
     method: {
       type: "kubernetes",
-      mount_path: annotation("auth-path"),
+      mount_path: "auth/kubernetes",
       config: {role: annotation("role"), token_path: "/identity/token"}
     },
     sink: [{type: "file", config: {path: "/vault/secrets/token"}}]
@@ -25,8 +25,8 @@ def agent: {
   command: ["/bin/sh", "-ec", "echo \"$CONFIG\" >~/agent.json; vault agent -config ~/agent.json"],
   env: [{name: "CONFIG", value: (agent_config | tojson)}],
   securityContext: {
-    runAsUser: (if annotation("agent-run-as-same-user") == "true"
-      then .spec.containers[0].securityContext.runAsUser else 100 end),
+    runAsUser: 100,
+    runAsGroup: 1000,
     allowPrivilegeEscalation: false,
     readOnlyRootFilesystem: true,
     capabilities: {drop: ["ALL"]}
@@ -40,11 +40,12 @@ def agent: {
 };
 
 def inject:
-  .spec.containers[].volumeMounts += [secrets_mount] |
-  .spec.initContainers += [agent] |
+  (.spec.containers, .spec.initContainers)[].volumeMounts += [secrets_mount] |
+  .spec.initContainers = if annotation("agent-init-first") == "true"
+    then [agent] + .spec.initContainers else .spec.initContainers + [agent] end |
   .spec.volumes += [
     {name: ("vault-secrets", "agent-home"), emptyDir: {medium: "Memory"}},
     {name: "agent-tls", secret: {secretName: annotation("tls-secret")}}
   ];
 
-if .kind == "Job" then .spec.template |= inject else . end
+.spec.template |= inject

@@ -79,7 +79,8 @@ bool RealKubernetes::StartApiServer() {
       "--service-account-signing-key-file=" + folder_.Write("signer.key", signer.key_pem),
       "--token-auth-file=" + folder_.Write("users.csv", admin_token_ + ",admin,1,system:masters\n"),
       "--allow-privileged=true",  // As in real clusters, so that pod security is what refuses.
-      "--authorization-mode=RBAC"});
+      "--feature-gates=MutatingAdmissionPolicy=true",
+      "--runtime-config=admissionregistration.k8s.io/v1beta1=true", "--authorization-mode=RBAC"});
   return BecomesReady(*api_server_, [this] {
     const HttpReply reply = SendHttp({.url = address() + "/readyz",
                                       .headers = {"Authorization: Bearer " + admin_token_},

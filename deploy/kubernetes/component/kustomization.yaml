@@ -1,0 +1,37 @@
+# For a cluster without the policy. It gives the first container of each Job what the policy would.
+apiVersion: kustomize.config.k8s.io/v1alpha1
+kind: Component
+resources: [../settings]
+
+patches:
+  - target: {kind: PodTemplate, name: nccl-env-vault}
+    patch: |
+      - {op: add, path: /metadata/annotations, value: {config.kubernetes.io/local-config: "true"}}
+  # This puts the init container before the Job's own.
+  - target: {kind: Job}
+    patch: |
+      apiVersion: batch/v1
+      kind: Job
+      metadata: {name: any}
+      spec: {template: {spec: {initContainers: [{name: nccl-vault}]}}}
+  # This fails if the container has no command.
+  - target: {kind: Job}
+    patch: |
+      - {op: add, path: /spec/template/spec/containers/0/command/0, value: /.nccl-vault/bin/nccl-vault}
+      - {op: add, path: /spec/template/spec/containers/0/command/1, value: exec}
+      - {op: add, path: /spec/template/spec/containers/0/command/2, value: --plugin}
+      - {op: add, path: /spec/template/spec/containers/0/command/3, value: --}
+
+replacements:
+  - source: {kind: PodTemplate, fieldPath: "template.spec.initContainers.[name=nccl-vault]"}
+    targets: [{select: &job {kind: Job}, options: {create: true}, fieldPaths: ["spec.template.spec.initContainers.[name=nccl-vault]"]}]
+  - source: {kind: PodTemplate, fieldPath: "template.spec.volumes.[name=nccl-vault]"}
+    targets: [{select: *job, options: {create: true}, fieldPaths: ["spec.template.spec.volumes.[name=nccl-vault]"]}]
+  - source: {kind: PodTemplate, fieldPath: "template.spec.volumes.[name=nccl-vault-identity]"}
+    targets: [{select: *job, options: {create: true}, fieldPaths: ["spec.template.spec.volumes.[name=nccl-vault-identity]"]}]
+  - source: {kind: PodTemplate, fieldPath: "template.spec.containers.0.volumeMounts.[name=nccl-vault]"}
+    targets: [{select: *job, options: {create: true}, fieldPaths: ["spec.template.spec.containers.0.volumeMounts.[name=nccl-vault]"]}]
+  - source: {kind: PodTemplate, fieldPath: "template.spec.containers.0.env.[name=NCCL_ENV_VAULT_STAGE]"}
+    targets: [{select: *job, options: {create: true}, fieldPaths: ["spec.template.spec.containers.0.env.[name=NCCL_ENV_VAULT_STAGE]"]}]
+  - source: {kind: PodTemplate, fieldPath: "template.spec.containers.0.env.[name=NCCL_ENV_PLUGIN]"}
+    targets: [{select: *job, options: {create: true}, fieldPaths: ["spec.template.spec.containers.0.env.[name=NCCL_ENV_PLUGIN]"]}]
