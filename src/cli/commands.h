@@ -39,6 +39,8 @@ struct ExplainOptions {
   std::vector<std::string> sources;
   std::optional<std::string> job;
   std::optional<SecretPath> using_layer;
+  bool last = false;
+  std::vector<std::string> diff;  // Two jobs, or none.
   bool json = false;
 };
 
@@ -69,7 +71,7 @@ struct EnvOptions {
 
 Status RunCheck(const std::string& library_name, const CheckOptions& options);
 Status RunShow(const Job& job, const ShowOptions& options);
-Status RunExplain(const Job& job, const ExplainOptions& options);
+Status RunExplain(const Job& job, const ExplainOptions& options, bool& differs);
 Status RunLogin(const Job& job);
 Status RunPin(const Job& job);
 Status RunSync(const Job& job, const SyncOptions& options);

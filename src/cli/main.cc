@@ -214,8 +214,10 @@ and 2 on wrong usage.)");
   void AddExplainCommand() {
     CLI::App* explain =
         AddForJob("explain", "Say what a job ran with, and how its ranks differed; needs no Vault",
-                  "nccl-vault explain records/ --job 4711",
-                  [this](const Job& job) { return RunExplain(job, explain_); });
+                  "nccl-vault explain records/ --job 4711", [this](const Job& job) {
+                    exit_code_ = true;
+                    return RunExplain(job, explain_, differs_);
+                  });
     explain->add_option(
         "SOURCE", explain_.sources,
         "A folder, a file or a log; - for stdin; by default the folder that jobs write to");
@@ -229,6 +231,18 @@ and 2 on wrong usage.)");
         ->add_option_function<std::string>("--using", take_layer,
                                            "Only the jobs that used this version")
         ->type_name("PATH@N");
+    CLI::Option* last =
+        explain->add_flag("--last", explain_.last, "Only the job that started NCCL last")
+            ->excludes("--job", "--using");
+    explain
+        ->add_option("--diff", explain_.diff,
+                     "List what differs between two jobs, and exit with 3 if anything does")
+        ->type_name("JOB")
+        ->expected(2)
+        ->allow_extra_args(false)
+        ->check(NotEmpty)
+        ->excludes("--job", "--using")
+        ->excludes(last);
     explain->add_flag("--json", explain_.json, "Print JSON");
   }
 

@@ -11,12 +11,12 @@ _nccl_vault() {
     # With no choices, bash completes file names.
     case ${COMP_WORDS[1]}:$previous in
       *:--nccl | *:--pod) ;;
-      *:--ignore | *:--cas | *:--node | *:--delay | *:--job-script | *:--leave-out | *:-n | *:--job | *:--using) ;;
+      *:--ignore | *:--cas | *:--node | *:--delay | *:--diff | *:--job-script | *:--leave-out | *:-n | *:--job | *:--using) ;;
       lint:*) options='--nccl --ignore --json --help' ;;
       diff:*) options='--nccl --prune --reveal --exit-code --json --help' ;;
       apply:*) options='--nccl --prune --reveal --cas --yes --ignore --help' ;;
       history:*) choices='--nccl -n --reveal --json --help' ;;
-      explain:*) options='--nccl --job --using --json --help' ;;
+      explain:*) options='--nccl --job --using --last --diff --json --help' ;;
       sync:*) options='--nccl --delay --help' ;;
       stage:*) options='--nccl --pod --node --help' ;;
       import:*) options='--environment --help' ;;

@@ -9,16 +9,22 @@
 namespace env_vault {
 namespace {
 
-constexpr Parameter Row(const std::array<std::string_view, 6>& columns) {
-  const auto& [name, kind, releases, rccl, value, ranks] = columns;
+constexpr Parameter Row(const std::array<std::string_view, 7>& columns) {
+  const auto& [name, kind, releases, rccl, value, ranks, unset] = columns;
   Reader reader = Reader::kLateGetenv;
   if (kind == "integer") reader = Reader::kNcclInteger;
   if (kind == "text") reader = Reader::kNcclText;
   if (kind == "early") reader = Reader::kNcclEarly;
   if (kind == "fabric") reader = Reader::kFabric;
   if (kind == "process") reader = Reader::kProcess;
-  return {name, reader, releases != "-" || rccl != "-", ranks == "equal",
-          value == "-" ? std::string_view() : value};
+  Agreement agreement = Agreement::kAlike;
+  if (ranks == "own") agreement = Agreement::kOwn;
+  if (ranks == "local") agreement = Agreement::kLocal;
+  if (ranks == "equal") agreement = Agreement::kEqual;
+  const auto text = [](std::string_view column) {
+    return column == "-" ? std::string_view() : column;
+  };
+  return {name, reader, releases != "-" || rccl != "-", agreement, text(value), text(unset)};
 }
 
 // The build makes parameter_rows.inc from parameters.tsv.
@@ -81,6 +87,11 @@ constexpr std::string_view kProcessNames[] = {
     "LD_*",
 };
 
+// A name outside the table belongs to a node or a process if it ends so.
+constexpr std::string_view kOwnEndings[] = {"IFNAME", "IFACE", "DEVICES",   "HOSTNAME",
+                                            "_DIR",   "_PATH", "DIRECTORY", "_FILE"};
+constexpr std::string_view kMpiLauncherNames[] = {"OMPI_*", "PMIX_*", "I_MPI_*"};
+
 constexpr std::string_view kMagicName = "NCCL_SOCKET_MAGIC";
 
 bool AnyMatches(std::span<const std::string_view> patterns, std::string_view name) {
@@ -104,10 +115,14 @@ Reader ReaderOf(std::string_view name) {
   return AnyMatches(kProcessNames, name) ? Reader::kProcess : Reader::kUnknown;
 }
 
-bool RanksMustAgree(std::string_view name) {
-  const Parameter* parameter = FindParameter(name);
-  return parameter != nullptr && parameter->ranks_must_agree;
+Agreement AgreementOn(std::string_view name) {
+  if (const Parameter* parameter = FindParameter(name)) return parameter->agreement;
+  const bool is_own =
+      std::ranges::any_of(kOwnEndings, [&](auto end) { return name.ends_with(end); });
+  return is_own ? Agreement::kOwn : Agreement::kAlike;
 }
+
+bool IsOfMpiLauncher(std::string_view name) { return AnyMatches(kMpiLauncherNames, name); }
 
 bool HasHostPrefix(std::string_view name) {
   return name.starts_with("NCCL_") || name.starts_with("RCCL_");

@@ -30,12 +30,21 @@ inline bool ReadsBeforePlugins(Reader reader) {
   return reader == Reader::kNcclEarly || reader == Reader::kProcess;
 }
 
+// What comes of ranks that differ in a name.
+enum class Agreement {
+  kOwn,    // Nothing: it belongs to a node or a process.
+  kAlike,  // Nothing that is known to break a job.
+  kLocal,  // The job may break if they are on one node.
+  kEqual,  // The job may break.
+};
+
 struct Parameter {
   std::string_view name;
   Reader reader;
   bool is_hosts;  // NCCL or RCCL itself has the name.
-  bool ranks_must_agree;
+  Agreement agreement;
   std::string_view value_rule;  // A grammar's name, a range, or nothing.
+  std::string_view as_unset;    // The integers that mean the same as none, with commas.
 };
 
 // Gives the rows of parameters.tsv, in the order of their names.
@@ -45,7 +54,11 @@ std::span<const Parameter> Parameters();
 const Parameter* FindParameter(std::string_view name);
 
 Reader ReaderOf(std::string_view name);
-bool RanksMustAgree(std::string_view name);
+Agreement AgreementOn(std::string_view name);
+inline bool RanksMustAgree(std::string_view name) { return AgreementOn(name) == Agreement::kEqual; }
+
+// Says whether MPI's launchers set names like it, each rank's differently.
+bool IsOfMpiLauncher(std::string_view name);
 
 // Says whether `name` starts as those of NCCL and RCCL do.
 bool HasHostPrefix(std::string_view name);

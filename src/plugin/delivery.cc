@@ -1,6 +1,7 @@
 #include "plugin/delivery.h"
 
 #include <cstdio>
+#include <utility>
 
 #include "base/printable.h"
 #include "base/signals.h"
@@ -93,6 +94,8 @@ void WriteRecord(InitOutcome outcome, Delivery& delivery) noexcept try {
   if (destination.kind == RecordDestination::kNowhere) return;
   const Environment next = AskForParameters(delivery.next);
   if (delivery.next.get_env != nullptr) outcome.next = &next;
+  static constinit bool has_recorded = false;  // The LifeCycleLock guards it.
+  outcome.is_again = std::exchange(has_recorded, true);
   RecordSink sink(std::move(destination), settings);
   if (sink.Append(InitRecord(outcome), delivery.log)) delivery.records = std::move(sink);
 } catch (const std::exception&) {

@@ -54,7 +54,7 @@ Status AppendToFile(const RecordDestination& destination, const std::string& nam
 
 RecordSink::RecordSink(RecordDestination destination, const Settings& settings)
     : destination_(std::move(destination)), launch_(settings.launch) {
-  std::string job = launch_.job.empty() ? "no-job" : AsLabel(launch_.job);
+  std::string job = LabelOfJob(launch_.job);
   // A file that every run added to would never grow old.
   if (launch_.job.empty() && destination_.kind == RecordDestination::kDefaultFolder)
     job += "-" + FormatRfc3339(system_clock.Now()).substr(0, std::size("YYYY-MM-DD") - 1);

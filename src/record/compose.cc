@@ -3,43 +3,48 @@
 #include <unistd.h>
 
 #include <map>
+#include <memory>
 
 #include "base/fingerprint.h"
 #include "base/printable.h"
 #include "base/text.h"
 #include "base/time_text.h"
+#include "base/worker.h"
 #include "host/guard.h"
 #include "host/node_facts.h"
 
 namespace env_vault {
 namespace {
 
+constexpr size_t kMarkDigits = 8;
+constexpr size_t kMostUnlistedNames = 256;
+
 Record StartRecord(const Launch& launch) {
   return {.time = FormatRfc3339(system_clock.Now()),
           .job = launch.job,
-          .step = launch.step,
+          .step = launch.spans_steps ? std::nullopt : launch.step,
           .restart = launch.restart,
           .requeue = launch.requeue,
           .mpi_job = launch.mpi_job,
           .host = HostName(),
           .pid = getpid(),
-          .rank = launch.rank,
-          .ranks = launch.ranks};
+          .places = launch.places};
 }
 
 class SettingList {
  public:
-  // The result is for further members. Values of one `origin` are the same, as far as it can tell.
-  Given& Add(std::string_view name, Value value, std::vector<std::string> sources,
-             std::string origin = "") {
-    if (value && RanksMustAgree(name)) {
-      agreed_[name] = Masked(name, *value);
-      if (!IsPublic(name, *value)) private_[name] = {*value, std::move(origin)};
-    }
+  SettingList(WipedText key, const ExportList& exports) : key_(std::move(key)), exports_(exports) {}
+
+  // The result is for further members.
+  Given& Add(std::string_view name, Value value, std::vector<std::string> sources) {
+    if (value && RanksMustAgree(name)) agreed_[name] = Masked(name, *value);
     Given given{.name = std::string(name),
                 .is_secret = value && !IsPublic(name, *value),
                 .source = sources.front()};
     if (value && !given.is_secret) given.value = Bounded(*value);
+    if (given.is_secret &&
+        (RanksMustAgree(name) || IsKnownTuning(name) || IsTuning(name, exports_)))
+      given.mark = MarkOf(name, *value);
     sources.erase(sources.begin());
     given.overruled = std::move(sources);
     return list_.emplace_back(std::move(given));
@@ -65,25 +70,23 @@ class SettingList {
     return Fingerprint(all.view());
   }
 
-  PrivateMark MarkPrivateValues(std::string_view key) const {
-    if (private_.empty()) return {};
-    std::string origins;
-    WipedText values(key);
-    for (const auto& [name, one] : private_) {
-      origins += Concat(name, "=", one.origin, "\n");
-      values.Append('\0').Append(name).Append('=').Append(one.value);
-    }
-    if (key.empty()) return {Fingerprint(origins)};
-    return {Fingerprint(origins), Fingerprint(key), Fingerprint(values.view())};
-  }
+  std::string NameOfKey() const { return has_marks_ ? Fingerprint(key_.view()) : ""; }
 
   std::vector<Given> Take() { return std::move(list_); }
 
  private:
-  struct PrivateValue {
-    std::string_view value;
-    std::string origin;
-  };
+  // With no key, a hash would confirm a guess.
+  std::string MarkOf(std::string_view name, std::string_view value) {
+    if (key_.empty()) return "";
+    has_marks_ = true;
+    WipedText text(value);
+    char* end = nullptr;
+    const unsigned long long number = strtoull(text.c_str(), &end, 0);
+    if (!text.empty() && *end == '\0') text = WipedText(Concat(number));
+    return Fingerprint(
+               WipedText(key_).Append('\0').Append(name).Append('=').Append(text.view()).view())
+        .substr(0, kMarkDigits);
+  }
 
   static std::string_view Masked(std::string_view name, std::string_view value) {
     return IsPublic(name, value) ? value : kMasked;
@@ -94,10 +97,12 @@ class SettingList {
     return value.size() > kMaxValueBytes ? Printable(value, kMaxValueBytes) : std::string(value);
   }
 
+  WipedText key_;
+  const ExportList& exports_;
+  bool has_marks_ = false;
   std::vector<Given> list_;
   std::map<std::string_view, std::string_view> agreed_;
   std::map<std::string_view, Value> agreed_by_getenv_;
-  std::map<std::string_view, PrivateValue> private_;
 };
 
 void AddAnswer(const Answer& answer, const Environment* next, SettingList& list) {
@@ -111,10 +116,7 @@ void AddAnswer(const Answer& answer, const Environment* next, SettingList& list)
       !IsGuard(answer.name, *of_next))
     sources.emplace_back("next");
 
-  const bool is_entrys = answer.entry != nullptr && answer.InEffect() == answer.Offered();
-  Given& given =
-      list.Add(answer.name, answer.InEffect(), std::move(sources),
-               is_entrys ? Concat(answer.layers.front()->name, " ", answer.entry->name) : "");
+  Given& given = list.Add(answer.name, answer.InEffect(), std::move(sources));
   if (!is_from_secret) return;
   if (answer.entry != nullptr) given.condition = answer.entry->name.substr(answer.name.size());
   given.locked = answer.lock != nullptr;
@@ -124,10 +126,34 @@ void AddAnswer(const Answer& answer, const Environment* next, SettingList& list)
     list.AddGetenv(answer.name, answer.present);
 }
 
+// Gives a key that many of a job's ranks have and a reader of its records has not, or nothing.
+WipedText KeyOfJob(const LoadResult& load) {
+  WipedText key = load.snapshot.ok() ? load.snapshot->reader_key : WipedText();
+  if (key.empty()) key = load.settings.hand_over.key;
+  if (!key.empty()) key.Append('\0').Append("record of ").Append(load.settings.launch.job);
+  return key;
+}
+
+// These have a known reader and no row in the table, so only their names and marks are recorded.
+void AddUnlistedTuning(const Decision& decision, const Variables& variables, SettingList& list) {
+  size_t count = 0;
+  for (const auto& [name, value] : variables.own) {
+    const bool counts = IsKnownTuning(name) && FindParameter(name) == nullptr &&
+                        AgreementOn(name) != Agreement::kOwn && !IsOfMpiLauncher(name);
+    const auto is_its = [&name = name](const Answer& one) {
+      return one.name == name && one.IsInSecret();
+    };
+    if (counts && count < kMostUnlistedNames && std::ranges::none_of(decision.answers, is_its)) {
+      list.Add(name, value, {std::string(kEnvironmentSource)});
+      ++count;
+    }
+  }
+}
+
 SettingList ListSettings(const InitOutcome& outcome) {
   const Decision nothing;
   const Decision& decision = outcome.applied.ok() ? *outcome.applied : nothing;
-  SettingList list;
+  SettingList list(KeyOfJob(outcome.load), outcome.load.settings.exports);
   for (const Answer& answer : decision.answers) {
     if (answer.IsInSecret()) AddAnswer(answer, outcome.next, list);
   }
@@ -139,28 +165,46 @@ SettingList ListSettings(const InitOutcome& outcome) {
       sources.emplace_back(kEnvironmentSource);
     list.Add(other.name, other.value, std::move(sources));
   }
+  AddUnlistedTuning(decision, outcome.variables, list);
   return list;
 }
 
-// Gives a key that many of a job's ranks have and a reader of its records has not, or nothing.
-WipedText KeyOfJob(const LoadResult& load) {
-  WipedText key = load.snapshot.ok() ? load.snapshot->reader_key : WipedText();
-  if (key.empty()) key = load.settings.hand_over.key;
-  if (!key.empty()) key.Append('\0').Append("record of ").Append(load.settings.launch.job);
-  return key;
+// A sick GPU's driver can hang a read, and the record must be written all the same.
+std::map<std::string, std::string> HardwareOf(const Facts& given) {
+  const auto facts = std::make_shared<Facts>(given);
+  const auto examine = [facts] {
+    for (const Fact fact : {Fact::kGpu, Fact::kProduct, Fact::kArch}) {
+      if (!facts->contains(fact)) (*facts)[fact] = ReadNodeFact(fact);
+    }
+  };
+  if (!RunOnWorker(examine, Duration::zero()).ok()) return {};
+  std::map<std::string, std::string> hardware;
+  for (const Fact fact : {Fact::kGpu, Fact::kProduct, Fact::kArch}) {
+    for (const std::string& value : facts->at(fact))
+      hardware.emplace(NameOf(fact), Printable(value));
+  }
+  return hardware;
 }
 
 }  // namespace
 
 Record InitRecord(const InitOutcome& outcome) {
   const LoadResult& load = outcome.load;
-  Record record = StartRecord(load.settings.launch);
+  const Launch& launch = load.settings.launch;
+  Record record = StartRecord(launch);
+  record.parent = getppid();
+  record.is_again = outcome.is_again;
+  // Nodes may spell MASTER_ADDR differently, and runs of one node each may all use the default
+  // port.
+  if (launch.port)
+    record.meeting = Concat(launch.torchrun_has_one_node ? record.host : "", ":", *launch.port);
+  record.hardware = HardwareOf(load.settings.facts);
   record.milliseconds = outcome.took / std::chrono::milliseconds(1);
-  record.library = outcome.library.kind == Library::kUnknown ? "any library"
-                                                             : ToLower(outcome.library.Describe());
+  record.library =
+      outcome.library.kind == Library::kUnknown ? kAnyLibrary : ToLower(outcome.library.Describe());
   SettingList settings = ListSettings(outcome);
   record.digest = settings.Digest();
-  record.private_mark = settings.MarkPrivateValues(KeyOfJob(load).view());
+  record.key = settings.NameOfKey();
   record.settings = settings.Take();
   if (!outcome.applied.ok()) {
     record.outcome = outcome.failed ? kFailed : kFellBack;

@@ -19,6 +19,7 @@ struct InitOutcome {
   bool failed;  // The host was given an error.
   const Variables& variables;
   const Environment* next;  // The answers of the NEXT plugin, if there is one.
+  bool is_again = false;
 };
 
 Record InitRecord(const InitOutcome& outcome);

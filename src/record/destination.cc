@@ -14,6 +14,8 @@ constexpr Duration kRecordLife = std::chrono::days(90);
 
 }  // namespace
 
+std::string LabelOfJob(const std::string& job) { return job.empty() ? "no-job" : AsLabel(job); }
+
 RecordDestination RecordDestination::Of(const Settings& settings, bool is_launched) {
   if (settings.report == kReportToStderr) return {kStderr};
   if (IsNone(settings.report)) return {};

@@ -9,6 +9,9 @@ namespace env_vault {
 
 inline constexpr std::string_view kRecordFileSuffix = ".jsonl";
 
+// Gives how the names of a job's files start: JOB, or no-job. Then come .HOST.UID and the suffix.
+std::string LabelOfJob(const std::string& job);
+
 // Where records go.
 struct RecordDestination {
   enum Kind { kNowhere, kStderr, kNamedFolder, kDefaultFolder };

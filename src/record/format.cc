@@ -8,6 +8,7 @@
 namespace env_vault {
 namespace {
 
+constexpr size_t kMostPlaces = 8;
 constexpr std::string_view kOutcomes[] = {kLoaded, kCached, kStale, kFellBack, kFailed};
 
 Json TextOrNull(const std::optional<std::string>& text) {
@@ -37,6 +38,7 @@ Json GivenAsJson(const Given& given) {
   Json json =
       Json::Object({{"name", AsJsonString(given.name)}, {"source", AsJsonString(given.source)}});
   if (!given.is_secret) json.Add(TextOrNull(given.value), "value");
+  if (!given.mark.empty()) json.Add(Json::String(given.mark), "mark");
   json.Add(StringsAsJson(given.overruled), "overruled");
   if (!given.condition.empty()) json.Add(Json::String(given.name + given.condition), "entry");
   if (given.locked) json.Add(Json::Boolean(true), "locked");
@@ -49,12 +51,27 @@ Given GivenFromJson(const Json& json) {
   Given given{.name = TextIn(json, "name"),
               .value = TextOrNothing(json["value"]),
               .is_secret = !HasMember(json, "value"),
+              .mark = TextIn(json, "mark"),
               .source = TextIn(json, "source"),
               .condition = std::string(entry.substr(SplitEntryName(entry).plain.size())),
               .locked = json["locked"].text.view() == "true",
               .overruled = TextsIn(json, "overruled")};
   if (HasMember(json, "getenv")) given.by_getenv.emplace(TextOrNothing(json["getenv"]));
   return given;
+}
+
+void AddPlace(const Place& place, Json& json) {
+  json.Add(NumberOrNull(place.rank), "rank");
+  json.Add(NumberOrNull(place.ranks), "ranks");
+  if (!place.by.empty()) json.Add(Json::String(place.by), "by");
+  if (place.node_rank) json.Add(Json::Number(*place.node_rank), "node_rank");
+  if (place.local_rank) json.Add(Json::Number(*place.local_rank), "local_rank");
+}
+
+void TakePlace(const Json& json, std::vector<Place>& places) {
+  Place place{TextIn(json, "by"), json["rank"].AsCount(), json["ranks"].AsCount(),
+              json["node_rank"].AsCount(), json["local_rank"].AsCount()};
+  if (place.rank || (place.node_rank && place.local_rank)) places.push_back(std::move(place));
 }
 
 }  // namespace
@@ -67,15 +84,26 @@ Json RecordAsJson(const Record& record) {
                             {"step", NumberOrNull(record.step)},
                             {"restart", NumberOrNull(record.restart)},
                             {"host", StringOrNull(record.host)},
-                            {"pid", Json::Number(record.pid)},
-                            {"rank", NumberOrNull(record.rank)},
-                            {"ranks", NumberOrNull(record.ranks)}});
+                            {"pid", Json::Number(record.pid)}});
+  AddPlace(record.places.empty() ? Place() : record.places.front(), json);
   if (record.requeue) json.Add(Json::Number(*record.requeue), "requeue");
   if (!record.mpi_job.empty()) json.Add(AsJsonString(record.mpi_job), "mpi_job");
   if (!record.is_init) {
     json.Add(StringsAsJson(record.never_asked), "never_asked");
     return json;
   }
+  Json also = Json::Array();
+  for (size_t at = 1; at < record.places.size(); ++at) {
+    also.Add(Json::Object());
+    AddPlace(record.places[at], also.children.back());
+  }
+  if (!also.children.empty()) json.Add(std::move(also), "also");
+  json.Add(NumberOrNull(record.parent), "parent");
+  if (!record.meeting.empty()) json.Add(AsJsonString(record.meeting), "meeting");
+  if (record.is_again) json.Add(Json::Boolean(true), "again");
+  Json hardware = Json::Object();
+  for (const auto& [fact, value] : record.hardware) hardware.Add(AsJsonString(value), fact);
+  json.Add(std::move(hardware), "hardware");
   Json layers = Json::Array();
   for (const LayerSeen& layer : record.layers) {
     layers.Add(Json::Object({{"path", AsJsonString(layer.path)},
@@ -91,12 +119,7 @@ Json RecordAsJson(const Record& record) {
   json.Add(StringOrNull(record.error), "error");
   json.Add(std::move(layers), "layers");
   json.Add(Json::String(record.digest), "digest");
-  if (const auto& [origin, key, digest] = record.private_mark; !origin.empty()) {
-    json.Add(Json::Object({{"origin", Json::String(origin)},
-                           {"key", StringOrNull(key)},
-                           {"digest", StringOrNull(digest)}}),
-             "private");
-  }
+  if (!record.key.empty()) json.Add(Json::String(record.key), "key");
   json.Add(std::move(settings), "settings");
   return json;
 }
@@ -111,20 +134,25 @@ std::optional<Record> RecordFromJson(const Json& json) {
                 .mpi_job = TextIn(json, "mpi_job"),
                 .host = TextIn(json, "host"),
                 .pid = json["pid"].AsCount().value_or(0),
-                .rank = json["rank"].AsCount(),
-                .ranks = json["ranks"].AsCount(),
+                .parent = json["parent"].AsCount(),
                 .milliseconds = json["ms"].AsCount().value_or(0),
                 .library = TextIn(json, "library"),
                 .outcome = TextIn(json, "outcome"),
                 .error = TextIn(json, "error"),
                 .digest = TextIn(json, "digest"),
-                .private_mark = {TextIn(json["private"], "origin"), TextIn(json["private"], "key"),
-                                 TextIn(json["private"], "digest")},
+                .key = TextIn(json, "key"),
+                .meeting = TextIn(json, "meeting"),
+                .is_again = json["again"].text.view() == "true",
                 .never_asked = TextsIn(json, "never_asked")};
   const bool is_whole =
       record.is_init ? std::ranges::count(kOutcomes, record.outcome) > 0 && !record.digest.empty()
                      : json["event"].AsString() == "finalize";
   if (!is_whole) return std::nullopt;
+  TakePlace(json, record.places);
+  for (const Json& place : json["also"].children) {
+    if (record.places.size() < kMostPlaces) TakePlace(place, record.places);
+  }
+  for (const Json& fact : json["hardware"].children) record.hardware[fact.name] = fact.AsString();
   for (const Json& layer : json["layers"].children) {
     LayerSeen& seen = record.layers.emplace_back(
         LayerSeen{TextIn(layer, "path"), layer["version"].AsCount().value_or(0),

@@ -2,12 +2,14 @@
 
 #include <compare>
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "json/json.h"
+#include "settings/launch.h"
 
 // A record is one line of JSON, which docs/explain.md describes. Users keep records, so a member
 // may be added, but none may change without a new format version.
@@ -26,6 +28,8 @@ struct Given {
   std::string name;
   std::optional<std::string> value;  // None if the name is unset, or the value is secret.
   bool is_secret = false;
+  // A hash under the record's key, if the value is secret and ranks should agree on it.
+  std::string mark;
   // If the value did not reach a reader that calls getenv, what that reader saw.
   std::optional<std::optional<std::string>> by_getenv;
   std::string source;
@@ -43,19 +47,13 @@ struct LayerSeen {
   std::string mount;
 };
 
-// What ranks can compare of the private values that they must agree on.
-struct PrivateMark {
-  auto operator<=>(const PrivateMark&) const = default;
-
-  std::string origin;  // A hash of where they come from. It is empty if there are none.
-  std::string key;     // A name for a key that the record does not hold, or empty.
-  std::string digest;  // A hash of the values under that key.
-};
-
 // NOLINTEND(modernize-use-nullptr)
 
 inline constexpr std::string_view kLoaded = "loaded", kCached = "cached", kStale = "stale",
                                   kFellBack = "fell-back", kFailed = "failed";
+
+// The library of a record that `check` made without one.
+inline constexpr char kAnyLibrary[] = "any library";
 
 // Empty text is what is not known.
 struct Record {
@@ -68,18 +66,21 @@ struct Record {
   std::string mpi_job;
   std::string host;
   int64_t pid = 0;
-  std::optional<int64_t> rank;
-  std::optional<int64_t> ranks;
+  std::vector<Place> places;
 
   // The members of init alone.
+  std::optional<int64_t> parent;  // Records of 0.2.0 lack it, and all that follows `digest`.
   int64_t milliseconds = 0;
   std::string library;
   std::string outcome;
   std::string error;
   std::vector<LayerSeen> layers;
-  std::string digest;
-  PrivateMark private_mark;
   std::vector<Given> settings;
+  std::string digest;
+  std::string key;        // A name for the key of the marks, which the record does not hold.
+  std::string meeting;    // Two runs of one launcher never have the same at one time.
+  bool is_again = false;  // This process, or one that forked it, has started NCCL before.
+  std::map<std::string, std::string> hardware;  // By the name of the fact.
 
   std::vector<std::string> never_asked;  // The member of finalize alone.
 };

@@ -20,10 +20,12 @@ constexpr int64_t kFirstReservedStep = 0xfffffff0;  // salloc's shell may have s
 
 // torchrun may run under mpirun or srun, and mpirun under Slurm, so the innermost comes first.
 constexpr std::pair<const char*, const char*> kRankNames[] = {
-    {"RANK", "WORLD_SIZE"},
+    {kTorchRankName, "WORLD_SIZE"},
+    {kLightningRankName, "WORLD_SIZE"},
     {"OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE"},
     {"PMI_RANK", "PMI_SIZE"},
-    {"SLURM_PROCID", "SLURM_NTASKS"}};
+    {"PALS_RANKID", "PMI_SIZE"},
+    {kSlurmRankName, "SLURM_NTASKS"}};
 
 // The cut splits neither a character nor its percent-encoding.
 std::string CutWithHash(std::string_view text, size_t max_bytes) {
@@ -68,10 +70,17 @@ Launch Launch::From(const Environment& environment) {
   for (const char* name : {"SLURM_JOB_ID", "PBS_JOBID", "LSB_JOBID", "FLUX_JOB_ID"}) {
     if (launch.job.empty()) launch.job = BoundedJobName(text(name));
   }
-  for (const auto& [rank, ranks] : kRankNames) {
-    if (launch.rank) break;
-    launch.rank = number(rank);
-    if (launch.rank) launch.ranks = number(ranks);
+  const bool is_in_step = launch.step.value_or(kFirstReservedStep) < kFirstReservedStep;
+  for (const auto& [name, size] : kRankNames) {
+    Place place{name, number(name), number(size)};
+    // A batch script has the variables of a first task, but is none.
+    if (!place.rank || (place.by == kSlurmRankName && !is_in_step)) continue;
+    if (place.by == kLightningRankName) {
+      place.node_rank = number("NODE_RANK");
+      place.local_rank = std::exchange(place.rank, std::nullopt);
+      if (!place.node_rank || !place.ranks) continue;
+    }
+    launch.places.push_back(std::move(place));
   }
   const std::string_view slurm = SlurmAllocation(environment);
   launch.allocation = slurm.empty() ? launch.job : BoundedJobName(slurm);
@@ -98,12 +107,17 @@ Launch Launch::From(const Environment& environment) {
     return number(local) && number(all) > number(local);
   };
   launch.torchrun_spans_nodes = exceeds("WORLD_SIZE", "LOCAL_WORLD_SIZE");
+  launch.spans_steps = number("SLURM_STEP_NUM_TASKS") == 1 &&
+                       number("WORLD_SIZE") > number("LOCAL_WORLD_SIZE").value_or(1);
+  launch.port = number("MASTER_PORT");
+  launch.torchrun_has_one_node =
+      number("WORLD_SIZE") && number("WORLD_SIZE") == number("LOCAL_WORLD_SIZE");
   launch.open_mpi_spans_nodes = exceeds("OMPI_COMM_WORLD_SIZE", "OMPI_COMM_WORLD_LOCAL_SIZE");
   launch.starter_spans_nodes =
       launch.open_mpi_spans_nodes || exceeds("PMI_SIZE", "MPI_LOCALNRANKS") ||
       (launch.step && (number("SLURM_STEP_NUM_NODES") > 1 || number("SLURM_NNODES") > 1));
   launch.is_script_of_several_nodes =
-      launch.step.value_or(kFirstReservedStep) >= kFirstReservedStep && launch.siblings.empty() &&
+      !is_in_step && launch.siblings.empty() &&
       (number("SLURM_JOB_NUM_NODES") > 1 || number("SLURM_HET_SIZE") > 1);
   return launch;
 }

@@ -17,6 +17,22 @@ inline constexpr char kJobStartName[] = "SLURM_ENV_VAULT_JOB_START";
 inline constexpr char kTaskName[] = "ENV_VAULT_TASK";
 inline constexpr char kTaskHostName[] = "host";  // The member of it that names the node.
 
+// A process's number, as one launcher gives it.
+struct Place {
+  bool operator==(const Place&) const = default;
+
+  std::string by;  // The variable that holds it, such as RANK.
+  std::optional<int64_t> rank;
+  std::optional<int64_t> ranks;
+  // Lightning gives only these two, and not how many ranks a node has.
+  std::optional<int64_t> node_rank;
+  std::optional<int64_t> local_rank;
+};
+
+inline constexpr char kTorchRankName[] = "RANK";
+inline constexpr char kLightningRankName[] = "LOCAL_RANK";
+inline constexpr char kSlurmRankName[] = "SLURM_PROCID";
+
 // A process's place in its job, as the variables of the scheduler, MPI and torchrun give it.
 struct Launch {
   static Launch From(const Environment& environment);
@@ -33,13 +49,15 @@ struct Launch {
   std::string mpi_job;  // mpirun's own node has no step, so only this is the same for its ranks.
   std::optional<int64_t> restart;
   std::optional<int64_t> requeue;  // Slurm's count, or 0, only if `restart` is torchrun's.
-  std::optional<int64_t> rank;
-  std::optional<int64_t> ranks;
+  std::vector<Place> places;       // The likeliest first. Any of them may be inherited.
+  std::optional<int64_t> port;     // Where PyTorch's ranks meet.
+  bool spans_steps = false;        // Each of its nodes is a Slurm step of its own.
 
   // A name for the ranks that were started together on this node, or empty outside a rank.
   std::string siblings;
   // torchrun is started on each node by itself. srun and mpirun, the starters, are started once.
   bool torchrun_spans_nodes = false;
+  bool torchrun_has_one_node = false;
   bool starter_spans_nodes = false;
   bool open_mpi_spans_nodes = false;
   bool is_script_of_several_nodes = false;  // Its variables will go to the ranks on all of them.

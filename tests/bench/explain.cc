@@ -1,5 +1,7 @@
 // Measures records, and `nccl-vault explain` on a large job's.
 
+#include <filesystem>
+
 #include "bench/race.h"
 #include "bench/suites.h"
 #include "support/plugin_run.h"
@@ -33,7 +35,8 @@ std::string WithMember(std::string records, const std::string& member, const std
 
 // Gives the files, one for each node.
 std::vector<std::string> WriteJob(const std::string& records, int ranks,
-                                  const test_support::TempDir& folder) {
+                                  const test_support::TempDir& folder,
+                                  const std::string& start = "4711") {
   std::vector<std::string> files;
   for (int first = 0; first < ranks; first += kRanksOfANode) {
     const std::string host = "gpu" + std::to_string(first / kRanksOfANode);
@@ -43,9 +46,27 @@ std::vector<std::string> WriteJob(const std::string& records, int ranks,
     for (int rank = first; rank < std::min(first + kRanksOfANode, ranks); ++rank)
       text += WithMember(WithMember(of_node, "rank", std::to_string(rank)), "pid",
                          std::to_string(rank));
-    files.push_back(folder.Write(host, text));
+    files.push_back(
+        folder.Write(std::string(start).append(".").append(host).append(".0.jsonl"), text));
   }
   return files;
+}
+
+// Fills a default folder with 90 days of 20 jobs, each of two nodes. Job 0 is the newest.
+void WriteHistory(const std::string& records, const test_support::TempDir& home) {
+  for (int job = 0; job < 90 * 20; ++job) {
+    const auto age = std::chrono::minutes(72 * job);
+    const time_t then =
+        std::chrono::system_clock::to_time_t(std::chrono::system_clock::now() - age);
+    char time[32];
+    tm parts{};
+    strftime(time, sizeof(time), R"("%FT%TZ")", gmtime_r(&then, &parts));
+    const std::string name = std::to_string(job);
+    const std::string of_job =
+        WithMember(WithMember(records, "time", time), "job", '"' + name + '"');
+    for (const std::string& file : WriteJob(of_job, 2 * kRanksOfANode, home, "nccl-vault/" + name))
+      std::filesystem::last_write_time(file, std::filesystem::file_time_type::clock::now() - age);
+  }
 }
 
 Contender Explain(const std::string& name, const test_support::TempDir& folder, int ranks) {
@@ -61,18 +82,26 @@ Rows MeasureExplain(const Options& /*options*/) {
   const test_support::TempDir small;
   std::vector<std::string> jq = WriteJob(records, kRanks, large);
   WriteJob(records, kRanks / 10, small);
+  const test_support::TempDir home;
+  WriteHistory(records, home);
+  const Env state = {{"XDG_STATE_HOME", home.path()}};
   jq.insert(jq.begin(), {"jq", "-c", ".digest"});
   const Medians medians =
       Race({Explain("explain", large, kRanks), Explain("explain, a tenth", small, kRanks / 10),
-            CommandContender("jq", jq, {}, "null\n\"")},
+            CommandContender("jq", jq, {}, "null\n\""),
+            CommandContender("last", {kNcclVault, "explain", "--last"}, state,
+                             "ok: job 0: all 16 ranks"),
+            CommandContender("all", {kNcclVault, "explain"}, state, "all 16 ranks agree")},
            5);
   const Sample& explain = medians.at("explain");
   return {{"a record of a usual secret", "limit", "KiB",
            static_cast<double>(records.find('\n')) / 1024, 4, 1},
-          {"explain, 16,384 ranks", "jq", "ms", explain.total_ms, medians.at("jq").total_ms, 1},
+          {"explain, 16,384 ranks", "jq", "ms", explain.total_ms, medians.at("jq").total_ms, 0.6},
           {"explain, ten times the ranks", "a tenth", "ms", explain.total_ms,
            medians.at("explain, a tenth").total_ms, 12},
-          {"explain, peak memory", "limit", "MiB", explain.peak_kib / 1024, 64, 1}};
+          {"explain, peak memory", "limit", "MiB", explain.peak_kib / 1024, 32, 1},
+          {"explain --last, 90 days of jobs", "all of them", "ms", medians.at("last").total_ms,
+           medians.at("all").total_ms, 0.1}};
 }
 
 }  // namespace bench

@@ -137,9 +137,11 @@ class Inputs {
             return std::string(",\"") + name + "\":" + (*value == '#' ? to_string(number) : value);
           };
           const std::string id = *job == '#' ? to_string(number) : job;
-          lines += R"({"nccl_env_vault":1,"event":"init","outcome":"loaded","time":"t")" +
-                   member("rank", rank) + member("pid", "#") + member("step", step) +
-                   R"(,"digest":"d","job":")" + id + "\"}\n";
+          lines +=
+              R"({"nccl_env_vault":1,"event":"init","outcome":"loaded","time":"2026-01-01T00:00:00Z")" +
+              member("rank", rank) +
+              member("ranks", *rank == '#' ? to_string(count).c_str() : "1") + member("pid", "#") +
+              member("step", step) + R"(,"digest":"d","job":")" + id + "\"}\n";
         }
         return CommandContender("", {kNcclVault, "explain", Write(lines)}, {}, "ok");
       };

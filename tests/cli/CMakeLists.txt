@@ -8,7 +8,9 @@ add_test_suite(cli
   check_test.cc
   commands_test.cc
   exec_plugin_test.cc
+  explain_runs_test.cc
   explain_test.cc
+  explain_values_test.cc
   fleet_test.cc
   hand_over_test.cc
   history_test.cc

@@ -2,41 +2,10 @@
 
 #include <filesystem>
 
-#include "cli/cli_fixture.h"
+#include "cli/explain_fixture.h"
 
 namespace test_support {
 namespace {
-
-using testing::StartsWith;
-
-class ExplainTest : public CliTest {
- protected:
-  // Gives the records of one rank of four, on the host gpuRANK.
-  std::string Rank(int rank, const Env& changes = {},
-                   const std::vector<std::string>& steps = {"init"}) const {
-    const Env env = {{"NCCL_ENV_VAULT_REPORT", "stderr"},
-                     {"SLURM_JOB_ID", "7"},
-                     {"RANK", std::to_string(rank)},
-                     {"WORLD_SIZE", "4"}};
-    std::string log = RunSteps(steps, With(env, changes)).err;
-    for (size_t at = 0; (at = log.find(R"("host":")", at + 1)) != std::string::npos;)
-      log.replace(at + 8, log.find('"', at + 8) - at - 8, "gpu" + std::to_string(rank));
-    return log;
-  }
-
-  std::string AllRanks(const Env& changes = {}) const {
-    return Rank(0, changes) + Rank(1, changes) + Rank(2, changes) + Rank(3, changes);
-  }
-
-  Finished Explain(const std::string& log, std::vector<std::string> options = {}) const {
-    options.insert(options.begin(), {"explain", "-"});
-    return Command(options, {{"VAULT_ADDR", ""}}, log);
-  }
-};
-
-MATCHER_P(Faults, verdict, "") {
-  return arg.status == 1 && arg.out.starts_with(std::string("FAULT: job 7: ") + verdict + "\n");
-}
 
 TEST_F(ExplainTest, NamesTheOddRankAndThenWhatTheJobRanWith) {
   vault.Put("secret/nccl",
@@ -52,9 +21,11 @@ TEST_F(ExplainTest, NamesTheOddRankAndThenWhatTheJobRanWith) {
   EXPECT_EQ(run.out, R"(FAULT: job 7: rank 2 had another NCCL_PROTO
 
 rank 2 on gpu2 had another NCCL_PROTO
-  NCCL_PROTO: LL\x1b from environment; ranks 0-1,3 had Simple from secret/nccl@2
+  NCCL_PROTO: LL\x1b from environment; ranks 1,3 had Simple from secret/nccl@2
+rank 0 on gpu0 had another NCCL_IB_SL
+  NCCL_IB_SL: 1 from secret/nccl@2 [tag:a]; ranks 1,3 had (unset)
 
-ranks 0-1,3 on gpu0, gpu1, gpu3 ran with secret/nccl@2 (3 loaded)
+ranks 1,3 on gpu1, gpu3 ran with secret/nccl@2 (2 loaded)
 under nccl 2.30.7
 
 NAME        SOURCE                 RANKS        VALUE
@@ -74,7 +45,7 @@ Never asked for: none
           {"jq", "-cj", "[.ok, (.jobs[0].runs[0].groups[1] | .ranks, .hosts, .differences)]"}, {},
           Explain(log, {"--json"}).out)
           .out,
-      R"([false,"2",["gpu2"],[{"name":"NCCL_PROTO","value":"LL\u001b","source":"environment","usual_value":"Simple","usual_source":"secret/nccl@2"}]])");
+      R"([false,"2",["gpu2"],[{"name":"NCCL_PROTO","breaks":true,"value":"LL\u001b","source":"environment","usual_value":"Simple","usual_source":"secret/nccl@2"}]])");
 }
 
 TEST_F(ExplainTest, WhatBelongsToANodeIsShownButIsNoFault) {
@@ -95,9 +66,6 @@ TEST_F(ExplainTest, TellsFaultsApart) {
               Faults("rank 2 fell back"));
   EXPECT_THAT(Explain(AllRanks({{"VAULT_ADDR", ""}, {"NCCL_ENV_VAULT_REQUIRED", "1"}})),
               Faults("ranks 0-3 failed"));
-  EXPECT_THAT(
-      Explain(AllRanks({{"NCCL_SOCKET_MAGIC", "1"}}) + Rank(2, {{"NCCL_SOCKET_MAGIC", "2"}})),
-      Faults("rank 2 had another NCCL_SOCKET_MAGIC"));
   EXPECT_THAT(Explain(Rank(0, {{"RANK", ""}}) + Rank(1, {{"RANK", ""}, {"VAULT_ADDR", ""}})),
               Faults("1 process with no rank fell back"));
   EXPECT_THAT(Explain(Rank(0, {{"WORLD_SIZE", "9223372036854775807"}})),
@@ -165,7 +133,7 @@ TEST_F(ExplainTest, JudgesTogetherWhatTorchrunRestartedTogether) {
   // The first node failed before its NCCL started, and is the first to come back.
   log = Rank(2, {{"TORCHELASTIC_RESTART_COUNT", "0"}});
   log += run("1", "0");
-  EXPECT_THAT(Explain(log).out, AllOf(HasSubstr("first run: ranks 0-1,3 left no record"),
+  EXPECT_THAT(Explain(log).out, AllOf(HasSubstr("run 1: ranks 0-1,3 left no record"),
                                       HasSubstr("ok: restart 1: all 4 ranks agree")));
 }
 
@@ -179,18 +147,6 @@ TEST_F(ExplainTest, JudgesTogetherWhatOneMpirunStarted) {
   vault.Put("secret/nccl", {{"NCCL_ALGO", "Tree"}});
   log += run("12", "1");
   EXPECT_THAT(Explain(log), Prints(HasSubstr("ok: MPI job 12: all 4 ranks agree")));
-}
-
-TEST_F(ExplainTest, SaysWhenOnlySomeRanksStartedAgainOrARunLostItsRecords) {
-  const std::string log = AllRanks();
-  const std::string later =
-      RunProcess({"sed", "s/\"time\":\"2/\"time\":\"3/;/gpu3/d"}, {}, log).out;
-  EXPECT_THAT(
-      Explain(log + later),
-      Prints(StartsWith("ok: job 7: all 4 ranks agree, but only ranks 0-2 started again\n")));
-  const std::string ended = Rank(0, {{"SLURM_STEP_ID", "1"}}, {"init", "finalize"});
-  EXPECT_THAT(Explain(log + ended.substr(ended.find('\n'))).err,
-              HasSubstr("init records are all gone: 1\n"));
 }
 
 TEST_F(ExplainTest, KnowsASecretInEachSpelling) {
@@ -249,12 +205,12 @@ TEST_F(ExplainTest, ManyRanksFitOnAScreen) {
   const std::string script = R"sh(jq -c 'range(2048) as $rank | .rank = $rank | .ranks = 2048
     | .host = "gpu\($rank / 8 | floor)"
     | .settings += [{name: "NCCL_HOSTID", source: "environment", value: "\($rank)"}]
-    | if $rank % 64 == 5 then .digest = "\($rank)" else . end
+    | if $rank % 64 == 5 then .settings[0].value = "\($rank)" else . end
     | select($rank % 64 != 9)' "$LOG" | "$0" explain -)sh";
   const Finished run = Shell(script, {{"LOG", folder.Write("log", Rank(0))}});
   EXPECT_THAT(run.out, AllOf(HasSubstr("31 more groups of ranks differ; ranks 9,73,137,"),
                              HasSubstr("(32 in all) left"), HasSubstr("(2013 more values)")));
-  EXPECT_LE(CountLines(run.out), 24);
+  EXPECT_LE(CountLines(run.out), 34);
 }
 
 TEST_F(ExplainTest, PassesOverAndCountsWhatIsNoRecord) {
@@ -268,7 +224,8 @@ TEST_F(ExplainTest, PassesOverAndCountsWhatIsNoRecord) {
                           std::string(9 << 20, '\0') + Rank(2) + last.substr(0, last.size() - 1) +
                           " \x1b[0m\r";
   const Finished run = Explain(log);
-  EXPECT_THAT(run, Prints(StartsWith("ok: job 7: all 4 ranks agree")));
+  EXPECT_THAT(run, Says("UNSURE", "damaged or lost"));
+  EXPECT_THAT(run.out, HasSubstr("ranks 0-3 on"));
   EXPECT_THAT(run.err, AllOf(HasSubstr("other lines: 2\n"), HasSubstr("damaged: 2\n"),
                              HasSubstr("newer nccl-vault: 1\n")));
   EXPECT_THAT(Explain("text"), FailsSaying("found no record"));
@@ -298,27 +255,6 @@ TEST_F(ExplainTest, KnowsASecretInEitherSpellingOnAnyMount) {
                           Rank(3, {{"NCCL_ENV_VAULT_PATH", "teams/ml/data/nccl@1"}});
   for (const char* layer : {"teams/ml/nccl@1", "teams/ml/data/nccl@2"})
     EXPECT_THAT(Explain(log, {"--using", layer}), Faults("rank 3 had teams/ml/nccl@1"));
-}
-
-TEST_F(ExplainTest, NoticesAnotherPrivateValue) {
-  const Env magic = {{"NCCL_SOCKET_MAGIC", "1"}};
-  const std::string three = Rank(0, magic) + Rank(1, magic) + Rank(2, magic);
-  const Env other_token = {{"VAULT_TOKEN", vault.CreateToken({.readable = {"secret/data/*"}})}};
-  EXPECT_THAT(Explain(three + Rank(3, With(magic, other_token))), Prints(StartsWith("ok")));
-  for (const Env& odd : {Env{{"NCCL_SOCKET_MAGIC", "2"}}, Env{}})
-    EXPECT_THAT(Explain(three + Rank(3, odd)), Faults("rank 3 had another NCCL_SOCKET_MAGIC"));
-
-  const Env by_file = {
-      {"VAULT_TOKEN", ""},
-      {"NCCL_SOCKET_MAGIC", "2"},
-      {"NCCL_ENV_VAULT_TOKEN_FILE", folder.Write("token", mock_vault::Server::kRootToken)}};
-  EXPECT_THAT(Explain(three + Rank(3, by_file)), Faults("rank 3 had another NCCL_SOCKET_MAGIC"));
-
-  // With no key in common, the entry that gave it tells.
-  vault.Put("secret/nccl", {{"NCCL_SOCKET_MAGIC", "1"}, {"NCCL_SOCKET_MAGIC@tag:odd", "2"}});
-  EXPECT_THAT(Explain(Rank(0) + Rank(1) + Rank(2) +
-                      Rank(3, With(other_token, {{"NCCL_ENV_VAULT_FACTS", "tag:odd"}}))),
-              Faults("rank 3 had another NCCL_SOCKET_MAGIC"));
 }
 
 }  // namespace

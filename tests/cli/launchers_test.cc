@@ -228,7 +228,8 @@ TEST_P(EveryLauncher, IsRecorded) {
   EXPECT_THAT(Launch("plugin init", "export NCCL_ENV_VAULT_REPORT=none"), Prints("init 0\n"));
   EXPECT_TRUE(!fs::exists(records) || TextBelow(records).empty());
 
-  EXPECT_THAT(Launch("cd / && RANK=0 WORLD_SIZE=1 plugin init finalize"), Prints("init 0\n"));
+  EXPECT_THAT(Launch("cd / && OMPI_COMM_WORLD_RANK=0 OMPI_COMM_WORLD_SIZE=1 plugin init finalize"),
+              Prints("init 0\n"));
   EXPECT_EQ(fs::status(records).permissions(), fs::perms::owner_all);
   EXPECT_THAT(Command({"explain"}, {{"HOME", home}}),
               Prints(AllOf(testing::StartsWith("ok"), HasSubstr("secret/nccl@1"))));

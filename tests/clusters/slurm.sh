@@ -33,8 +33,8 @@ make_image
 write_odd_secrets
 passed "the cluster is up"
 
-run_cases "${GPU_REQUESTS[@]/#/gpus:}" heterogeneous salloc mpirun busy_at_exit cancelled strict \
-  job_inside_heterogeneous_job odd_node_stops_the_job odd_node_is_a_warning \
+run_cases "${GPU_REQUESTS[@]/#/gpus:}" heterogeneous salloc mpirun explain busy_at_exit cancelled \
+  strict job_inside_heterogeneous_job odd_node_stops_the_job odd_node_is_a_warning \
   late_entry_by_node early_entry_by_node launcher_before_each_rank \
   apptainer apptainer_without_the_recipe \
   'pyxis_stand_in:-N2 --ntasks-per-node=2 --gpus=16' 'pyxis_stand_in:-N2 --gpus=4 --ntasks-per-gpu=1'

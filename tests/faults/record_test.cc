@@ -22,7 +22,7 @@ TEST_F(RecordFaultTest, ASickDiskCostsOneWarning) {
   // The next record follows the half one on its line.
   RunSteps({"init"}, env);
   const Finished run = Command({"explain", folder.path()});
-  EXPECT_THAT(run, Prints(HasSubstr("its one rank got the secret")));
+  EXPECT_THAT(run.out, AllOf(testing::StartsWith("UNSURE"), HasSubstr("ran with secret/nccl@1")));
   EXPECT_THAT(run.err, HasSubstr("cut off or damaged: 1"));
 }
 #endif

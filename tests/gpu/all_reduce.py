@@ -24,6 +24,11 @@ def main() -> None:
     print("all-reduce starts", flush=True)
     dist.all_reduce(values)
     total = int(values.sum().item())
+    if os.getenv("MORE_COLLECTIVES"):
+        large = torch.ones(ranks << 22, device=device)
+        dist.all_to_all_single(torch.empty_like(large), large)
+        dist.all_gather_into_tensor(large, torch.ones(1 << 22, device=device))
+        torch.cuda.synchronize()
     dist.destroy_process_group()
     if total != ranks * sum(range(1024)):
         sys.exit(f"all-reduce gave {total}")

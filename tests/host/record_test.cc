@@ -59,7 +59,7 @@ TEST_F(RecordTest, SaysWhereEachSettingCameFrom) {
                    {"NCCL_NET", "\xff\n"},
                    {"NCCL_GRAPH_FILE", kGuard}};
   EXPECT_EQ(
-      Recorded(".settings[]", env),
+      Recorded(".settings[] | del(.mark)", env),
       R"({"name":"NCCL_ALGO","source":"secret/nccl@1","value":"Ring","overruled":["secret/site@1","environment"]})"
       R"({"name":"KEY","source":"secret/site@1","overruled":[]})"
       R"({"name":"NCCL_IB_SL","source":"secret/site@1","value":"1","overruled":[],"entry":"NCCL_IB_SL@tag:a","locked":true})"
@@ -131,10 +131,10 @@ TEST_F(RecordTest, ConfirmsNoGuessAtAPrivateValue) {
                                                         const std::string& token) {
       return Recorded(filter, {{name, start + value}, {"VAULT_TOKEN", token}});
     };
-    const std::string but_keyed = all + " | del(.private.digest)";
+    const std::string but_keyed = all + " | del(.settings[].mark)";
     EXPECT_EQ(record(but_keyed, "1", guessers), record(but_keyed, "2", guessers));
-    EXPECT_NE(record(".private.digest", "1", guessers),
-              record(".private.digest", "1", mock_vault::Server::kRootToken));
+    EXPECT_NE(record("[.settings[].mark]", "1", guessers),
+              record("[.settings[].mark]", "1", mock_vault::Server::kRootToken));
   }
 }
 

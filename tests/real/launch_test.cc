@@ -81,6 +81,30 @@ TEST_F(RealTorchrun, TwoNodesWithAnEditBetweenThemStopWithTheLineThatPinsIt) {
   EXPECT_EQ(Count(again.Wait().out + out, "127.0.0.1:20003"), 4);
 }
 
+TEST_F(RealTorchrun, ExplainJudgesEachRestartAndRerunByItself) {
+  PutPort(23456);
+  // Rank 1 fails after all have started NCCL. $LOSE names a rank that never does.
+  WriteProgram("rank", R"(#!/bin/sh
+[ "$RANK" = "$LOSE" ] || NCCL_MAX_NCHANNELS=$((2 + TORCHELASTIC_RESTART_COUNT)) )" +
+                           NcclRank() + R"(
+touch "started.$RANK"
+until [ -e started.0 ] && [ -e started.1 ] && [ -e started.2 ]; do sleep 0.1; done
+[ "$RANK$TORCHELASTIC_RESTART_COUNT$LOSE" != 10 ]
+)");
+  const auto run = [&](const char* lost) {
+    return RunProcess(
+               Bash("rm -f started.*; nccl-vault exec --plugin -- torchrun --nproc-per-node 3 "
+                    "--max-restarts 1 --master-addr 127.0.0.1 --no-python ./rank >&2 && nccl-vault "
+                    "explain"),
+               JobEnv({{"VAULT_TOKEN", vault_->root_token()}, {"LOSE", lost}}))
+        .out;
+  };
+  EXPECT_THAT(run(""), testing::AllOf(testing::StartsWith("ok: "),
+                                      HasSubstr("ok: restart 1: all 3 ranks agree")));
+  EXPECT_THAT(run("2"),
+              testing::StartsWith("FAULT: a job with no name: in run 2, rank 2 left no record"));
+}
+
 TEST_F(RealLaunch, SixNodesWithSingleUseSecretIdsStartTheirRanksAfterVaultHasGone) {
   PutPort(23456);
   AddAppRole(*vault_, Reader({.method = "approle",

@@ -81,6 +81,15 @@ TEST_F(RealMpi, UnderMpichLibfabricSeesItsEntries) {
   EXPECT_EQ(Count(job.out, "address 127.0.0.1:23456\n"), 4) << job.out;
   EXPECT_GE(Count(job.err, "read string var provider=sockets"), 4) << job.err;
   EXPECT_THAT(vault_->AuditedRequests(), testing::ElementsAre(kRead));
+
+  // A rerun with an inherited RANK, and then one that loses a rank.
+  const auto explain = [&] { return RunProcess(Bash("nccl-vault explain"), JobEnv({})).out; };
+  EXPECT_EQ(RunTheLine({{"RANK", "0"}, {"WORLD_SIZE", "2"}, {"NCCL_PROTO", "LL"}}).status, 0);
+  EXPECT_THAT(explain(),
+              HasSubstr("ok: a job with no name: the ranks agree in each of its 2 runs"));
+  WriteProgram("train", "#!/bin/sh\n[ $PMI_RANK = 1 ] || exec " + NcclRank());
+  RunTheLine({});
+  EXPECT_THAT(explain(), HasSubstr("FAULT: a job with no name: in run 3, rank 1 left no record"));
 }
 
 }  // namespace

@@ -17,7 +17,7 @@ TEST_F(ReleasedRecords, OfFormatOneOpenWhole) {
       run,
       Prints(
           R"({"other_lines":0,"damaged":0,"newer":0,"unreadable_files":0}[0,"3",["MY_KEY"]])"
-          R"(["0",{"loaded":1}]["1",{"cached":1},"NCCL_PROTO"]["2",{"fell-back":1},"NCCL_PROTO"])"
+          R"(["0",{"loaded":1}]["1",{"cached":1},"NCCL_PROTO"]["2",{"fell-back":1},"NCCL_PROTO","NCCL_IB_SL"])"
           R"(["MY_KEY",null,"secret/nccl@7","0-1"]["NCCL_IB_SL","1","secret/nccl@7","0-1"])"
           R"(["NCCL_PROTO","LL","environment","1"]["NCCL_PROTO","Simple","secret/nccl@7","0"])"));
 }
@@ -42,6 +42,27 @@ TEST_F(ReleasedRecords, TodaysHaveEachMemberOfFormatOneAndItsDigest) {
   EXPECT_THAT(RunProcess({"jq", "-nc", "--slurpfile", "old", kSample, "--slurpfile", "new", today,
                           lacking}),
               Prints("[]\n"));
+}
+
+TEST_F(ReleasedRecords, OfFormatOneAreJudgedTogetherWithTodays) {
+  vault.Put("secret/nccl", {{"NCCL_IB_SL", "1"}, {"NCCL_PROTO", "simple"}, {"MY_KEY", "a"}});
+  // Rank 0 of the sample, and today's rank 1 with the same layer.
+  const auto explain = [&](const Env& changes) {
+    const Env env = {{"NCCL_ENV_VAULT_REPORT", "stderr"},
+                     {"SLURM_JOB_ID", "4711"},
+                     {"SLURM_STEP_ID", "0"},
+                     {"TORCHELASTIC_RESTART_COUNT", "0"},
+                     {"RANK", "1"},
+                     {"MASTER_PORT", "29500"}};
+    return Shell(R"(jq -sc '.[0] as $old | $old, .[-1] + ($old | {time, layers, library})
+                            | .ranks = 2' "$SAMPLE" "$TODAY" | "$0" explain -)",
+                 {{"SAMPLE", kSample},
+                  {"TODAY", folder.Write("today", RunSteps({"init"}, With(env, changes)).err)}})
+        .out;
+  };
+  EXPECT_THAT(explain({{"UCX_TLS", "rc"}}), testing::StartsWith("ok: job 4711: all 2 ranks agree"));
+  EXPECT_THAT(explain({{"NCCL_CHUNK_SIZE", "1"}}), testing::StartsWith("FAULT"));
+  EXPECT_THAT(explain({{"FI_PROVIDER", "efa"}}), testing::StartsWith("UNSURE"));
 }
 
 }  // namespace

@@ -6,7 +6,8 @@
 #include "base/printable.h"
 #include "base/text.h"
 #include "cli/console.h"
-#include "settings/secret_path.h"
+#include "cli/explain/wording.h"
+#include "resolve/resolve.h"
 
 namespace env_vault {
 namespace {
@@ -14,32 +15,6 @@ namespace {
 constexpr size_t kMostGroups = 6;
 constexpr size_t kMostHosts = 3;
 constexpr size_t kMostValues = 3;
-
-std::string DescribeLayer(const LayerSeen& layer) {
-  return Printable(FormatSecretPath({layer.path, layer.version}));
-}
-
-std::string AsShown(const std::optional<std::string>& value) {
-  if (!value) return "(unset)";
-  const std::string text = Printable(*value, 120);
-  return text.empty() || Trim(text) != text ? Concat("\"", text, "\"") : text;
-}
-
-std::string ValueOf(const Given* given) {
-  if (given == nullptr) return AsShown(std::nullopt);
-  return Concat(given->is_secret ? kMasked : AsShown(given->value),
-                given->by_getenv ? Concat(" but by getenv ", AsShown(*given->by_getenv)) : "");
-}
-
-std::string SourceOf(const Given& given) {
-  std::string source = given.source;
-  if (!given.condition.empty()) source += Concat(" [", given.condition.substr(1), "]");
-  return Printable(given.locked ? source + ", locked" : source);
-}
-
-std::string ValueAndSource(const Given* given) {
-  return ValueOf(given) + (given == nullptr ? "" : " from " + SourceOf(*given));
-}
 
 std::string RanksAndHosts(const Group& group) {
   const size_t shown = std::min(group.hosts.size(), kMostHosts);
@@ -56,8 +31,10 @@ std::string FaultOf(const Group& group) {
   std::vector<std::string> faults;
   for (const auto& [own, usual] : group.other_versions)
     faults.push_back((own->version == usual->version ? "another " : "") + DescribeLayer(*own));
-  for (const Disagreement& one : group.disagreements)
-    faults.push_back(Concat("another ", one.name));
+  if (group.has_other_library) faults.push_back(group.start->library);
+  for (const Disagreement& one : group.disagreements) {
+    if (one.breaks || !group.IsBroken()) faults.push_back(Concat("another ", one.name));
+  }
   return "had " + (faults.empty() ? "other settings" : Printable(Join(faults, ", "), 100));
 }
 
@@ -79,7 +56,9 @@ std::vector<std::string> WithRanks(const std::map<Part, RankSet>& parts, Describ
 }
 
 std::string DescribeOddGroup(const Group& group, const Verdict& verdict) {
-  std::string text = Paint(Concat(RanksAndHosts(group), " ", FaultOf(group)), Colour::kRed) + "\n";
+  std::string text = Paint(Concat(RanksAndHosts(group), " ", FaultOf(group)),
+                           group.IsBroken() ? Colour::kRed : Colour::kYellow) +
+                     "\n";
   const auto printable = [](std::string_view error) { return Printable(error, 1000); };
   if (!group.start->HasSecret())
     text += Concat("  ", Join(WithRanks(group.errors, printable), "\n  "), "\n");
@@ -89,9 +68,22 @@ std::string DescribeOddGroup(const Group& group, const Verdict& verdict) {
                    ", written ", Printable(other->created), "\n");
   }
   const std::string others = Concat("; ", verdict.groups.front().ranks.Describe(), " had ");
-  for (const auto& [name, own, other] : group.disagreements)
-    text += Concat("  ", name, ": ", ValueAndSource(own), others, ValueAndSource(other), "\n");
+  for (const auto& [name, own, other, breaks] : group.disagreements)
+    text += Concat("  ", Printable(name), ": ", ValueAndSource(own), others, ValueAndSource(other),
+                   "\n");
   return text;
+}
+
+std::string DescribeMissing(const Verdict& verdict) {
+  return Concat(verdict.missing.Describe(), " left no record",
+                verdict.may_lack_earlier ? ", here or in the run before" : "");
+}
+
+std::string DescribeSizes(const Verdict& verdict) {
+  const auto describe = [](int64_t size) { return Concat("a size of ", size); };
+  return Concat("ranks and sizes contradict each other: ",
+                verdict.sizes.size() == 1 ? verdict.present.Describe() + " with " : "",
+                Join(WithRanks(verdict.sizes, describe), ", "));
 }
 
 std::string DescribeFaults(const Verdict& verdict) {
@@ -103,13 +95,12 @@ std::string DescribeFaults(const Verdict& verdict) {
     text += Concat("and ", odd.size() - kMostGroups, " more groups of ranks; --json has all\n");
   if (verdict.missing.size() > 0) {
     text += Concat(
-        Paint(verdict.missing.Describe() + " left no record", Colour::kRed),
+        Paint(DescribeMissing(verdict), Colour::kRed),
         "\n  The plugin was not loaded there, NCCL has not started, or the record was lost.\n");
   }
-  if (verdict.repeated.size() > 0)
-    text +=
-        verdict.repeated.Describe() +
-        " started NCCL more than once; to judge runs apart, give each its own NCCL_ENV_VAULT_JOB\n";
+  if (verdict.has_contradiction) text += Paint(DescribeSizes(verdict), Colour::kRed) + "\n";
+  if (verdict.state == State::kFault && !verdict.doubt.empty())
+    text += Concat("Also, ", verdict.doubt, "\n");
   return text.empty() ? "" : "\n" + text;
 }
 
@@ -134,6 +125,13 @@ std::string DescribeSettings(const Verdict& verdict) {
     const auto end = std::find_if(first, verdict.settings.end(),
                                   [&](auto& one) { return one.first->name != name; });
     const std::span values(first, end);
+    first = end;
+    // An image brings many such variables, and they say nothing.
+    const auto says_nothing = [](const auto& one) {
+      return one.first->is_secret && one.first->source == kEnvironmentSource &&
+             one.first->overruled.empty();
+    };
+    if (FindParameter(name) == nullptr && std::ranges::all_of(values, says_nothing)) continue;
     const size_t shown = values.size() > kMostValues + 1 ? kMostValues : values.size();
     for (const auto& [given, ranks] : values.first(shown)) {
       const bool is_everywhere = ranks.size() == verdict.present.size();
@@ -147,7 +145,6 @@ std::string DescribeSettings(const Verdict& verdict) {
     if (values.size() > shown)
       rows.push_back(
           {Printable(name), "...", "...", Concat("(", values.size() - shown, " more values)")});
-    first = end;
   }
   return Concat("\n", AlignColumns(std::move(rows)), overruled.empty() ? "" : "\nOverruled:\n",
                 overruled);
@@ -174,17 +171,11 @@ std::vector<LayerSeen> AllLayers(const Group& group) {
   return all;
 }
 
-Json ValueAsJson(const Given* given) {
-  return given != nullptr && given->value ? AsJsonString(*given->value) : Json();
-}
-Json SourceAsJson(const Given* given) {
-  return given == nullptr ? Json() : AsJsonString(given->source);
-}
-
 Json GroupAsJson(const Group& group) {
   Json differences = Json::Array();
-  for (const auto& [name, own, usual] : group.disagreements) {
-    differences.Add(Json::Object({{"name", Json::String(name)},
+  for (const auto& [name, own, usual, breaks] : group.disagreements) {
+    differences.Add(Json::Object({{"name", AsJsonString(name)},
+                                  {"breaks", Json::Boolean(breaks)},
                                   {"value", ValueAsJson(own)},
                                   {"source", SourceAsJson(own)},
                                   {"usual_value", ValueAsJson(usual)},
@@ -209,30 +200,24 @@ Json GroupAsJson(const Group& group) {
 
 }  // namespace
 
-std::string DescribeLayers(const std::vector<LayerSeen>& layers) {
-  std::vector<std::string> names(layers.size());
-  std::ranges::transform(layers, names.begin(), DescribeLayer);
-  return names.empty() ? "no secret" : Join(names, ",");
-}
-
 std::string Summarize(const Verdict& verdict) {
+  if (verdict.state == State::kUnsure) return verdict.doubt;
   const int64_t count = verdict.present.size();
-  if (verdict.IsSound()) {
-    const int64_t again = verdict.repeated.size();
-    return Concat(
-        count == 1 ? "its one rank got the secret" : Concat("all ", count, " ranks agree"),
-        again > 0 && again < count
-            ? Concat(", but only ", verdict.repeated.Describe(), " started again")
-            : "");
-  }
-  const std::span<const Group> odd = OddGroups(verdict);
+  if (verdict.state == State::kOk)
+    return count == 1 ? "its one rank got the secret" : Concat("all ", count, " ranks agree");
+  std::span<const Group> odd = OddGroups(verdict);
+  if (verdict.state == State::kFault) odd = odd.first(std::ranges::count_if(odd, &Group::IsBroken));
   const size_t named = odd.size() > kMostValues ? 1 : odd.size();
   std::vector<std::string> faults;
   for (const Group& group : odd.first(named))
     faults.push_back(Concat(group.ranks.Describe(), " ", FaultOf(group)));
   if (named < odd.size())
     faults.push_back(Concat(odd.size() - named, " more groups of ranks differ"));
-  if (verdict.missing.size() > 0) faults.push_back(verdict.missing.Describe() + " left no record");
+  if (verdict.has_contradiction) {
+    faults.push_back(DescribeSizes(verdict));
+  } else if (verdict.missing.size() > 0) {
+    faults.push_back(DescribeMissing(verdict));
+  }
   return Join(faults, "; ");
 }
 
@@ -241,7 +226,7 @@ std::string GiveAccount(const Verdict& verdict) {
       verdict.never_asked.empty() ? "none" : Printable(Join(verdict.never_asked, ", "), 2000);
   if (!verdict.has_ended) unasked = "not known until a rank ends";
   return Concat(DescribeFaults(verdict), DescribeUsualGroup(verdict), DescribeSettings(verdict),
-                "\nNever asked for: ", unasked, "\n");
+                "\nNever asked for: ", unasked, "\n", DescribeUncompared(verdict.uncompared));
 }
 
 Json VerdictAsJson(const Verdict& verdict) {
@@ -258,9 +243,11 @@ Json VerdictAsJson(const Verdict& verdict) {
       settings.children.back().Add(*seen ? AsJsonString(**seen) : Json(), "getenv");
   }
   Json json = Json::Object(
-      {{"ok", Json::Boolean(verdict.IsSound())},
+      {{"ok", Json::Boolean(Passes(verdict.state))},
+       {"state", Json::String(NameOf(verdict.state))},
        {"verdict", Json::String(Summarize(verdict))},
        {"missing", Json::String(verdict.missing.Ranges())},
+       {"not_compared", StringsAsJson(verdict.uncompared)},
        {"never_asked", verdict.has_ended ? StringsAsJson(verdict.never_asked) : Json()}});
   json.Add(std::move(groups), "groups");
   json.Add(std::move(settings), "settings");

@@ -18,6 +18,4 @@ std::string GiveAccount(const Verdict& verdict);
 // This leaves nothing out.
 Json VerdictAsJson(const Verdict& verdict);
 
-std::string DescribeLayers(const std::vector<LayerSeen>& layers);
-
 }  // namespace env_vault

@@ -7,14 +7,17 @@
 #include <string>
 #include <vector>
 
+#include "base/clock.h"
 #include "record/format.h"
 
 namespace env_vault {
 
+using Names = std::set<std::string>;
+
 // clang-tidy 14 takes the 0 in a defaulted <=> for a pointer.
 // NOLINTBEGIN(modernize-use-nullptr)
 
-// This is all that an init record says, but for who wrote it and when.
+// All that an init record says, but for who wrote it and when.
 struct Start {
   auto operator<=>(const Start&) const = default;
 
@@ -25,55 +28,76 @@ struct Start {
   std::string error;
   std::vector<LayerSeen> layers;
   std::string digest;
-  PrivateMark private_mark;
+  std::string key;
+  std::map<std::string, std::string> hardware;
+  bool is_of_first_release;  // 0.2.0 recorded fewer names.
   std::vector<const Given*> settings;
 };
 
-using Names = std::set<std::string>;
+// What the launchers say of a run. Several runs may have the same.
+struct RunKey {
+  auto operator<=>(const RunKey&) const = default;
 
-struct RankRecord {
-  std::optional<int64_t> rank;
-  const std::string* host;
-  int64_t pid;
-  const Start* start;
-  std::string time;
-  int64_t ranks;  // The launcher started this many.
-};
-
-// A run is one step of a job, between two restarts. Its ranks must agree.
-struct Run {
-  struct Key {
-    auto operator<=>(const Key&) const = default;
-
-    std::optional<int64_t> requeue;
-    std::optional<int64_t> step;
-    std::string mpi_job;  // It stands in place of the step.
-    std::optional<int64_t> restart;
-  };
-
-  std::vector<RankRecord> records;
-  std::map<std::pair<const std::string*, int64_t>, const Names*>
-      never_asked;  // It goes by host and pid.
+  std::optional<int64_t> requeue;  // Only under torchrun, whose count `restart` then is.
+  std::optional<int64_t> step;
+  std::string mpi_job;  // It stands in place of the step.
+  std::optional<int64_t> restart;
+  std::string meeting;
 };
 
 // NOLINTEND(modernize-use-nullptr)
 
-using Runs = std::map<Run::Key, Run>;
+// The writer of an init record.
+struct Process {
+  const RunKey* key;
+  const std::string* host;
+  int64_t pid;
+  std::optional<int64_t> parent;
+  bool is_again;
+  WallTime time;
+  const Start* start;
+  std::vector<Place> places;
 
-// The archive holds records by job and run. Ranks mostly say the same, so it keeps each text once,
-// and they point to it.
+  // What is found out later.
+  std::optional<int64_t> rank;
+  int64_t ranks = 0;                // 0 if it is not known.
+  bool claims_to_be_alone = false;  // A place that is taken to be inherited has the size 1.
+  std::optional<WallTime> ended;
+  const Names* never_asked = nullptr;
+  std::vector<const Start*> later_starts;  // Its own, or those of its children.
+};
+
+// A finalize record.
+struct Ending {
+  const std::string* host;
+  int64_t pid;
+  WallTime time;
+  const Names* never_asked;
+};
+
+struct JobRecords {
+  std::vector<Process> processes;
+  std::vector<Ending> endings;
+};
+
+// The records, by job. Ranks mostly say the same, so each text is kept once, and they point to it.
 class Archive {
  public:
-  void Add(Record record);
+  void Add(Record record, WallTime time);
 
   // A job that has no name is "".
-  std::map<std::string, Runs>& jobs() { return jobs_; }
+  std::map<std::string, JobRecords>& jobs() { return jobs_; }
+
+  // The job of the latest init record, and that record's time.
+  const std::optional<std::pair<WallTime, std::string>>& newest() const { return newest_; }
 
  private:
   const Start* KeepStart(Record& record);
 
-  std::map<std::string, Runs> jobs_;
+  std::map<std::string, JobRecords> jobs_;
+  std::optional<std::pair<WallTime, std::string>> newest_;
   Names hosts_;
+  std::set<RunKey> keys_;
   std::set<Given> givens_;
   std::set<Start> starts_;
   std::set<Names> name_lists_;

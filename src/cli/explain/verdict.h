@@ -3,23 +3,30 @@
 #include <string>
 #include <vector>
 
-#include "cli/explain/archive.h"
 #include "cli/explain/rank_set.h"
+#include "cli/explain/runs.h"
 
 namespace env_vault {
 
-// A name has two values here. Null is unset.
+// From the best to the worst.
+enum class State { kOk, kDiffers, kUnsure, kFault };
+
+inline bool Passes(State state) { return state <= State::kDiffers; }
+
+// A name that has two meanings in a run. Null is unset.
 struct Disagreement {
   std::string_view name;
   const Given* own;
   const Given* usual;
+  bool breaks;
 };
 
-// A group is the ranks that have the same versions and digest, and all got the secret or all ended
+// Ranks that have the same versions, library and tuning, and that all got the secret or all ended
 // alike without it.
 struct Group {
-  const Start* start;          // This is its lowest rank's.
-  std::string private_values;  // A label, the same for ranks that are taken to have the same.
+  bool IsBroken() const;
+
+  const Start* start;  // Its lowest rank's.
   RankSet ranks;
   std::set<std::string_view> hosts;
   std::map<std::string_view, int64_t> outcomes;
@@ -27,29 +34,30 @@ struct Group {
   std::map<std::vector<LayerSeen>, RankSet> layers;  // Ranks may have layers of their own.
   // Each has its own version of a path, and the one that most ranks had.
   std::vector<std::pair<const LayerSeen*, const LayerSeen*>> other_versions;
-  std::vector<Disagreement> disagreements;  // These are with the first group.
+  bool has_other_library = false;
+  std::vector<Disagreement> disagreements;  // With the first group.
 };
 
-// This is what the records of one run show. It points into the archive.
+// What the records of one run show. It points into the archive.
 struct Verdict {
-  // It sorts the run's records.
-  static Verdict On(Run& run);
+  static Verdict On(Run run);
 
-  bool IsSound() const {
-    return groups.size() == 1 && groups[0].start->HasSecret() && missing.size() == 0;
-  }
-
-  std::string time;  // This is of its first record.
-  // The largest that got the usual versions comes first, and the others are held to it. There is at
-  // least one.
+  State state = State::kOk;
+  std::string doubt;  // Why it is unsure, and what would settle it.
+  RunKey key;
+  WallTime time;  // Of its first record.
+  std::set<const Start*> starts;
+  // The usual one comes first, and the others are held to it. The broken ones come next.
   std::vector<Group> groups;
   std::map<LayerSeen, RankSet> layers;
   RankSet present;
   RankSet missing;
-  RankSet repeated;  // These started NCCL more than once.
+  bool may_lack_earlier = false;     // As in Run.
+  std::map<int64_t, RankSet> sizes;  // The ranks, by how many they were told that there are.
+  bool has_contradiction = false;    // There are two sizes, or a rank beyond its size.
   std::map<std::string_view, RankSet> libraries;
-  std::vector<std::pair<const Given*, RankSet>>
-      settings;       // They go by name, the most common first.
+  std::vector<std::pair<const Given*, RankSet>> settings;  // By name, the most common first.
+  std::vector<std::string_view> uncompared;  // Tuning names whose values the records hide.
   Names never_asked;  // No rank that had one of these, and that ended, asked for it.
   bool has_ended = false;
 };

@@ -3,14 +3,18 @@
 #include <regex.h>
 
 #include <algorithm>
+#include <array>
 #include <map>
-#include <set>
 #include <stdexcept>
 
 #include "base/text.h"
 
 namespace env_vault {
 namespace {
+
+constexpr std::string_view kIgnored = "NCCL ignores it";
+constexpr std::string_view kAlgorithms = "tree|ring|collnetdirect|collnetchain|nvls|nvlstree|pat";
+constexpr std::string_view kProtocols = "ll|ll128|simple";
 
 struct Grammar {
   std::string_view name;
@@ -35,7 +39,6 @@ std::string Choices(std::string_view words) {
 std::vector<Grammar> Grammars(bool is_rccl) {
   constexpr bool kAnyCase = true;
   constexpr bool kExact = false;
-  constexpr std::string_view kIgnored = "NCCL ignores it";
   constexpr std::string_view kFails = "no communicator can be made";
   constexpr std::string_view kWholePath = "the path in full, with no ~, $ or {{";
   const std::string device = "[^]^=*?[${},;:[:space:]]";
@@ -54,11 +57,10 @@ std::vector<Grammar> Grammars(bool is_rccl) {
       " *(init|coll|p2p|shm|net|graph|tuning|env|alloc|alloc_host|call|proxy|nvls|bootstrap|",
       "reg|profile|ras|destroy|all", is_rccl ? "|verbs" : "", ") *");
   return {
-      {"algorithms", Choices("tree|ring|collnetdirect|collnetchain|nvls|nvlstree|pat"), kAnyCase,
-       kFails,
+      {"algorithms", Choices(kAlgorithms), kAnyCase, kFails,
        "some of Tree, Ring, CollNetDirect, CollNetChain, NVLS, NVLSTree and PAT, with no spaces, "
        "as in ring,tree;allreduce:^tree"},
-      {"protocols", Choices("ll|ll128|simple"), kAnyCase, kFails,
+      {"protocols", Choices(kProtocols), kAnyCase, kFails,
        "some of LL, LL128 and Simple, with no spaces, as in ll,simple;allreduce:^ll"},
       {"interfaces",
        Concat("(\\^=?|=)", ListOf(device + "+(:[0-9]+)?"), "|", ListOf(device + "{2,}(:[0-9]+)?")),
@@ -72,7 +74,9 @@ std::vector<Grammar> Grammars(bool is_rccl) {
        Concat("LOC|NVL|NVB|C2C|PIX|PXB|P2C|PXN|PHB|SYS|[0-9]{1,9}", is_rccl ? "|XGMI" : ""), kExact,
        "NCCL ignores it, silently",
        "LOC, NVL, NVB, C2C, PIX, PXB, P2C, PXN, PHB or SYS, in capitals"},
-      {"network", "[^,${]+", kExact, kFails,
+      {"providers", "[[:alnum:]_;,^]+", kAnyCase, "libfabric misses a provider",
+       "names with commas and no spaces, such as efa or ^tcp,udp"},
+      {"network", "[^,${]+", kAnyCase, kFails,
        "one network's name, such as IB or Socket, or remove the entry", false},
       {"plugins", ListOf(plugin), kExact, "NCCL does without the plugin",
        "none, or suffixes or full paths with commas, and no ~, $ or {{"},
@@ -115,12 +119,28 @@ std::vector<Grammar> Grammars(bool is_rccl) {
   };
 }
 
+// Gives the words that one group of Choices allows, in the order of `words`.
+std::vector<std::string_view> Chosen(std::string_view group, std::string_view words) {
+  const std::string_view list = group.substr(group.find(':') + 1);
+  const bool excludes = list.starts_with('^');
+  const std::vector<std::string_view> listed = Split(list.substr(excludes ? 1 : 0), ',');
+  std::vector<std::string_view> chosen = Split(words, '|');
+  std::erase_if(chosen,
+                [&](auto word) { return (std::ranges::count(listed, word) > 0) == excludes; });
+  return chosen;
+}
+
 bool ExcludesEveryProtocol(std::string_view value) {
   const std::string lower = ToLower(value);
-  return std::ranges::any_of(Split(lower, ';'), [](std::string_view group) {
-    const std::vector<std::string_view> words = Split(RestOfLineAfter("^", group), ',');
-    return std::set(words.begin(), words.end()).size() == 3;
-  });
+  return std::ranges::any_of(Split(lower, ';'),
+                             [](auto group) { return Chosen(group, kProtocols).empty(); });
+}
+
+std::string MeaningOfChoices(std::string_view value, std::string_view words) {
+  std::string meaning;
+  for (const std::string_view group : Split(value, ';'))
+    meaning += Concat(group.substr(0, group.find(':') + 1), Join(Chosen(group, words), ","), ";");
+  return meaning;
 }
 
 class Expression {
@@ -140,16 +160,39 @@ class Expression {
   regex_t compiled_{};
 };
 
+const Grammar& FindGrammar(std::string_view name, bool is_rccl) {
+  static const std::vector<Grammar> by_library[] = {Grammars(false), Grammars(true)};
+  const std::vector<Grammar>& all = by_library[is_rccl ? 1 : 0];
+  return all.at(std::ranges::find(all, name, &Grammar::name) - all.begin());
+}
+
+bool Fits(const Grammar& rule, const char* value) {
+  static std::map<const Grammar*, Expression> expressions;
+  if (*value == '\0') return rule.may_be_empty;
+  return expressions.try_emplace(&rule, rule).first->second.Matches(value);
+}
+
 }  // namespace
 
+std::optional<std::string> MeaningOfText(std::string_view grammar, const std::string& value,
+                                         bool is_rccl) {
+  const Grammar& rule = FindGrammar(grammar, is_rccl);
+  if (!Fits(rule, value.c_str()))
+    return rule.effect.starts_with(kIgnored) ? std::nullopt : std::optional(value);
+  const std::string lower = ToLower(value);
+  if (grammar.starts_with("plugin")) return value.empty() || lower == "none" ? "none" : value;
+  if (value.empty()) return std::nullopt;
+  if (grammar == "algorithms") return MeaningOfChoices(lower, kAlgorithms);
+  if (grammar == "protocols") return MeaningOfChoices(lower, kProtocols);
+  if (grammar == "thresholds") return Join(Split(value, ' '), " ");
+  if (const std::optional<int64_t> old = ParseDecimal(value); old && grammar == "level")
+    return std::array{"LOC", "PIX", "PXB", "PHB", "SYS"}[std::min<int64_t>(*old, 4)];
+  return rule.any_case ? lower : value;
+}
+
 Problem BreaksGrammar(std::string_view grammar, const WipedText& value, bool is_rccl) {
-  static const std::vector<Grammar> by_library[] = {Grammars(false), Grammars(true)};
-  static std::map<const Grammar*, Expression> expressions;
-  const std::vector<Grammar>& all = by_library[is_rccl ? 1 : 0];
-  const Grammar& rule = all.at(std::ranges::find(all, grammar, &Grammar::name) - all.begin());
-  const bool fits = value.empty()
-                        ? rule.may_be_empty
-                        : expressions.try_emplace(&rule, rule).first->second.Matches(value.c_str());
+  const Grammar& rule = FindGrammar(grammar, is_rccl);
+  const bool fits = Fits(rule, value.c_str());
   if (fits && grammar == "protocols" && ExcludesEveryProtocol(value.view()))
     return Finding{"bad-value", "",
                    "excludes every protocol, so the first collective fails; leave it one"};

@@ -78,6 +78,20 @@ Problem ExceedsPartner(std::string_view name, const Entry& entry, const Payload&
 
 }  // namespace
 
+std::optional<int64_t> MeaningOfInteger(const Parameter& parameter, const char* value,
+                                        bool is_rccl) {
+  errno = 0;
+  int64_t number = strtoll(value, nullptr, 0);
+  if (*value == '\0' || errno == ERANGE) return std::nullopt;
+  const std::string_view rule = parameter.value_rule;
+  const bool is_switch = rule.ends_with(":off") || rule.ends_with(":on");
+  if (is_switch) number = (rule.ends_with(":on") ? number != 0 : number == 1) ? 1 : 0;
+  // RCCL has defaults of its own, and tunes some names only while they are unset.
+  const bool is_default = (is_switch || !is_rccl) &&
+                          std::ranges::count(Split(parameter.as_unset, ','), Concat(number)) > 0;
+  return is_default ? std::nullopt : std::optional(number);
+}
+
 Problem BadInteger(const Parameter& parameter, const Entry& entry, const Payload& payload,
                    bool is_rccl) {
   Problem problem = MisreadInteger(entry.value);

@@ -11,4 +11,8 @@ namespace env_vault {
 Problem BadInteger(const Parameter& parameter, const Entry& entry, const Payload& payload,
                    bool is_rccl);
 
+// Gives the number that the library acts on, or nothing if that is as if it were unset.
+std::optional<int64_t> MeaningOfInteger(const Parameter& parameter, const char* value,
+                                        bool is_rccl);
+
 }  // namespace env_vault

@@ -58,6 +58,22 @@ END
   expect_lines 2 '^== ok: MPI job .*: all 4 ranks agree$' explained
 }
 
+# The script's own process is no rank, and the RANK that it exports is none of its tasks'.
+case_explain() {
+  write_script job <<END
+${RANK[*]}
+RANK=0 WORLD_SIZE=8 srun ${RANK[*]}
+NCCL_PROTO=LL srun ${RANK[*]}
+srun sh -c '[ "\$SLURM_PROCID" = 2 ] || exec "\$@"' - ${RANK[*]}
+END
+  submit NCCL_ENV_VAULT_REPORT="$PWD/nccl-records" sbatch -N2 --ntasks-per-node=2 job
+  expect_end COMPLETED
+  if nccl-vault explain nccl-records --last &>explained; then die "$(<explained)"; fi
+  expect_text "^FAULT: job $job: in step [0-9]*, rank 2 left no record$" explained
+  expect_lines 1 '^== ok: run 1: its one rank' explained
+  expect_lines 2 '^== ok: step .*: all 4 ranks agree$' explained
+}
+
 # A step still holds all the job's memory when the script ends.
 case_busy_at_exit() {
   write_script job <<'END'
