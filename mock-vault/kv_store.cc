@@ -115,9 +115,11 @@ Reply KvStore::Write(const std::string& api_path, const std::string& body, Time 
   if (write->cas && write->cas != (secrets_.contains(path) ? secrets_.at(path).current : 0))
     return ErrorReply(400, "check-and-set parameter did not match the current version");
   const int version = Put(path, JsonObject(write->data), now);
+  const std::optional<Time> deletion = secrets_.at(path).versions.at(version).deletion;
   return EnvelopeReply(
       200, {.data = R"({"created_time":")" + Rfc3339(now) +
-                    R"(","custom_metadata":null,"deletion_time":"","destroyed":false,"version":)" +
+                    R"(","custom_metadata":null,"deletion_time":")" +
+                    (deletion ? Rfc3339(*deletion) : "") + R"(","destroyed":false,"version":)" +
                     std::to_string(version) + "}",
             .mount_type = kKvMountType});
 }

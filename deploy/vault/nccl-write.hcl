@@ -7,3 +7,8 @@
 path "secret/data/nccl" {
   capabilities = ["create", "read", "update"]
 }
+
+# With this, `nccl-vault history` names each version's writer.
+path "secret/metadata/nccl" {
+  capabilities = ["read"]
+}

@@ -19,16 +19,16 @@ Status Lint(const Payload& future, const Proposal& proposal, const std::string& 
   const Linter linter(future, audience);
   std::vector<Finding> findings;
   for (const Entry& entry : future.entries())
-    std::ranges::move(linter.Examine(entry), std::back_inserter(findings));
+    std::ranges::move(proposal.input.Examine(linter, entry), std::back_inserter(findings));
   for (const Entry& entry : proposal.input.all.entries()) {
     if (proposal.entries.Find(entry.name) == nullptr)
       std::ranges::move(linter.Examine(entry), std::back_inserter(findings));
   }
   DropIgnored(options.ignored, findings);
   for (const Finding& finding : findings) {
-    const auto line = proposal.input.lines.find(finding.name);
-    const bool is_kept = line == proposal.input.lines.end();
-    Say(Concat(is_kept ? stored_title : Concat(proposal.title, ":", line->second), ": ",
+    const auto origin = proposal.input.origins.find(finding.name);
+    const bool is_kept = origin == proposal.input.origins.end();
+    Say(Concat(is_kept ? stored_title : Concat(proposal.title, ":", origin->second.line), ": ",
                Describe(finding)));
   }
   if (findings.empty()) return Ok();
@@ -66,18 +66,26 @@ Status RunApply(const Job& job, const ChangeOptions& options) {
   Status status = StoredSecret::Open(job, options.path, [&](StoredSecret& secret) -> Status {
     is_open = true;
     const Version& stored = secret.newest();
-    const Plan plan = Plan::For(stored, *proposal, options.prune);
+    const Plan plan = Plan::For(secret, *proposal, options);
     const Result<Payload> future = plan.AsPayload();
-    Status ready = future.ok() ? Lint(*future, *proposal, secret.Describe(stored), job, options)
-                               : future.error();
+    Status ready = plan.CheckDecided(*proposal);
+    if (ready.ok())
+      ready = future.ok() ? Lint(*future, *proposal, secret.Describe(stored), job, options)
+                          : future.error();
     const std::vector<Change> changes = Compare(stored.entries, plan.entries);
-    if (ready.ok() && changes.empty())
+    // Only a new version puts off a deletion.
+    if (ready.ok() && changes.empty() && !stored.expires)
       return Print(secret.Describe(stored) + " has all this already; nothing was written\n");
     if (ready.ok()) ready = Approve(secret, changes, *proposal, options);
     if (!ready.ok()) return NothingWritten(ready.error(), " over " + secret.Describe(stored));
     if (Status written = secret.Write(plan.entries); !written.ok()) return written;
-    const std::string done = "wrote " + secret.Describe({stored.number + 1, Version::kLive});
+    const std::string done = "wrote " + secret.Describe(secret.newest());
     if (!Print(done + "\n").ok()) Say(done);
+    std::vector<Finding> findings;
+    if (const std::optional<WallTime> time = secret.newest().expires)
+      findings.push_back(WillExpire(secret.path(), *time));
+    DropIgnored(options.ignored, findings);
+    for (const Finding& finding : findings) SayProgress(Describe(finding), true);
     return Ok();
   });
   return status.ok() || is_open ? status : NothingWritten(status.error());

@@ -116,8 +116,12 @@ Report Examine(const std::string& library_name, const CheckOptions& options) {
   const auto add = [&](std::vector<Finding> findings) {
     std::ranges::move(findings, std::back_inserter(report.findings));
   };
-  if (load.snapshot.ok())
-    add(FindProblems(*load.snapshot, answers, load.settings, Audience::Of(job.library)));
+  const Audience audience = Audience::Of(job.library);
+  if (load.snapshot.ok()) {
+    add(FindProblems(*load.snapshot, answers, load.settings, audience));
+    add(FindFrailLayers(*load.snapshot));
+  }
+  add(FindInEnvironment(answers, variables, audience));
   add(FindMissingOnNode(answers, Devices::OfThisNode(), job.library.kind));
 
   std::optional<Step> nccl;

@@ -27,6 +27,7 @@ struct ChangeOptions {
   std::string file;
   std::string path;
   bool prune = false;
+  bool keep = false;
   bool reveal = false;
   bool json = false;
   bool yes = false;
@@ -45,6 +46,7 @@ struct ExplainOptions {
 };
 
 struct ShowOptions {
+  std::string file;
   bool all = false;
   bool reveal = false;
   bool json = false;

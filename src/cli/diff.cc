@@ -11,11 +11,13 @@ Status RunDiff(const Job& job, const ChangeOptions& options, bool& differs) {
   if (!proposal.ok()) return proposal.error();
   return StoredSecret::Open(job, options.path, [&](StoredSecret& secret) {
     const Version& stored = secret.newest();
-    const Plan plan = Plan::For(stored, *proposal, options.prune);
+    const Plan plan = Plan::For(secret, *proposal, options);
     if (const Result<Payload> payload = plan.AsPayload(); !payload.ok())
       SayProgress(payload.error().message, true);
     const std::vector<Change> changes = Compare(stored.entries, plan.entries);
-    differs = !changes.empty();
+    const Status decided = plan.CheckDecided(*proposal);
+    if (!decided.ok()) Say(decided.error().message);
+    differs = !changes.empty() || !decided.ok();
     if (!differs) Say(secret.Describe(stored) + " would not change");
     if (!options.json)
       return Print(
@@ -23,7 +25,8 @@ Status RunDiff(const Job& job, const ChangeOptions& options, bool& differs) {
     return Print(Json::Object({{"path", AsJsonString(secret.path())},
                                {"version", Json::Number(stored.number)},
                                {"changes", ChangesAsJson(changes, options.reveal)},
-                               {"kept", StringsAsJson(plan.kept)}}));
+                               {"kept", StringsAsJson(plan.kept)},
+                               {"undecided", StringsAsJson(plan.undecided)}}));
   });
 }
 

@@ -13,6 +13,7 @@ Status ListVersions(StoredSecret& secret, const ChangeOptions& options) {
   if (version.number == 0)
     return Error{ErrorKind::kNotFound,
                  Concat("there is no secret ", Printable(secret.path()), "; check the path")};
+  std::map<int64_t, std::string> writers = secret.ReadWriters();
   Json versions = Json::Array();
   std::string text;
   for (int64_t listed = 0; listed < options.count && version.state != Version::kMissing; ++listed) {
@@ -24,12 +25,14 @@ Status ListVersions(StoredSecret& secret, const ChangeOptions& options) {
     // What a deleted version held is not known.
     std::vector<Change> changes;
     if (version.state == Version::kLive) changes = Compare(older->entries, version.entries);
+    const std::string& writer = writers[version.number];
     text += Concat(
         text.empty() ? "" : "\n", Paint(secret.Describe(version), Colour::kYellow), "  ",
-        Printable(version.time), "\n",
+        Printable(version.time), writer.empty() ? "" : "  by " + Printable(writer), "\n",
         ChangesAsText(changes, secret.Describe(*older), secret.Describe(version), options.reveal));
     versions.Add(Json::Object({{"version", Json::Number(version.number)},
                                {"time", Json::String(version.time)},
+                               {"by", StringOrNull(writer)},
                                {"state", Json::String(version.StateName())},
                                {"changes", ChangesAsJson(changes, options.reveal)}}));
     version = std::move(*older);

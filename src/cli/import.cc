@@ -5,44 +5,16 @@
 #include "cli/commands.h"
 #include "cli/console.h"
 #include "cli/import/input.h"
-#include "host/guard.h"
+#include "cli/import/one_run.h"
+#include "cli/lint/linter.h"
 #include "snapshot/condition.h"
 
 namespace env_vault {
 namespace {
 
-// A job script or a launcher sets these anew for each run.
-constexpr std::string_view kPerRunNames[] = {"NCCL_VAULT_*",
-                                             "NCCL_HOSTID",
-                                             "NCCL_COMM_ID",
-                                             "OMPI_COMM_WORLD_*",
-                                             "OMPI_UNIVERSE_SIZE",
-                                             "OMPI_WORLD_*",
-                                             "OMPI_APP_CTX_NUM_PROCS",
-                                             "OMPI_NUM_APP_CTX",
-                                             "OMPI_FIRST_RANKS",
-                                             "OMPI_ARGV",
-                                             "OMPI_COMMAND",
-                                             "OMPI_FILE_LOCATION",
-                                             "OMPI_MCA_orte_*",
-                                             "OMPI_MCA_ess*",
-                                             "OMPI_MCA_pmix",
-                                             "OMPI_MCA_initial_wdir",
-                                             "OMPI_MCA_num_procs",
-                                             "OMPI_MCA_shmem_RUNTIME_QUERY_hint",
-                                             "OMPI_MCA_mpi_oversubscribe",
-                                             "OMPI_MCA_plm_slurm_args",
-                                             "PMIX_*",
-                                             "I_MPI_HYDRA_*",
-                                             "I_MPI_INFO_*",
-                                             "I_MPI_PIN_INFO",
-                                             "I_MPI_PIN_MAPPING",
-                                             "MPICH_INTERFACE_HOSTNAME"};
-
-bool BelongsToOneRun(std::string_view name, std::string_view value) {
-  if (name.starts_with("PMIX_MCA_")) return false;
-  return IsGuard(name, value) || name.ends_with("_VERSION") || name.ends_with("_VISIBLE_DEVICES") ||
-         std::ranges::any_of(kPerRunNames, [name](auto one) { return MatchesPattern(one, name); });
+Result<Payload> UnlessEmpty(Payload payload) {
+  if (!payload.entries().empty()) return payload;
+  return Error{ErrorKind::kPayload, "it holds no settings, and storing it would empty the secret"};
 }
 
 Result<Payload> ReadEnvironment() {
@@ -53,7 +25,7 @@ Result<Payload> ReadEnvironment() {
   for (const auto& [name, value] : environment) {
     if (!(IsKnownTuning(name) || HasHostPrefix(name)) || !IsVariableName(name)) {
       ++others;
-    } else if (!IsSettingName(name) && BelongsToOneRun(name, value)) {
+    } else if (BelongsToOneRun(name, value)) {
       per_run.push_back(name);
     } else if (const Status added = payload.Add(name, value); !added.ok()) {
       return added.error();
@@ -62,20 +34,35 @@ Result<Payload> ReadEnvironment() {
   SayLeftOut(per_run, "they belong to one run");
   Say(Concat("passed over ", others,
              " other variables, which nothing in a GPU job is known to read"));
-  if (!payload.entries().empty()) return payload;
-  return Error{ErrorKind::kPayload, "it holds no settings, and storing it would empty the secret"};
+  return UnlessEmpty(std::move(payload));
 }
 
 Result<Payload> ReadEntries(const std::string& file) {
   const FileResult<Input> input = Input::Read(file);
   if (!input.ok()) return input.error().AsError();
-  for (const Entry& entry : input->all.entries()) {
-    if (IsVariableName(SplitEntryName(entry.name).plain)) continue;
-    return Error{ErrorKind::kPayload,
-                 Concat("entry ", Quoted(entry.name),
-                        " has no condition after its @; write NAME@fact:pattern")};
+  Payload payload;
+  std::vector<std::string_view> per_run;
+  std::vector<std::string_view> unexported;
+  for (const auto& [name, value] : input->all.entries()) {
+    const bool is_malformed = !IsVariableName(SplitEntryName(name).plain);
+    if (const Problem unfilled = UnfilledTemplate(name, value.view()); unfilled || is_malformed) {
+      return Error{ErrorKind::kPayload,
+                   Concat("entry ", Quoted(name), " ",
+                          is_malformed ? "has no condition after its @; write NAME@fact:pattern"
+                                       : unfilled->message)};
+    }
+    if (input->origins.at(name).is_unexported) {
+      unexported.push_back(name);
+    } else if (BelongsToOneRun(name, value.view()) && name != "NCCL_COMM_ID") {
+      // A job's own secret may hold that one, and `import` has no --ignore.
+      per_run.push_back(name);
+    } else if (const Status added = payload.Add(name, value.view()); !added.ok()) {
+      return added.error();
+    }
   }
-  return input->all;
+  SayLeftOut(unexported, "the profile never exports them");
+  SayLeftOut(per_run, "they belong to one run");
+  return UnlessEmpty(std::move(payload));
 }
 
 Status PrintAsSecret(const Result<Payload>& all, const std::string& origin) {

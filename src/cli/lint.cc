@@ -15,7 +15,9 @@ struct Located {
 };
 
 Located BadFile(const std::string& file, const FileError& error) {
-  return {Input::NameOf(file), error.line, {"bad-file", "", error.problem}};
+  return {Input::NameOf(file),
+          error.line,
+          {error.is_wrapped_tail ? "not-a-setting" : "bad-file", "", error.problem}};
 }
 
 void LintFile(const std::string& file, const Audience& audience, const LintOptions& options,
@@ -27,10 +29,10 @@ void LintFile(const std::string& file, const Audience& audience, const LintOptio
   if (!fits.ok()) all.push_back(BadFile(file, {fits.error().message}));
   const Linter linter(input->all, audience);
   for (const Entry& entry : input->all.entries()) {
-    std::vector<Finding> findings = linter.Examine(entry);
+    std::vector<Finding> findings = input->Examine(linter, entry);
     DropIgnored(options.ignored, findings);
     for (const Finding& finding : findings)
-      all.push_back({Input::NameOf(file), input->lines.at(entry.name), finding});
+      all.push_back({Input::NameOf(file), input->origins.at(entry.name).line, finding});
   }
 }
 

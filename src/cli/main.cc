@@ -110,7 +110,9 @@ and 2 on wrong usage.)");
                                   [this](const Job& job) { return RunHistory(job, change_); });
     for (CLI::App* command : {diff, apply}) {
       command->add_option("FILE", change_.file, kFileHelp)->required();
-      command->add_flag("--prune", change_.prune, "Remove the entries that the file lacks");
+      command->add_flag("--keep", change_.keep, "Keep the entries that the file lacks")
+          ->excludes(command->add_flag("--prune", change_.prune,
+                                       "Remove the entries that the file lacks"));
     }
     for (CLI::App* command : {diff, apply, history}) {
       command->add_option("PATH", change_.path, "The secret; the default is NCCL_ENV_VAULT_PATH")
@@ -118,7 +120,7 @@ and 2 on wrong usage.)");
       command->add_flag("--reveal", change_.reveal, "Show secret values too");
       if (command != apply) command->add_flag("--json", change_.json, "Print JSON");
     }
-    diff->add_flag("--exit-code", exit_code_, "Exit with 3 if anything would change");
+    diff->add_flag("--exit-code", exit_code_, "Exit with 3 if the secret is not as the file says");
     apply->add_option("--cas", change_.cas, "Write only if this is the newest version")
         ->type_name("N")
         ->transform(AtLeast(0));
@@ -154,6 +156,9 @@ and 2 on wrong usage.)");
     CLI::App* show = AddForJob("show", "List each name, its source and what it shadows",
                                "nccl-vault show --reveal",
                                [this](const Job& job) { return RunShow(job, show_); });
+    show->add_option("--file", show_.file, "Take this file as the only layer; needs no Vault")
+        ->type_name("FILE")
+        ->check(NotEmpty);
     show->add_flag("--all", show_.all, "Also list the parameters that only the environment sets");
     show->add_flag("--reveal", show_.reveal, "Show the values too");
     show->add_flag("--json", show_.json, "Print JSON");

@@ -10,18 +10,18 @@ _nccl_vault() {
   else
     # With no choices, bash completes file names.
     case ${COMP_WORDS[1]}:$previous in
-      *:--nccl | *:--pod) ;;
+      *:--nccl | *:--file | *:--pod) ;;
       *:--ignore | *:--cas | *:--node | *:--delay | *:--diff | *:--job-script | *:--leave-out | *:-n | *:--job | *:--using) ;;
       lint:*) options='--nccl --ignore --json --help' ;;
-      diff:*) options='--nccl --prune --reveal --exit-code --json --help' ;;
-      apply:*) options='--nccl --prune --reveal --cas --yes --ignore --help' ;;
+      diff:*) options='--nccl --prune --keep --reveal --exit-code --json --help' ;;
+      apply:*) options='--nccl --prune --keep --reveal --cas --yes --ignore --help' ;;
       history:*) choices='--nccl -n --reveal --json --help' ;;
       explain:*) options='--nccl --job --using --last --diff --json --help' ;;
       sync:*) options='--nccl --delay --help' ;;
       stage:*) options='--nccl --pod --node --help' ;;
       import:*) options='--environment --help' ;;
       check:*) choices='--nccl --strict --record --ignore --json --help' ;;
-      show:*) choices='--nccl --all --reveal --json --help' ;;
+      show:*) choices='--nccl --file --all --reveal --json --help' ;;
       pin:* | login:*) choices='--nccl --help' ;;
       env:--format) choices='sh conf slurm container' ;;
       env:*) choices='--plugin --nccl --format --job-script --receive --if-wanted --leave-out --help' ;;

@@ -1,7 +1,10 @@
 #include "base/printable.h"
 #include "base/text.h"
+#include "cli/change/plan.h"
 #include "cli/commands.h"
 #include "cli/console.h"
+#include "handover/inheritance.h"
+#include "host/conf_files.h"
 
 namespace env_vault {
 namespace {
@@ -66,10 +69,21 @@ Status PrintTable(const Resolution& resolution, bool reveal) {
   return Print(AlignColumns(std::move(lines)));
 }
 
-}  // namespace
+// Gives the job without any hand-over, and without all that says where its secret is.
+Job WithNoSource(Job job) {
+  job.process = ForAnotherJob(job.process);
+  job.environment = WithConfFiles(job.process, job.conf_files);
+  std::erase_if(job.environment, [](const auto& variable) {
+    const std::string& name = variable.first;
+    return name == kPathName || name == kStageName || name.starts_with("VAULT_") ||
+           name.starts_with("BAO_");
+  });
+  return job;
+}
 
-Status RunShow(const Job& job, const ShowOptions& options) {
-  auto [load, variables, decision] = Foresee(job, Deliverer::kPlugin);
+Status Show(const Job& job, const LoadOptions& source, const ShowOptions& options) {
+  auto [load, variables, decision] = Foresee(job, Deliverer::kPlugin, source);
+  if (source.given) load.printable_paths = source.given->layers.front().name;
   if (!decision.ok()) return load.Failure(decision.error());
   if (!decision->facts.empty()) Say("goes by the facts: " + DescribeFacts(decision->facts));
   std::erase_if(decision->answers, [](const Answer& answer) { return !answer.IsInSecret(); });
@@ -82,6 +96,18 @@ Status RunShow(const Job& job, const ShowOptions& options) {
   }
   return options.json ? PrintJson(*load.snapshot, *decision, options.reveal)
                       : PrintTable(*decision, options.reveal);
+}
+
+}  // namespace
+
+Status RunShow(const Job& job, const ShowOptions& options) {
+  LoadOptions source{.listener = SayProgress};
+  if (options.file.empty()) return Show(job, source, options);
+  Result<Proposal> file = Proposal::Read(options.file);
+  if (!file.ok()) return file.error();
+  source.given.emplace().layers.push_back(
+      {.path = {file->title}, .payload = std::move(file->entries), .name = file->title});
+  return Show(WithNoSource(job), source, options);
 }
 
 }  // namespace env_vault

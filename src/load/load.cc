@@ -30,6 +30,7 @@ struct WorkerState {
 
   Reporter reporter;
   Settings settings;
+  std::optional<Snapshot> given;
   Result<Snapshot> snapshot = Snapshot();
   Node node;
   WipedText kept_facts;
@@ -76,6 +77,7 @@ Result<Snapshot> FetchFromVault(const Settings& settings, const Deadline& deadli
 
 Result<Snapshot> Fetch(WorkerState& state, const Deadline& deadline, bool may_ask_vault) {
   const Settings& settings = state.settings;
+  if (state.given) return *state.given;
   if (!settings.stage.empty()) {
     state.was_kept = true;
     return OpenStage(settings, deadline.clock())->Fetch();
@@ -184,6 +186,7 @@ LoadResult Load(const Job& job, const LoadOptions& options) {
   const auto state = std::make_shared<WorkerState>(options.listener);
   ParsedSettings parsed = Prepare(job, options, state->reporter);
   state->settings = parsed.settings;
+  state->given = options.given;
   state->node.library = job.library;
   // Vault's variables, and the deadline among them, count only once a mirror has proved too little.
   bool uses_vault = !parsed.settings.MayDoWithoutVault();

@@ -19,6 +19,8 @@ struct LoadOptions {
   // It runs on good settings, before anything is read.
   std::function<Status(Settings&)> prepare;
   Clock* clock = &system_clock;
+  std::optional<Snapshot>
+      given;  // It stands in for every source, and must have a layer for each path.
 };
 
 // All that happened in one load.

@@ -9,8 +9,8 @@
 namespace env_vault {
 namespace {
 
-constexpr Parameter Row(const std::array<std::string_view, 7>& columns) {
-  const auto& [name, kind, releases, rccl, value, ranks, unset] = columns;
+constexpr Parameter Row(const std::array<std::string_view, 8>& columns) {
+  const auto& [name, kind, releases, rccl, value, ranks, unset, pairs] = columns;
   Reader reader = Reader::kLateGetenv;
   if (kind == "integer") reader = Reader::kNcclInteger;
   if (kind == "text") reader = Reader::kNcclText;
@@ -24,7 +24,8 @@ constexpr Parameter Row(const std::array<std::string_view, 7>& columns) {
   const auto text = [](std::string_view column) {
     return column == "-" ? std::string_view() : column;
   };
-  return {name, reader, releases != "-" || rccl != "-", agreement, text(value), text(unset)};
+  return {name,        reader,     releases != "-" || rccl != "-", agreement, text(value),
+          text(unset), text(pairs)};
 }
 
 // The build makes parameter_rows.inc from parameters.tsv.

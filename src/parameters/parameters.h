@@ -45,6 +45,7 @@ struct Parameter {
   Agreement agreement;
   std::string_view value_rule;  // A grammar's name, a range, or nothing.
   std::string_view as_unset;    // The integers that mean the same as none, with commas.
+  std::string_view pair_rules;
 };
 
 // Gives the rows of parameters.tsv, in the order of their names.

@@ -20,6 +20,7 @@ struct Layer {
   std::string mount;
   std::string name;                     // MOUNT/NAME, the same for every spelling of `path`.
   std::optional<WallTime> counts_from;  // Only a mirror's layer has it. Its first version has 1970.
+  std::optional<WallTime> expires;      // When Vault will delete it.
 
   // The name and the value by which a hand-over's note knows this data.
   std::string VersionName() const { return Concat(name, "@", path.version); }

@@ -21,6 +21,7 @@ add_test_suite(cli
   mirror_test.cc
   prompt_test.cc
   rccl_test.cc
+  show_file_test.cc
   site_test.cc
   stage_test.cc
   sync_test.cc

@@ -5,8 +5,10 @@ namespace {
 
 class ApplyTest : public CliTest {
  protected:
+  // It keeps what the text lacks, unless `options` prune.
   Finished Apply(const std::string& text, std::vector<std::string> options = {},
                  const Env& env = {}) const {
+    if (options.empty() || options.front() != "--prune") options.emplace_back("--keep");
     options.insert(options.begin(), {"apply", "--yes", "-"});
     return Command(options, env, text);
   }
@@ -44,19 +46,19 @@ TEST_F(ApplyTest, DiffShowsPublicValuesOnly) {
       Command({"diff", "-", "--prune"}, {}, text),
       Prints("--- secret/nccl@2\n+++ stdin\n-KEY=********\n+KEY=********\n-NCCL_ALGO=Ring\n" +
              added + "-NCCL_NET=\"\\x1b[2J\\xc2\\x9b \"\n+NCCL_SOCKET_MAGIC=********\n"));
-  const Finished keeping = Command({"diff", "-", "--reveal", "--exit-code"}, {}, text);
+  const Finished keeping = Command({"diff", "-", "--reveal", "--exit-code", "--keep"}, {}, text);
   EXPECT_EQ(keeping.status, 3);
   EXPECT_THAT(keeping.out,
               HasSubstr("-KEY=marked\n+KEY=marked2\n" + added + "+NCCL_SOCKET_MAGIC=7\n"));
   EXPECT_THAT(keeping.err, HasSubstr("--prune: NCCL_ALGO, NCCL_NET\n"));
-  EXPECT_THAT(Command({"diff", "-", "--exit-code"}, {}, "NCCL_PROTO=LL"), Prints(""));
+  EXPECT_THAT(Command({"diff", "-", "--exit-code", "--keep"}, {}, "NCCL_PROTO=LL"), Prints(""));
   EXPECT_THAT(Command({"diff", "-", "--json", "--prune"}, {}, text),
               Prints(AllOf(HasSubstr(R"("\u001B[2J\u009b ")"), Not(HasSubstr("marked")))));
   EXPECT_THAT(
       Shell(R"(printf 'KEY=1\nNCCL_ALGO=PAT' | "$0" diff - --json | jq -cj .)"),
       Prints(
           R"({"path":"secret/nccl","version":2,"changes":[{"name":"KEY","change":"changed","old":null,"new":null},)"
-          R"({"name":"NCCL_ALGO","change":"changed","old":"Ring","new":"PAT"}],"kept":["NCCL_NET","NCCL_PROTO"]})"));
+          R"({"name":"NCCL_ALGO","change":"changed","old":"Ring","new":"PAT"}],"kept":["NCCL_NET","NCCL_PROTO"],"undecided":["NCCL_NET","NCCL_PROTO"]})"));
   for (const mock_vault::Request& request : vault.requests()) EXPECT_EQ(request.method, "GET");
 }
 
@@ -73,6 +75,36 @@ TEST_F(ApplyTest, KeepsWhatTheFileLacksUnlessItPrunes) {
               FailsWithBoth("--cas", "nothing was written over secret/nccl@2"));
   EXPECT_EQ(Apply("NCCL_PROTO=LL", {"--prune", "--cas", "2"}).status, 0);
   EXPECT_EQ(Stored(), "3 NCCL_PROTO=LL");
+}
+
+TEST_F(ApplyTest, ADeletedLineIsNeverKeptUnasked) {
+  for (const std::string name : {"UCX_TLS", "NCCL_IB_SL@tag:a", "NCCL_ENV_LOCKED"}) {
+    const int version =
+        vault.Put("secret/nccl", {{"NCCL_ALGO", "Ring"}, {"KEY", "1"}, {name, "A"}});
+    for (const char* text : {"NCCL_ALGO=Ring", "NCCL_ALGO=Tree"}) {
+      EXPECT_THAT(Command({"apply", "--yes", "-"}, {}, text),
+                  FailsWithBoth("lacks (" + name + "); give --prune",
+                                "over secret/nccl@" + std::to_string(version)));
+    }
+    EXPECT_EQ(Command({"diff", "--exit-code", "-"}, {}, "NCCL_ALGO=Ring").status, 3);
+    EXPECT_THAT(Command({"diff", "--prune", "-"}, {}, "NCCL_ALGO=Ring").out,
+                HasSubstr("-" + name + "=A\n"));
+  }
+  vault.Put("secret/nccl", {{"NCCL_ALGO", "Ring"}, {"KEY", "1"}});
+  EXPECT_EQ(Command({"diff", "--exit-code", "-"}, {}, "NCCL_ALGO=Ring").status, 0);
+  EXPECT_EQ(Command({"apply", "--yes", "-"}, {}, "NCCL_ALGO=Tree").status, 0);
+  EXPECT_EQ(Stored(), "6 KEY=1 NCCL_ALGO=Tree");
+  EXPECT_EQ(Command({"apply", "--keep", "--prune", "-"}).status, 2);
+}
+
+TEST_F(ApplyTest, WarnsOfAVersionThatWillExpireAndWritesItAgain) {
+  vault.SetDeleteAfter("secret/nccl", std::chrono::hours(1));
+  EXPECT_THAT(Apply("A=1").err, HasSubstr("[will-expire]"));
+  EXPECT_THAT(Command({"exec", "--plugin", "--", kCommand, "check"}),
+              Prints(HasSubstr("[will-expire]")));
+  vault.SetDeleteAfter("secret/nccl", {});
+  EXPECT_THAT(Apply("A=1"), Prints("wrote secret/nccl@3\n"));
+  EXPECT_THAT(Command({"check"}), Prints(Not(HasSubstr("[will-expire]"))));
 }
 
 TEST_F(ApplyTest, CreatesAndRepairs) {
@@ -110,7 +142,7 @@ TEST_F(ApplyTest, RefusesAndSaysThatNothingWasWritten) {
       {"PATH is not one secret", Apply("A=1", {"secret/nccl@1"})},
       {"NCCL_ENV_VAULT_PATH is not one",
        Apply("A=1", {}, {{"NCCL_ENV_VAULT_PATH", "secret/nccl,secret/b"}})},
-      {"give --yes", Command({"apply", folder.Write("file", "A=1")}, {}, "yes\n")}};
+      {"give --yes", Command({"apply", "--keep", folder.Write("file", "A=1")}, {}, "yes\n")}};
   for (const auto& [cause, run] : runs)
     EXPECT_THAT(run, FailsWithBoth(cause, "nothing was written"));
   EXPECT_EQ(Stored(), untouched_);
@@ -144,7 +176,7 @@ TEST_F(ApplyTest, SaysOnlyWhatItKnowsOfAWriteThatOthersOvertook) {
   // The others write while the reply to `held` is on its way.
   const auto overtake = [&](size_t held, int others) {
     vault.ClearRequests();
-    Process apply({kCommand, "apply", "--yes", "-"}, CommandEnv(), "A=1");
+    Process apply({kCommand, "apply", "--yes", "--keep", "-"}, CommandEnv(), "A=1");
     EXPECT_TRUE(WaitUntil([&] { return vault.requests().size() >= held; }));
     for (int other = 0; other < others; ++other) vault.Put("secret/nccl", {{"B", "2"}});
     return apply.Wait();

@@ -122,6 +122,28 @@ TEST_F(CheckTest, IgnoresFindingsByCodeAndName) {
   EXPECT_EQ(Shell(command + "MY_KE").status, 1);
 }
 
+TEST_F(CheckTest, LooksAtTheEnvironmentAndTheConfFiles) {
+  const auto findings = [&](const Env& env) {
+    return Shell(R"sh("$0" check --json | jq -j '.findings[] | "\(.name) \(.code), "')sh", env).out;
+  };
+  vault.Put("secret/nccl", {{"NCCL_NET", "IB"}});
+  EXPECT_EQ(findings({{"NCCL_IB_DISABLE", "true"},
+                      {"NCCL_IB_TIMOUT", "22"},
+                      {"NCCL_CONF_FILE", folder.Write("conf", "NCCL_PROTO=Simpel\n")}}),
+            "NCCL_IB_DISABLE misread-integer, NCCL_IB_TIMOUT unknown-name, NCCL_PROTO bad-value, ");
+  EXPECT_EQ(findings({{"NCCL_IB_DISABLE", "1"}}), "NCCL_IB_DISABLE conflict, ");
+  EXPECT_EQ(findings({{"NCCL_VERSION", "2.28"},
+                      {"NCCL_HOME", "/opt"},
+                      {"NCCL_HOSTID", "a"},
+                      {"CUDA_VISIBLE_DEVICES", "0"},
+                      {"NCCL_GRAPH_FILE", kGuard}}),
+            "");
+  vault.Put("secret/nccl", {{"NCCL_NET", "IB"}, {"NCCL_IB_DISABLE", "1"}});
+  EXPECT_EQ(findings({}), "NCCL_NET conflict, ");
+  vault.Put("secret/nccl", {});
+  EXPECT_EQ(findings({}), "secret/nccl empty-secret, ");
+}
+
 TEST_F(CheckTest, FindingsFailItOnlyWhenStrict) {
   vault.Put("secret/nccl", {{"NCCL_BUFFSIZE", "8marked"}});
   EXPECT_THAT(Command({"check"}),

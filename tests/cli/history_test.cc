@@ -25,9 +25,9 @@ TEST_F(HistoryTest, ListsWhatEachVersionChanged) {
   EXPECT_THAT(
       Shell(R"("$0" history -n 2 --json | jq -cj '.versions[] | del(.time)')"),
       Prints(
-          R"({"version":5,"state":"destroyed","changes":[]})"
-          R"({"version":4,"state":"live","changes":[{"name":"NCCL_ALGO","change":"changed","old":"Tree","new":"PAT"}]})"));
-  EXPECT_THAT(vault.requests(), SizeIs(3));
+          R"({"version":5,"by":null,"state":"destroyed","changes":[]})"
+          R"({"version":4,"by":null,"state":"live","changes":[{"name":"NCCL_ALGO","change":"changed","old":"Tree","new":"PAT"}]})"));
+  EXPECT_THAT(vault.requests(), SizeIs(4));
   EXPECT_THAT(Command({"history", "secret/none"}), FailsSaying("there is no secret"));
 }
 

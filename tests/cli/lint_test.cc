@@ -33,6 +33,48 @@ TEST_F(LintTest, TheSamplesGiveTheirFindings) {
   EXPECT_EQ(Shell(unasked).out, "");
 }
 
+TEST_F(LintTest, TheSamplesOfWhatAFileDoesNotMeanGiveTheirResults) {
+  const Env codes = {
+      {"conflict.conf", "3 conflict, 5 conflict, "},
+      {"misspelt.conf", "2 unknown-name, 3 unknown-name, 4 bad-value, 5 bad-value, "},
+      {"no-node.conf", "3 bad-condition, 5 bad-condition, 7 bad-condition, 9 bad-condition, "},
+      {"profile.sh", "3 not-a-setting, 4 not-a-setting, "},
+      {"sound.conf", ""},
+      {"ties.conf", "5 bad-condition, 9 bad-condition, "},
+      {"wrapped-key.conf", "3 not-a-setting, "}};
+  for (const auto& [name, expected] : codes) {
+    EXPECT_EQ(Codes(Sample(name)), expected);
+    EXPECT_EQ(Command({"apply", "--yes", "--prune", Sample(name)}).status,
+              expected.empty() ? 0 : 1);
+  }
+  EXPECT_THAT(
+      Command({"import", Sample("job.sbatch")}),
+      FailsSaying(": the file is a job script; copy its settings into a file of their own\n"));
+  EXPECT_THAT(Command({"import", Sample("profile.sh")}),
+              Prints("{\n  \"NCCL_IB_TIMEOUT\": \"22\"\n}\n"));
+  EXPECT_THAT(Command({"import", Sample("misspelt.conf")}), FailsSaying("a template"));
+  for (const char* command : {"lint", "import", "diff", "apply", "show --file"}) {
+    EXPECT_THAT(
+        Shell(R"("$0" $COMMAND "$FILE" 2>&1)",
+              {{"COMMAND", command}, {"FILE", Sample("wrapped-key.conf")}})
+            .out,
+        AllOf(HasSubstr("base64 has wrapped"), Not(HasSubstr("NCBj")), Not(HasSubstr("bWFk"))));
+  }
+}
+
+TEST_F(LintTest, AVariableOfOneRunIsNoSetting) {
+  for (const std::string line : {"ROCR_VISIBLE_DEVICES=0", "MASTER_ADDR=a", "NCCL_COMM_ID=a:1",
+                                 "CUDA_VERSION=13", "NCCL_VERSION=2"})
+    EXPECT_EQ(Codes(folder.Write("file", line)), "1 not-a-setting, ") << line;
+  EXPECT_EQ(Codes(folder.Write("file", R"(API_VERSION=1
+    HSA_OVERRIDE_GFX_VERSION=9.4.2
+    I_MPI_HYDRA_IFACE=ib0
+    SLURM_MPI_TYPE=pmix
+    [host:gpu1]
+    CUDA_VISIBLE_DEVICES=0,1)")),
+            "");
+}
+
 TEST_F(LintTest, SoundFilesGiveNone) {
   EXPECT_THAT(
       Shell(

@@ -70,13 +70,21 @@ int main(int argc, char** argv) {
   struct sock_filter writes[] = {
       BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
 #ifdef SYS_rename
-      WATCH(SYS_mkdir), WATCH(SYS_rename), WATCH(SYS_unlink),
+      WATCH(SYS_mkdir),
+      WATCH(SYS_rename),
+      WATCH(SYS_unlink),
 #endif
-      WATCH(SYS_mkdirat), WATCH(SYS_renameat), WATCH(SYS_unlinkat),
-      WATCH(SYS_openat), WATCH(SYS_flock), WATCH(SYS_write), WATCH(SYS_fsync),
+      WATCH(SYS_mkdirat),
+      WATCH(SYS_renameat),
+      WATCH(SYS_unlinkat),
+      WATCH(SYS_openat),
+      WATCH(SYS_flock),
+      WATCH(SYS_write),
+      WATCH(SYS_fsync),
       BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW)};
   struct sock_fprog filter = {sizeof(writes) / sizeof(writes[0]), writes};
-  if (strcmp(fault, "opens") == 0) filter = (struct sock_fprog){sizeof(opens) / sizeof(opens[0]), opens};
+  if (strcmp(fault, "opens") == 0)
+    filter = (struct sock_fprog){sizeof(opens) / sizeof(opens[0]), opens};
   prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0);
   listener =
       (int)syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, SECCOMP_FILTER_FLAG_NEW_LISTENER, &filter);

@@ -62,6 +62,50 @@ TEST_F(RealApply, TwentyAtOnceLoseNoWriteThatWasReported) {
   std::cout << done << " writes were done, and " << refused << " were refused\n";
 }
 
+TEST_F(RealApply, ThePagesPipelineAppliesACommitAndItsRevert) {
+  const std::string page = ReadWholeFile(SOURCE_DIR "/docs/changing.md");
+  const size_t start = page.find("```sh\n") + 6;
+  const TempDir clone;
+  const std::string pipeline =
+      clone.Write(".pipeline", page.substr(start, page.find("```", start) - start));
+  const auto commit_as = [&](const std::string& writer, const std::string& change) {
+    const std::string token =
+        vault_
+            ->Api("POST", "auth/token/create",
+                  R"({"policies":["nccl-write"],"display_name":")" + writer + R"("})")
+            .at("auth.client_token");
+    const Finished run = RunProcess(
+        {"bash", "-ec",
+         R"(cd "$0"; git init -q; git config user.name ci; git config user.email ci@example.org
+          eval "$1"; git add site.conf; git commit -qm change; . "$2")",
+         clone.path(), change, pipeline},
+        With(env_, {{"VAULT_TOKEN", token}, {"PATH", BUILD_DIR "/bin:/usr/bin:/bin"}}));
+    EXPECT_EQ(run.status, 0) << run.out << run.err;
+    return RunProcess({kNcclVault, "show", "--reveal"}, env_).out;
+  };
+  const auto values = [](const std::string& shown) {
+    return RunProcess({"awk", "{print $1, $NF}"}, {}, shown).out;
+  };
+  const std::string first = values(commit_as("first", "echo NCCL_IB_TIMEOUT=22 >site.conf"));
+  EXPECT_THAT(commit_as("first", "echo UCX_TLS=bad >>site.conf"), HasSubstr("bad"));
+  EXPECT_EQ(values(commit_as("second", "git revert --no-commit HEAD")), first);
+
+  EXPECT_THAT(RunProcess({kNcclVault, "history"}, env_).out,
+              testing::ContainsRegex(
+                  "@3 [^\n]* by token-second\n.*-UCX_TLS=bad\n.*@2 [^\n]* by token-first\n"));
+  const Env reader =
+      With(env_, {{"VAULT_TOKEN", vault_->CreateToken({.readable = {"secret/data/nccl"}})}});
+  const Finished unnamed = RunProcess({kNcclVault, "history", "--json"}, reader);
+  EXPECT_EQ(unnamed.err, "");
+  EXPECT_EQ(RunProcess({"jq", "-cj", "[.versions[].by]"}, {}, unnamed.out).out, "[null,null,null]");
+}
+
+TEST_F(RealApply, AVersionThatVaultWillDeleteIsAFinding) {
+  vault_->Api("POST", "secret/metadata/nccl", R"({"delete_version_after":"1h"})");
+  EXPECT_THAT(Apply("NCCL_NET=IB").err, HasSubstr("[will-expire]"));
+  EXPECT_THAT(RunProcess({kNcclVault, "check"}, env_).out, HasSubstr("[will-expire]"));
+}
+
 TEST_F(RealApply, CreatesRefusesAndListsAsUnderTheMock) {
   EXPECT_THAT(Apply("[gpu:*H100*]\nNCCL_NET=<a&b>").out, HasSubstr("wrote secret/nccl@1"));
   EXPECT_THAT(Apply("[gpu:*H100*]\nNCCL_NET=<a&b>").out, HasSubstr("nothing was written"));
@@ -69,7 +113,7 @@ TEST_F(RealApply, CreatesRefusesAndListsAsUnderTheMock) {
   EXPECT_THAT(Apply("NCCL_NET=IB").out, HasSubstr("wrote secret/nccl@2"));
 
   const Env reader = {{"VAULT_TOKEN", vault_->CreateToken({.readable = {"secret/data/nccl"}})}};
-  EXPECT_THAT(Apply("A=1", "secret/nccl", reader).err,
+  EXPECT_THAT(Apply("NCCL_NET=Socket", "secret/nccl", reader).err,
               testing::AllOf(HasSubstr("may not write"), HasSubstr("still holds version 2")));
   EXPECT_THAT(RunProcess({kNcclVault, "history"}, With(env_, reader)).out,
               HasSubstr("--- secret/nccl@1 (deleted)\n+++ secret/nccl@2\n+NCCL_NET=IB\n"));

@@ -43,6 +43,8 @@ class RealPolicy : public ConfiguredVault {
     })) << Submit(job_).err;
   }
 
+  void StartVault() { ConfiguredVault::SetUp(); }
+
   static bool Contains(const std::string& text, const char* part) {
     return text.find(part) != std::string::npos;
   }
@@ -85,6 +87,7 @@ class RealPolicy : public ConfiguredVault {
   // Runs the init container's command, with the variables and files that kubelet would give it.
   Finished Initialize(const std::string& pod, const std::string& account) const {
     const TempDir run;
+    const std::string command = BUILD_DIR "/bin/nccl-vault";
     const std::string lines =
         R"jq( | to_entries | map("\(.key)=\(.value | tojson)") | join("\n"))jq";
     run.Write("labels", Jq(".metadata.labels" + lines, pod));
@@ -92,9 +95,7 @@ class RealPolicy : public ConfiguredVault {
     const Env env =
         With(Direct(LoginBy("kubernetes", "nccl-direct", account)),
              {{"NCCL_ENV_VAULT_PATH", Jq(R"(.metadata.annotations["nccl-env-vault/path"])", pod)}});
-    return RunProcess(
-        {BUILD_DIR "/bin/nccl-vault", "stage", run.Path("stage"), "--node=n1", "--pod", run.path()},
-        env);
+    return RunProcess({command, "stage", run.Path("stage"), "--node=n1", "--pod", run.path()}, env);
   }
 
   std::unique_ptr<RealKubernetes> cluster_;
@@ -204,7 +205,7 @@ TEST_F(RealPolicy, TheComponentGivesTheSamePod) {
 }
 
 TEST_F(RealPolicy, TheInitContainerLogsInAndWantsAVersionForEachControllersPods) {
-  ConfiguredVault::SetUp();
+  StartVault();
   cluster_->CreateServiceAccount("vault", "reviewer");
   Kubectl({"create", "clusterrolebinding", "reviewer", "--clusterrole=system:auth-delegator",
            "--serviceaccount=vault:reviewer"});

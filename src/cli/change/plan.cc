@@ -3,6 +3,7 @@
 #include "base/printable.h"
 #include "base/text.h"
 #include "cli/console.h"
+#include "snapshot/condition.h"
 
 namespace env_vault {
 
@@ -14,17 +15,34 @@ Result<Proposal> Proposal::Read(const std::string& file) {
   return Error{entries.error().kind, Concat("cannot use ", title, ": ", entries.error().message)};
 }
 
-Plan Plan::For(const Version& stored, const Proposal& proposal, bool prune) {
+Plan Plan::For(const StoredSecret& secret, const Proposal& proposal, const ChangeOptions& options) {
   Plan plan{ToJson(proposal.entries)};
-  for (const Json& entry : stored.entries.children) {
-    if (prune || proposal.entries.Find(entry.name) != nullptr) continue;
+  std::vector<std::string_view> decided;
+  for (const Json& entry : secret.newest().entries.children) {
+    if (options.prune || proposal.entries.Find(entry.name) != nullptr) continue;
     plan.entries.Add(entry, entry.name);
     plan.kept.push_back(entry.name);
+    const std::string_view name = SplitEntryName(entry.name).plain;
+    const bool tunes =
+        name == kLockListName || IsKnownTuning(name) || IsTuning(name, secret.settings().exports);
+    if (tunes && !options.keep) {
+      plan.undecided.push_back(entry.name);
+    } else {
+      decided.push_back(entry.name);
+    }
   }
-  if (!plan.kept.empty())
+  if (!decided.empty())
     Say(Concat("keeps what ", proposal.title,
-               " lacks, unless given --prune: ", Printable(Join(plan.kept, ", "), 1 << 16)));
+               " lacks, unless given --prune: ", Printable(Join(decided, ", "), 1 << 16)));
   return plan;
+}
+
+Status Plan::CheckDecided(const Proposal& proposal) const {
+  if (undecided.empty()) return Ok();
+  return Error{ErrorKind::kRefused,
+               Concat("the secret has tuning entries that ", proposal.title, " lacks (",
+                      Printable(Join(undecided, ", "), 1 << 16),
+                      "); give --prune to remove all that it lacks, or --keep")};
 }
 
 Result<Payload> Plan::AsPayload() const {

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "cli/change/stored_secret.h"
+#include "cli/commands.h"
 #include "cli/import/input.h"
 
 namespace env_vault {
@@ -20,13 +21,19 @@ struct Proposal {
 // This is what the secret would become.
 struct Plan {
   // It names on stderr the entries that it keeps.
-  static Plan For(const Version& stored, const Proposal& proposal, bool prune);
+  static Plan For(const StoredSecret& secret, const Proposal& proposal,
+                  const ChangeOptions& options);
 
   // Holds it to the payload rules.
   Result<Payload> AsPayload() const;
 
+  // Fails if any is undecided.
+  Status CheckDecided(const Proposal& proposal) const;
+
   Json entries;
   std::vector<std::string> kept;  // The file lacks these.
+  // Those of them that jobs are tuned by, if no one has said what is to come of them.
+  std::vector<std::string> undecided;
 };
 
 }  // namespace env_vault

@@ -2,6 +2,7 @@
 
 #include "base/printable.h"
 #include "base/text.h"
+#include "base/time_text.h"
 #include "cli/change/difference.h"
 #include "cli/console.h"
 #include "source/vault/explain.h"
@@ -101,12 +102,24 @@ Result<Version> StoredSecret::VersionIn(const Result<Reply>& reply, int64_t numb
   if (const Json* entries = SecretIn(*reply, 2)) {
     version.state = Version::kLive;
     version.entries = *entries;
+    version.expires = DeletionOf(*reply);
   }
   return version;
 }
 
 Result<Version> StoredSecret::Read(int64_t number) {
   return VersionIn(GetVersion(FreshClient(), location_.api_path, number), number);
+}
+
+std::map<int64_t, std::string> StoredSecret::ReadWriters() {
+  const std::string& mount = location_.mount;
+  const Result<Reply> reply =
+      FreshClient().Get(Concat(mount, "/metadata", location_.name.substr(mount.size())));
+  std::map<int64_t, std::string> writers;
+  if (!reply.ok()) return writers;
+  for (const Json& version : reply->body["data"]["versions"].children)
+    writers[ParseDecimal(version.name).value_or(0)] = version["created_by"]["actor"].AsString();
+  return writers;
 }
 
 Status StoredSecret::Write(const Json& entries) {
@@ -124,13 +137,19 @@ Status StoredSecret::Write(const Json& entries) {
   const Result<Reply> reply =
       writer.Post(location_.api_path, Json::Object({{"options", options}, {"data", entries}}));
   const int64_t next = newest_.number + 1;
-  if (reply.ok() && reply->status == 200 && reply->body["data"]["version"].AsCount() == next)
+  if (reply.ok() && reply->status == 200 && reply->body["data"]["version"].AsCount() == next) {
+    newest_ = {.number = next,
+               .state = Version::kLive,
+               .expires = ParseRfc3339(reply->body["data"]["deletion_time"].AsString())};
     return Ok();
+  }
 
   // The first copy may have succeeded with its reply lost, so only Vault can say what it holds.
   const Result<Version> after = Read(next);
-  if (after.ok() && after->state == Version::kLive && Compare(after->entries, entries).empty())
+  if (after.ok() && after->state == Version::kLive && Compare(after->entries, entries).empty()) {
+    newest_ = *after;
     return Ok();
+  }
   const bool is_refused = reply.ok() && reply->status / 100 == 4 && !was_repeated;
   return Error{ErrorKind::kRefused,
                Concat("could not write ", Printable(path_), ": ", WhyNotWritten(reply), "; ",

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <map>
 #include <string>
 
 #include "cli/job.h"
@@ -19,7 +20,8 @@ struct Version {
   int64_t number = 0;  // It is 0 if the secret has never been written.
   State state = kMissing;
   std::string time;
-  Json entries = Json::Object();  // Only a live version has any.
+  std::optional<WallTime> expires;  // When Vault will delete it, if it is live.
+  Json entries = Json::Object();    // Only a live version has any.
 };
 
 // This is the KV v2 secret that `diff`, `apply`, `history` and `sync` work on. Each call has a
@@ -35,6 +37,7 @@ class StoredSecret {
                                    const std::string& path);
 
   const std::string& path() const { return path_; }
+  const Settings& settings() const { return settings_; }
   const KvLocation& location() const { return location_; }
   const Version& newest() const { return newest_; }
 
@@ -44,10 +47,14 @@ class StoredSecret {
   // A version that was never written, or has been pruned, is kMissing. 0 is the newest.
   Result<Version> Read(int64_t number);
 
+  // Gives who wrote each version, as far as Vault keeps that and the token may read it.
+  std::map<int64_t, std::string> ReadWriters();
+
   // Check-and-set alone would miss a version that was undeleted, or made again under its number.
   Status CheckUnchanged();
 
   // Writes the version after newest(), or none. An error says which versions Vault may then hold.
+  // After a success, newest() is that version, perhaps without its entries.
   Status Write(const Json& entries);
 
  private:

@@ -114,6 +114,55 @@ std::vector<Finding> FindProblems(const Snapshot& snapshot, const std::vector<An
   return findings;
 }
 
+std::vector<Finding> FindInEnvironment(const std::vector<Answer>& answers,
+                                       const Variables& variables, const Audience& audience) {
+  // Only the names of the table are in pairs. One that a payload cannot hold is passed over.
+  Payload in_effect;
+  std::map<std::string_view, const Layer*> layers;
+  for (const Answer& answer : answers) {
+    if (!answer.IsInSecret()) continue;
+    const Value value = answer.InEffect();
+    layers[answer.name] =
+        answer.entry != nullptr && value == answer.Offered() ? answer.layers.front() : nullptr;
+    if (value && FindParameter(answer.name) != nullptr)
+      static_cast<void>(in_effect.Add(answer.name, *value));
+  }
+  for (const auto& [name, value] : variables.own) {
+    if (!layers.contains(name) && FindParameter(name) != nullptr)
+      static_cast<void>(in_effect.Add(name, value));
+  }
+  const Linter linter(in_effect, audience);
+  std::vector<Finding> findings;
+  for (const auto& [name, value] : variables.own) {
+    if (IsSettingName(name) || value.size() > kMaxValueBytes) continue;
+    for (Finding& finding : linter.ExamineVariable({name, WipedText(value)})) {
+      finding.message.insert(0, "in the environment or nccl.conf ");
+      findings.push_back(std::move(finding));
+    }
+  }
+  // The pairs within one layer have their findings already.
+  for (const auto& [earlier, finding] : linter.bad_pairs()) {
+    const auto layer_of = [&](const std::string& name) {
+      return layers.contains(name) ? layers[name] : nullptr;
+    };
+    if (layer_of(earlier->name) == nullptr || layer_of(earlier->name) != layer_of(finding.name))
+      findings.push_back(finding);
+  }
+  return findings;
+}
+
+std::vector<Finding> FindFrailLayers(const Snapshot& snapshot) {
+  std::vector<Finding> findings;
+  for (const Layer& layer : snapshot.layers) {
+    if (layer.payload.entries().empty())
+      findings.push_back(
+          {"empty-secret", layer.name,
+           "has no entry, so it gives a job nothing; apply the settings, or check the path"});
+    if (layer.expires) findings.push_back(WillExpire(layer.name, *layer.expires));
+  }
+  return findings;
+}
+
 std::vector<Finding> FindStaleLayers(const LoadResult& load) {
   constexpr int64_t kLongestSilence = 3600;
   std::vector<Finding> findings;

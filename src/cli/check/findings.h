@@ -13,6 +13,13 @@ namespace env_vault {
 std::vector<Finding> FindProblems(const Snapshot& snapshot, const std::vector<Answer>& answers,
                                   const Settings& settings, const Audience& audience);
 
+// Looks over the job's own variables, and how all that this node gets goes together.
+std::vector<Finding> FindInEnvironment(const std::vector<Answer>& answers,
+                                       const Variables& variables, const Audience& audience);
+
+// Finds layers that are empty, and those that Vault will delete.
+std::vector<Finding> FindFrailLayers(const Snapshot& snapshot);
+
 // Gives a finding for each of the mirror's layers that `sync` has not confirmed in the last hour.
 std::vector<Finding> FindStaleLayers(const LoadResult& load);
 

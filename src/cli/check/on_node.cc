@@ -9,33 +9,12 @@
 #include "base/file.h"
 #include "base/printable.h"
 #include "base/text.h"
+#include "cli/lint/device_list.h"
 #include "cli/lint/grammars.h"
 #include "cli/probe/plugin_probe.h"
 
 namespace env_vault {
 namespace {
-
-// This is a list such as ^=mlx5_0:1,mlx5_1, as NCCL reads it.
-struct DeviceList {
-  explicit DeviceList(std::string_view text) : excludes(text.starts_with('^')) {
-    text.remove_prefix(excludes ? 1 : 0);
-    is_exact = text.starts_with('=');
-    items = Split(text.substr(is_exact ? 1 : 0), ',');
-  }
-
-  bool Matches(std::string_view item, std::string_view device) const {
-    const std::string_view name = item.substr(0, item.find(':'));
-    return is_exact ? device == name : device.starts_with(name);
-  }
-
-  bool Takes(std::string_view device) const {
-    return excludes != std::ranges::any_of(items, [&](auto item) { return Matches(item, device); });
-  }
-
-  bool excludes;
-  bool is_exact = false;
-  std::vector<std::string_view> items;
-};
 
 std::string NameOneOf(const std::vector<std::string>& devices) {
   return devices.empty() ? "this node has none, so give the entry a condition that leaves it out"

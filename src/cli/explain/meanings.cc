@@ -3,8 +3,7 @@
 #include <algorithm>
 
 #include "base/text.h"
-#include "cli/lint/grammars.h"
-#include "cli/lint/integers.h"
+#include "cli/lint/meaning.h"
 #include "resolve/resolve.h"
 
 namespace env_vault {
@@ -16,14 +15,7 @@ constexpr std::pair<std::string_view, std::string_view> kOlderNames[] = {
 
 std::string MeaningOfValue(std::string_view name, const std::optional<std::string>& value,
                            bool is_rccl) {
-  const Parameter* parameter = FindParameter(name);
-  std::optional<std::string> text = value;
-  if (value && parameter != nullptr && parameter->reader == Reader::kNcclInteger) {
-    const std::optional<int64_t> number = MeaningOfInteger(*parameter, value->c_str(), is_rccl);
-    text = number ? std::optional(Concat(*number)) : std::nullopt;
-  } else if (value && parameter != nullptr && !parameter->value_rule.empty()) {
-    text = MeaningOfText(parameter->value_rule, *value, is_rccl);
-  }
+  const std::optional<std::string> text = value ? MeaningOf(name, value->c_str(), is_rccl) : value;
   return text ? "=" + *text : "";
 }
 

@@ -38,7 +38,7 @@ int64_t NextRestart(int64_t restarts, int64_t counted) {
 void SortAndDropCopies(std::vector<Process>& processes) {
   const auto identity = [](const Process& one) {
     return std::tuple(one.time, one.places.empty() ? std::nullopt : one.places.front().rank,
-                      std::string_view(*one.host), one.pid);
+                      std::string_view{*one.host}, one.pid);
   };
   std::ranges::stable_sort(processes, {}, identity);
   const auto is_copy = [&](const Process& one, const Process& other) {

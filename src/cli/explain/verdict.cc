@@ -149,7 +149,8 @@ class Grouping {
       group.disagreements.push_back(
           {set.given->name, pair.first.given, pair.second.given, Breaks(name, set)});
     }
-    std::ranges::stable_partition(group.disagreements, &Disagreement::breaks);
+    std::stable_partition(group.disagreements.begin(), group.disagreements.end(),
+                          std::mem_fn(&Disagreement::breaks));
   }
 
   Interpreter interpreter_;

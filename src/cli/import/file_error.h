@@ -14,6 +14,7 @@ struct [[nodiscard]] FileError {
   size_t line = 0;  // 0 for the file as a whole.
   bool needs_shell = false;
   bool problem_names_line = false;
+  bool is_wrapped_tail = false;
 
   Error AsError() const {
     return {ErrorKind::kPayload,

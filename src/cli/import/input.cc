@@ -1,7 +1,10 @@
 #include "cli/import/input.h"
 
+#include <algorithm>
+
 #include "base/file.h"
 #include "cli/console.h"
+#include "cli/import/one_run.h"
 #include "settings/settings.h"
 
 namespace env_vault {
@@ -14,15 +17,34 @@ Result<WipedText> ReadBytes(const std::string& file) {
   return input.valid() ? ReadToEnd(input.get(), kMaxImportBytes) : LastSystemError();
 }
 
+bool MayBeStored(std::string_view entry_name) {
+  const std::string_view name = entry_name.substr(0, entry_name.find('@'));
+  return !IsSettingName(name) || name == kLockListName;
+}
+
 }  // namespace
 
 FileResult<Input> Input::Read(const std::string& file) {
   const Result<WipedText> bytes = ReadBytes(file);
   if (!bytes.ok()) return FileError{bytes.error().message};
-  EntryLines lines;
-  FileResult<Payload> all = ImportSettings(bytes->view(), file == "-" ? "" : file, &lines);
+  Origins origins;
+  FileResult<Payload> all = ImportSettings(bytes->view(), file == "-" ? "" : file, &origins);
   if (!all.ok()) return all.error();
-  return Input{std::move(*all), std::move(lines)};
+  return Input{std::move(*all), std::move(origins)};
+}
+
+std::vector<Finding> Input::Examine(const Linter& linter, const Entry& entry) const {
+  std::vector<Finding> findings = linter.Examine(entry);
+  const auto origin = origins.find(entry.name);
+  if (origin == origins.end() || !MayBeStored(entry.name)) return findings;
+  std::string why;
+  if (origin->second.is_unexported) {
+    why = "is never exported, so it is the profile's own; export it, or remove it";
+  } else if (BelongsToOneRun(entry.name, entry.value.view()) &&
+             std::ranges::count(findings, "bad-value", &Finding::code) == 0) {
+    why = "belongs to one run or image, but every job would get it; remove it";
+  }
+  return why.empty() ? findings : std::vector<Finding>{{"not-a-setting", entry.name, why}};
 }
 
 // An nccl.conf may hold VAULT_TOKEN, which every reader of the secret would then get.
@@ -30,8 +52,7 @@ Result<Payload> WithoutSettings(const Payload& all) {
   Payload kept;
   std::vector<std::string_view> left_out;
   for (const Entry& entry : all.entries()) {
-    const std::string_view name = std::string_view{entry.name}.substr(0, entry.name.find('@'));
-    if (IsSettingName(name) && name != kLockListName) {
+    if (!MayBeStored(entry.name)) {
       left_out.push_back(entry.name);
     } else if (const Status added = kept.Add(entry.name, entry.value.view()); !added.ok()) {
       return added.error();

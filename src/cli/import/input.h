@@ -4,6 +4,7 @@
 
 #include "base/result.h"
 #include "cli/import/settings_file.h"
+#include "cli/lint/linter.h"
 
 namespace env_vault {
 
@@ -14,8 +15,11 @@ struct Input {
 
   static std::string NameOf(const std::string& file) { return file == "-" ? "stdin" : file; }
 
+  // Gives the linter's findings about one of its entries, or what only the file can show.
+  std::vector<Finding> Examine(const Linter& linter, const Entry& entry) const;
+
   Payload all;
-  EntryLines lines;
+  Origins origins;
 };
 
 // Gives the entries that may go into a secret, and names the plugin's own settings, which may not.

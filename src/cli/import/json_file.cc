@@ -87,12 +87,12 @@ bool IsVaultReply(const Json& root) {
          root["lease_duration"].type == Json::Type::kNumber || IsKv2Version(root["data"]);
 }
 
-FileResult<Payload> PayloadOfObject(const Json& object, std::string_view text, EntryLines& lines) {
+FileResult<Payload> PayloadOfObject(const Json& object, std::string_view text, Origins& origins) {
   Payload payload;
   Scanner scanner(text);
   for (const Json& entry : object.children) {
     while (text.size() - scanner.rest().size() < entry.source_offset) scanner.Take();
-    lines.emplace(entry.name, scanner.line());
+    origins.emplace(entry.name, Origin{scanner.line()});
     if (!IsVariableName(entry.name.substr(0, entry.name.find('@')))) {
       return EntryError(entry, "is no variable name; use letters, digits and _, no digit first");
     }
@@ -112,15 +112,15 @@ FileResult<Payload> PayloadOfObject(const Json& object, std::string_view text, E
 
 }  // namespace
 
-FileResult<Payload> ReadJsonFile(std::string_view text, EntryLines& lines) {
+FileResult<Payload> ReadJsonFile(std::string_view text, Origins& origins) {
   const Result<Json, JsonError> root = ParseJsonWithErrorOffset(text);
   if (!root.ok()) return SyntaxError(text, root.error());
   if (!IsJsonObject(*root)) {
     return FileError{"the file is a JSON array; settings are one flat object of strings"};
   }
   const Json& secret = IsVaultReply(*root) ? (*root)["data"] : *root;
-  if (!IsKv2Version(secret)) return PayloadOfObject(secret, text, lines);
-  if (IsJsonObject(secret["data"])) return PayloadOfObject(secret["data"], text, lines);
+  if (!IsKv2Version(secret)) return PayloadOfObject(secret, text, origins);
+  if (IsJsonObject(secret["data"])) return PayloadOfObject(secret["data"], text, origins);
   return FileError{
       "this version of the secret is deleted; read another with `vault kv get -version`"};
 }

@@ -1,9 +1,11 @@
+#include <set>
 #include <vector>
 
 #include "base/printable.h"
 #include "cli/import/assigned_value.h"
 #include "cli/import/section.h"
 #include "cli/import/settings_file.h"
+#include "cli/import/wrapped_tail.h"
 #include "settings/name_filter.h"
 
 namespace env_vault {
@@ -31,17 +33,26 @@ bool SkipExport(Scanner& scanner) {
 }
 
 // Takes `set -a`, `set -euo pipefail` and the like, which change no value.
-bool SkipShellOptions(Scanner& scanner) {
+bool SkipShellOptions(Scanner& scanner, bool& exports_all) {
   Scanner ahead = scanner;
+  bool would_export = exports_all;
   if (!ahead.SkipWord("set") || !ahead.AtOneOf("-+")) return false;
-  while (ahead.Skip("-") || ahead.Skip("+")) {
-    while (ahead.AtOneOf("aeuvx")) ahead.Take();
-    if (ahead.SkipWord("o") && ahead.TakeName().empty()) return false;
+  while (ahead.AtOneOf("-+")) {
+    const bool turns_on = ahead.Take() == '-';
+    while (ahead.AtOneOf("aeuvx")) {
+      if (ahead.Take() == 'a') would_export = turns_on;
+    }
+    if (ahead.SkipWord("o")) {
+      const std::string_view option = ahead.TakeName();
+      if (option.empty()) return false;
+      if (option == "allexport") would_export = turns_on;
+    }
     if (!ahead.AtWordEnd()) return false;
     ahead.SkipSpace();
   }
   if (!ahead.AtLineEnd() && !ahead.AtOneOf("#")) return false;
   scanner = ahead;
+  exports_all = would_export;
   return true;
 }
 
@@ -54,7 +65,8 @@ bool IsShellProfile(std::string_view text, std::string_view file_name) {
     SkipIndent(scanner);
     // It looks at this line alone, so that the search stays linear.
     Scanner line(scanner.TakeToLineEnd());
-    if (SkipExport(line) || SkipShellOptions(line)) return true;
+    bool exports_all = false;
+    if (SkipExport(line) || SkipShellOptions(line, exports_all)) return true;
   }
   return false;
 }
@@ -70,8 +82,8 @@ WipedText WithLineFeeds(std::string_view text) {
 
 class LineFileReader {
  public:
-  LineFileReader(std::string_view text, bool shell, EntryLines& lines)
-      : scanner_(text), shell_(shell), first_lines_(lines) {}
+  LineFileReader(std::string_view text, bool shell, Origins& origins)
+      : scanner_(text), shell_(shell), origins_(origins) {}
 
   FileResult<Payload> Read() && {
     while (!scanner_.AtEnd()) {
@@ -86,6 +98,9 @@ class LineFileReader {
                        "exports a name that this file gives no value; write NAME=value, with "
                        "quotes around a value that holds a space");
     }
+    // A profile that exports nothing is meant to be read under `set -a`.
+    for (auto& [name, origin] : origins_)
+      origin.is_unexported = !exported_.empty() && !exported_.contains(VariableOf(name));
     return std::move(payload_);
   }
 
@@ -96,9 +111,22 @@ class LineFileReader {
     size_t line;
   };
 
+  static std::string VariableOf(const std::string& name) { return name.substr(0, name.find('@')); }
+
   bool AtStatementEnd() const { return scanner_.AtLineEnd() || scanner_.AtOneOf("#"); }
 
+  FileStatus CheckIsNoTail(std::string_view text, size_t line) const {
+    if (!IsWrappedTail(text, previous_value_.view())) return FileOk();
+    return FileError{
+        .problem =
+            "looks like the end of a value that base64 has wrapped; join it to the line above",
+        .line = line,
+        .is_wrapped_tail = true};
+  }
+
   FileStatus ReadLine() {
+    const std::string_view line = Trim(Scanner(scanner_).TakeToLineEnd());
+    if (FileStatus whole = CheckIsNoTail(line, scanner_.line()); !whole.ok()) return whole;
     if (!scanner_.AtOneOf("[")) return shell_ ? ReadShellLine() : ReadPlainLine();
     FileResult<std::string> section = TakeSection(scanner_);
     if (!section.ok()) return section.error();
@@ -107,8 +135,13 @@ class LineFileReader {
   }
 
   FileStatus ReadShellLine() {
-    if (SkipShellOptions(scanner_)) return FileOk();
-    return ReadShellWords(SkipExport(scanner_));
+    if (SkipShellOptions(scanner_, exports_all_)) return FileOk();
+    const bool exported = SkipExport(scanner_);
+    FileStatus status = ReadShellWords(exported);
+    for (const Assignment& assignment : on_this_line_) {
+      if (exported || exports_all_) exported_.insert(VariableOf(assignment.name));
+    }
+    return status;
   }
 
   FileStatus ReadShellWords(bool exported) {
@@ -127,6 +160,7 @@ class LineFileReader {
       }
       scanner_.SkipSpace();
       if (name.empty() || !exported || scanner_.AtOneOf("=")) return RejectWord(name, line);
+      exported_.emplace(name);
       bare_exports_.emplace_back(Concat(name, conditions_), line);
     }
     return FileOk();
@@ -174,6 +208,9 @@ class LineFileReader {
 
   FileStatus Assign(std::string_view name, size_t line, FileResult<WipedText> value) {
     if (!value.ok()) return value.error();
+    const WipedText text = WipedText(name).Append('=').Append(value->view());
+    if (FileStatus whole = CheckIsNoTail(text.view(), line); !whole.ok()) return whole;
+    previous_value_ = *value;
     on_this_line_.push_back({Concat(name, conditions_), std::move(*value), line});
     return FileOk();
   }
@@ -192,20 +229,20 @@ class LineFileReader {
 
   FileStatus Add(const Assignment& assignment) {
     const auto& [name, value, line] = assignment;
-    const auto [first, is_new] = first_lines_.emplace(name, line);
+    const auto [first, is_new] = origins_.emplace(name, Origin{line});
     if (is_new) {
       const Status status = payload_.Add(name, value.view());
       return status.ok() ? FileOk() : LineError(line, status.error().message);
     }
     if (payload_.Find(name)->value.view() == value.view()) return FileOk();
-    const std::string where = first->second == line
+    const std::string where = first->second.line == line
                                   ? Concat("line ", line, " gives ")
-                                  : Concat("lines ", first->second, " and ", line, " give ");
+                                  : Concat("lines ", first->second.line, " and ", line, " give ");
     return FileError{
         .problem = Concat(where, Printable(name),
                           " different values; nccl.conf would take the first and a shell the last, "
                           "so remove one"),
-        .line = first->second,
+        .line = first->second.line,
         .problem_names_line = true};
   }
 
@@ -213,17 +250,20 @@ class LineFileReader {
   bool shell_;
   std::string conditions_;  // They come from the section.
   bool ends_lines_with_cr_ = false;
+  bool exports_all_ = false;
+  std::set<std::string> exported_;
+  WipedText previous_value_;
   std::vector<Assignment> on_this_line_;
   std::vector<std::pair<std::string, size_t>> bare_exports_;
-  EntryLines& first_lines_;
+  Origins& origins_;
   Payload payload_;
 };
 
 }  // namespace
 
 FileResult<Payload> ReadLineFile(std::string_view text, std::string_view file_name,
-                                 EntryLines& lines) {
-  return LineFileReader(text, IsShellProfile(text, file_name), lines).Read();
+                                 Origins& origins) {
+  return LineFileReader(text, IsShellProfile(text, file_name), origins).Read();
 }
 
 }  // namespace env_vault

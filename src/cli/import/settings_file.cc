@@ -7,7 +7,7 @@
 namespace env_vault {
 
 FileResult<Payload> ImportSettings(std::string_view bytes, std::string_view file_name,
-                                   EntryLines* lines) {
+                                   Origins* origins) {
   if (bytes.size() > kMaxImportBytes) {
     return FileError{Concat("the file is larger than ", kMaxImportBytes,
                             " bytes; check that it is the settings file")};
@@ -22,10 +22,10 @@ FileResult<Payload> ImportSettings(std::string_view bytes, std::string_view file
   // A bracket may also start a [section].
   const bool is_json =
       Trim(text).starts_with('{') || (Trim(text).starts_with('[') && ParseJson(text).ok());
-  EntryLines found;
+  Origins found;
   FileResult<Payload> payload =
       is_json ? ReadJsonFile(text, found) : ReadLineFile(text, file_name, found);
-  if (lines != nullptr) *lines = std::move(found);
+  if (origins != nullptr) *origins = std::move(found);
   if (!payload.ok() && !is_json) return WithWayToEvaluate(payload.error(), text);
   if (payload.ok() && payload->entries().empty()) {
     return FileError{"the file holds no settings, and storing it would empty the secret"};

@@ -1,12 +1,9 @@
 #include "cli/lint/conditions.h"
 
-#include <fnmatch.h>
-
 #include <algorithm>
-#include <set>
 
-#include "base/printable.h"
 #include "base/text.h"
+#include "cli/lint/nodes.h"
 #include "parameters/parameters.h"
 #include "snapshot/condition.h"
 
@@ -21,12 +18,27 @@ bool IsLiteral(const Condition& condition) {
   return condition.pattern.find_first_of("*?[+") == std::string_view::npos;
 }
 
-// In a glob, [001-016] is one character.
+// In a glob, [001-016] and [10,12] are one character.
 bool HasHostRange(const Condition& condition) {
-  const std::string_view rest = RestOfLineAfter("[", condition.pattern);
-  const std::vector<std::string_view> ends = Split(rest.substr(0, rest.find_first_of("],")), '-');
-  return condition.fact == Fact::kHost && ends.size() == 2 && ParseDecimal(ends[0]) &&
-         ParseDecimal(ends[1]) && ends[0].size() + ends[1].size() > 2;
+  if (condition.fact != Fact::kHost) return false;
+  for (std::string_view rest = condition.pattern; !(rest = RestOfLineAfter("[", rest)).empty();) {
+    const std::vector<std::string_view> items = Split(rest.substr(0, rest.find(']')), ',');
+    for (const std::string_view item : items) {
+      const std::vector<std::string_view> ends = Split(item, '-');
+      const bool is_list = ends.size() == 2 || (ends.size() == 1 && items.size() > 1);
+      if (is_list &&
+          std::ranges::all_of(ends, [](auto end) { return ParseDecimal(end).has_value(); }) &&
+          std::ranges::any_of(ends, [](auto end) { return end.size() > 1; }))
+        return true;
+    }
+  }
+  return false;
+}
+
+bool MatchesKnown(Fact fact, const std::string& pattern) {
+  return std::ranges::any_of(KnownValuesOf(fact), [&](std::string_view value) {
+    return Holds({fact, pattern}, {{fact, {std::string(value)}}});
+  });
 }
 
 bool NeedsTwoValues(const std::vector<Condition>& conditions) {
@@ -43,8 +55,15 @@ std::string_view WhyNeverHolds(const Condition& condition) {
   if (Trim(pattern) != pattern) return "has white space around a pattern; remove it";
   if (condition.fact == Fact::kHost && Contains(pattern, "."))
     return "has a dot in its host, which is compared only up to the first dot; drop the domain";
-  if (condition.fact == Fact::kArch && (ToLower(pattern) == "amd64" || ToLower(pattern) == "arm64"))
+  if (pattern.find_first_of("|{") != std::string_view::npos)
+    return "has alternatives, which a pattern cannot; make an entry for each";
+  if (condition.fact == Fact::kHost && HostGlob(pattern).NamesInCommon(HostGlob("*"), 1).empty())
+    return "has a character that no host's name has; write letters, digits, - and wildcards";
+  if (condition.fact == Fact::kArch && !MatchesKnown(Fact::kArch, std::string(pattern)))
     return "has an arch that `uname -m` never gives; write x86_64 or aarch64";
+  if (condition.fact == Fact::kGpu && !MatchesKnown(Fact::kGpu, std::string(pattern)) &&
+      MatchesKnown(Fact::kGpu, Concat("*", pattern, "*")))
+    return "has only a part of a GPU's name; put * before and after it";
   const bool is_glob = pattern.find_first_of("*?[") != std::string_view::npos &&
                        pattern.find_first_not_of("0123456789.*?[]!-") == std::string_view::npos;
   const std::string_view numbers =
@@ -52,36 +71,6 @@ std::string_view WhyNeverHolds(const Condition& condition) {
   if (IsVersion(condition.fact) && !is_glob && ParseVersion(numbers).empty())
     return "has a pattern that is no version; write 2.30, 2.30.4 or 2.30+";
   return "";
-}
-
-// These are an entry's conditions in lower case and in order, with 2.30.* as 2.30.
-using NormalForm = std::set<std::pair<Fact, std::string>>;
-
-NormalForm NormalFormOf(const std::vector<Condition>& conditions) {
-  NormalForm form;
-  for (auto [fact, pattern] : conditions) {
-    if (IsVersion(fact) && pattern.ends_with(".*")) pattern.remove_suffix(2);
-    form.emplace(fact, ToLower(pattern));
-  }
-  return form;
-}
-
-// Says whether `wide` holds wherever `narrow` does. A pattern with no wildcard but * matches the
-// text of any narrower one. That is tried on each pair of entries, so only on few, short patterns.
-bool Covers(const NormalForm& wide, const NormalForm& narrow) {
-  const auto is_brief = [](const NormalForm& form) {
-    return form.size() <= 3 &&
-           std::ranges::all_of(form, [](auto& one) { return one.second.size() <= 32; });
-  };
-  if (!is_brief(wide) || !is_brief(narrow)) return wide == narrow;
-  return std::ranges::all_of(wide, [&](const auto& one) {
-    const bool has_only_stars =
-        Contains(one.second, "*") && !Contains(one.second, "?") && !Contains(one.second, "[");
-    return std::ranges::any_of(narrow, [&](const auto& other) {
-      return one == other || (one.first == other.first && has_only_stars &&
-                              fnmatch(one.second.c_str(), other.second.c_str(), 0) == 0);
-    });
-  });
 }
 
 }  // namespace
@@ -119,45 +108,12 @@ bool NamesOneHost(const EntryName& name) {
                              [](auto& one) { return one.fact == Fact::kHost && IsLiteral(one); });
 }
 
-const Entry* FindBeside(const Payload& payload, const Entry& entry, std::string_view name) {
-  const Entry* alike =
-      payload.Find(Concat(name, entry.name.substr(SplitEntryName(entry.name).plain.size())));
-  return alike != nullptr ? alike : payload.Find(name);
-}
-
 Problem SplitsRanks(std::string_view name) {
   const EntryName split = SplitEntryName(name);
   if (!RanksMustAgree(split.plain) || !Uses(split, Fact::kHost)) return std::nullopt;
   return Finding{"splits-ranks", "",
                  "depends on the host, and ranks that differ in it hang or fail; use a tag, and "
                  "give that to all of a job's nodes"};
-}
-
-std::map<std::string, Finding> FindTies(const Payload& payload) {
-  struct Rival {
-    const Entry* entry;
-    NormalForm form;
-  };
-  std::map<std::pair<std::string_view, std::vector<int64_t>>, std::vector<Rival>> by_strength;
-  std::map<std::string, Finding> ties;
-  for (const Entry& entry : payload.entries()) {
-    const auto [plain, conditions] = SplitEntryName(entry.name);
-    if (conditions.empty() || plain == kLockListName) continue;
-    const Rival own{&entry, NormalFormOf(conditions)};
-    std::vector<Rival>& rivals = by_strength[{plain, StrengthOf(conditions)}];
-    const auto tied = std::ranges::find_if(rivals, [&](const Rival& rival) {
-      return (Covers(rival.form, own.form) || Covers(own.form, rival.form)) &&
-             rival.entry->value.view() != entry.value.view();
-    });
-    if (tied != rivals.end()) {
-      ties[entry.name] = {"bad-condition", "",
-                          Concat("ties with ", Quoted(tied->entry->name),
-                                 ", so the secret fails where they apply; remove one, or give one "
-                                 "a stronger condition")};
-    }
-    rivals.push_back(own);
-  }
-  return ties;
 }
 
 }  // namespace env_vault

@@ -5,6 +5,8 @@
 #include <string_view>
 #include <vector>
 
+#include "base/clock.h"
+
 namespace env_vault {
 
 // A finding is a reason to think that an entry or a setting will not do what its author meant.
@@ -18,10 +20,13 @@ struct Finding {
 using Problem = std::optional<Finding>;
 
 inline constexpr std::string_view kFindingCodes[] = {
-    "bad-condition",         "bad-value",   "displaced-plugin", "misread-integer",
-    "nccl-failed",           "never-asked", "not-on-node",      "out-of-range",
-    "overrides-environment", "own-setting", "splits-ranks",     "stale-mirror",
-    "stray-characters",      "too-early",   "unknown-name",     "unused-pin"};
+    "bad-condition", "bad-value",       "conflict",     "displaced-plugin",
+    "empty-secret",  "misread-integer", "nccl-failed",  "never-asked",
+    "not-a-setting", "not-on-node",     "out-of-range", "overrides-environment",
+    "own-setting",   "splits-ranks",    "stale-mirror", "stray-characters",
+    "too-early",     "unknown-name",    "unused-pin",   "will-expire"};
+
+Finding WillExpire(const std::string& secret, WallTime time);
 
 // Gives "NAME message [code]".
 std::string Describe(const Finding& finding);

@@ -137,10 +137,10 @@ bool ExcludesEveryProtocol(std::string_view value) {
 }
 
 std::string MeaningOfChoices(std::string_view value, std::string_view words) {
-  std::string meaning;
+  std::vector<std::string> groups;
   for (const std::string_view group : Split(value, ';'))
-    meaning += Concat(group.substr(0, group.find(':') + 1), Join(Chosen(group, words), ","), ";");
-  return meaning;
+    groups.push_back(Concat(group.substr(0, group.find(':') + 1), Join(Chosen(group, words), ",")));
+  return Join(groups, ";");
 }
 
 class Expression {

@@ -6,7 +6,6 @@
 #include <map>
 
 #include "base/text.h"
-#include "cli/lint/conditions.h"
 
 namespace env_vault {
 namespace {
@@ -56,24 +55,8 @@ Problem OutOfRange(const std::string& rule, int64_t number, bool is_rccl) {
                         in_warps ? "a multiple of 32" : "a number", " from ", least, " to ", most)};
 }
 
-// Both entries of a pair get the finding, since changing either removes it.
-Problem ExceedsPartner(std::string_view name, const Entry& entry, const Payload& payload) {
-  const auto number = [&](const char* other) {
-    const Entry* found = FindBeside(payload, entry, other);
-    return found == nullptr ? 0
-                            : std::clamp(strtoll(found->value.c_str(), nullptr, 0), 0LL, 1000LL);
-  };
-  std::string_view problem;
-  if ((name == "NCCL_NSOCKS_PERTHREAD" || name == "NCCL_SOCKET_NTHREADS") &&
-      number("NCCL_NSOCKS_PERTHREAD") * number("NCCL_SOCKET_NTHREADS") > 64)
-    problem =
-        "makes NCCL_SOCKET_NTHREADS times NCCL_NSOCKS_PERTHREAD more than 64, so NCCL uses fewer "
-        "sockets; lower one of them";
-  if (name.ends_with("_CTAS") && number("NCCL_MAX_CTAS") > 0 &&
-      number("NCCL_MIN_CTAS") > number("NCCL_MAX_CTAS"))
-    problem =
-        "puts NCCL_MIN_CTAS above NCCL_MAX_CTAS, so NCCL lowers the minimum; change one of them";
-  return problem.empty() ? Problem() : Finding{"out-of-range", "", std::string(problem)};
+bool IsListedAsUnset(const Parameter& parameter, int64_t number) {
+  return std::ranges::count(Split(parameter.as_unset, ','), Concat(number)) > 0;
 }
 
 }  // namespace
@@ -87,18 +70,16 @@ std::optional<int64_t> MeaningOfInteger(const Parameter& parameter, const char* 
   const bool is_switch = rule.ends_with(":off") || rule.ends_with(":on");
   if (is_switch) number = (rule.ends_with(":on") ? number != 0 : number == 1) ? 1 : 0;
   // RCCL has defaults of its own, and tunes some names only while they are unset.
-  const bool is_default = (is_switch || !is_rccl) &&
-                          std::ranges::count(Split(parameter.as_unset, ','), Concat(number)) > 0;
+  const bool is_default = (is_switch || !is_rccl) && IsListedAsUnset(parameter, number);
   return is_default ? std::nullopt : std::optional(number);
 }
 
-Problem BadInteger(const Parameter& parameter, const Entry& entry, const Payload& payload,
-                   bool is_rccl) {
-  Problem problem = MisreadInteger(entry.value);
-  if (problem || entry.value.empty() || parameter.value_rule.empty()) return problem;
-  const int64_t number = strtoll(entry.value.c_str(), nullptr, 0);
-  problem = OutOfRange(std::string(parameter.value_rule), number, is_rccl);
-  return problem ? problem : ExceedsPartner(parameter.name, entry, payload);
+Problem BadInteger(const Parameter& parameter, const WipedText& value, bool is_rccl) {
+  Problem problem = MisreadInteger(value);
+  if (problem || value.empty() || parameter.value_rule.empty()) return problem;
+  const int64_t number = strtoll(value.c_str(), nullptr, 0);
+  if (IsListedAsUnset(parameter, number)) return std::nullopt;
+  return OutOfRange(std::string(parameter.value_rule), number, is_rccl);
 }
 
 }  // namespace env_vault

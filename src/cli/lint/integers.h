@@ -1,15 +1,13 @@
 #pragma once
 
+#include "base/wiping.h"
 #include "cli/lint/finding.h"
 #include "parameters/parameters.h"
-#include "snapshot/payload.h"
 
 namespace env_vault {
 
-// Looks at how NCCL reads an integer parameter's value, and at its range. Some ranges depend on
-// another entry of the `payload`.
-Problem BadInteger(const Parameter& parameter, const Entry& entry, const Payload& payload,
-                   bool is_rccl);
+// Looks at how NCCL reads an integer parameter's value, and at its range.
+Problem BadInteger(const Parameter& parameter, const WipedText& value, bool is_rccl);
 
 // Gives the number that the library acts on, or nothing if that is as if it were unset.
 std::optional<int64_t> MeaningOfInteger(const Parameter& parameter, const char* value,

@@ -5,6 +5,7 @@
 #include "base/printable.h"
 #include "base/text.h"
 #include "cli/lint/conditions.h"
+#include "cli/lint/device_list.h"
 #include "cli/lint/grammars.h"
 #include "cli/lint/integers.h"
 #include "parameters/parameters.h"
@@ -40,42 +41,82 @@ bool ShowsRccl(const Entry& entry) {
 // Every build has this name, so a file without it does not show its names.
 bool ShowsItsNames(const Audience& audience) { return audience.names.contains("NCCL_DEBUG"); }
 
+// The table has few of the other readers' names, and they have many that differ in one short word,
+// as UCX_IB_GID_INDEX and UCX_RC_GID_INDEX do.
+bool MayBeSibling(std::string_view name, std::string_view known) {
+  const auto is_alike = [](std::string_view word, std::string_view other) {
+    return word == other ||
+           (std::max(word.size(), other.size()) <= 4 && ToLower(word) != ToLower(other) &&
+            !std::ranges::is_permutation(word, other));
+  };
+  return name.ends_with(known.substr(known.rfind('_') + 1)) &&
+         std::ranges::equal(Split(name, '_'), Split(known, '_'), is_alike);
+}
+
+std::vector<Finding> About(const Entry& entry, std::initializer_list<Problem> problems) {
+  std::vector<Finding> findings;
+  for (const Problem& problem : problems) {
+    if (problem) findings.push_back({problem->code, entry.name, problem->message});
+  }
+  return findings;
+}
+
 }  // namespace
 
+Problem UnfilledTemplate(std::string_view entry_name, std::string_view value) {
+  const bool is_tuning = IsKnownTuning(SplitEntryName(entry_name).plain);
+  if (!Contains(value, "<no value>") &&
+      !(is_tuning && (value == "<nil>" || value.starts_with("{{"))))
+    return std::nullopt;
+  return Finding{
+      "bad-value", "",
+      "is a template that was not filled in, so its reader gets no setting; write the value"};
+}
+
 Linter::Linter(const Payload& payload, const Audience& audience)
-    : payload_(payload),
-      audience_(audience),
+    : audience_(audience),
       is_rccl_(audience.library.kind == Library::kUnknown
                    ? std::ranges::any_of(payload.entries(), ShowsRccl)
                    : audience.library.kind == Library::kRccl),
       real_names_(audience.names.begin(), audience.names.end()),
-      ties_(FindTies(payload)) {
-  if (ShowsItsNames(audience)) return;
+      bad_pairs_(FindBadPairs(payload, is_rccl_)) {
   for (const Parameter& parameter : Parameters()) {
-    if (HasHostPrefix(parameter.name)) real_names_.push_back(parameter.name);
+    if (!HasHostPrefix(parameter.name)) {
+      others_names_.push_back(parameter.name);
+    } else if (!ShowsItsNames(audience)) {
+      real_names_.push_back(parameter.name);
+    }
   }
 }
 
-Problem Linter::UnknownName(std::string_view name) const {
+std::string_view Linter::NameMeantBy(std::string_view name) const {
   const Reader reader = ReaderOf(name);
-  std::string_view meant;
-  if (reader == Reader::kThisPlugin && name != kLockListName) {
-    meant = NearestName(name, {kLockListName});
-  } else if (reader == Reader::kUnknown && !audience_.names.contains(name)) {
-    meant = NearestName(name, real_names_);
-    // Our table may lack RCCL's newest names, so only an RCCL library can tell.
-    const bool knows_rccl =
-        !audience_.names.empty() && audience_.names.rbegin()->starts_with("RCCL_");
-    if (meant.empty() &&
-        (ToLower(Trim(name)).starts_with("nccl_") || (name.starts_with("RCCL_") && knows_rccl)))
-      return Finding{"unknown-name", "",
-                     "is not a known parameter, so NCCL never asks for it; unless another program "
-                     "reads it, remove it"};
+  if (reader == Reader::kThisPlugin)
+    return name == kLockListName ? "" : NearestName(name, {kLockListName});
+  if (FindParameter(name) != nullptr || audience_.names.contains(name)) return "";
+  const std::string_view of_host = reader == Reader::kUnknown ? NearestName(name, real_names_) : "";
+  if (!of_host.empty()) return of_host;
+  const std::string_view meant = NearestName(name, others_names_);
+  return MayBeSibling(name, meant) ? "" : meant;
+}
+
+Problem Linter::UnknownName(std::string_view name) const {
+  if (const std::string_view meant = NameMeantBy(name); !meant.empty()) {
+    return Finding{"unknown-name", "",
+                   Concat("is not a known parameter, so ",
+                          HasHostPrefix(meant) ? "NCCL never asks for it" : "nothing reads it",
+                          "; the nearest is ", meant)};
   }
-  if (meant.empty()) return std::nullopt;
-  return Finding{
-      "unknown-name", "",
-      Concat("is not a known parameter, so NCCL never asks for it; the nearest is ", meant)};
+  // Our table may lack RCCL's newest names, so only an RCCL library can tell.
+  const bool knows_rccl =
+      !audience_.names.empty() && audience_.names.rbegin()->starts_with("RCCL_");
+  const bool is_hosts =
+      ToLower(Trim(name)).starts_with("nccl_") || (name.starts_with("RCCL_") && knows_rccl);
+  if (!is_hosts || ReaderOf(name) != Reader::kUnknown || audience_.names.contains(name))
+    return std::nullopt;
+  return Finding{"unknown-name", "",
+                 "is not a known parameter, so NCCL never asks for it; unless another program "
+                 "reads it, remove it"};
 }
 
 Problem Linter::MissingFromLibrary(std::string_view entry_name) const {
@@ -114,16 +155,12 @@ Problem Linter::UnknownLock(const Entry& entry) const {
 }
 
 Problem Linter::BadValue(const Entry& entry) const {
-  const EntryName split = SplitEntryName(entry.name);
-  const std::string_view name = split.plain;
-  if (name == "NCCL_HOSTID" && !NamesOneHost(split)) {
-    return Finding{"bad-value", "",
-                   "is the same on several nodes, so NCCL takes them for one host; remove it"};
-  }
+  if (Problem unfilled = UnfilledTemplate(entry.name, entry.value.view())) return unfilled;
+  const std::string_view name = SplitEntryName(entry.name).plain;
   const Parameter* parameter = FindParameter(name);
   if (parameter == nullptr) return std::nullopt;
   if (parameter->reader == Reader::kNcclInteger)
-    return BadInteger(*parameter, entry, payload_, is_rccl_);
+    return BadInteger(*parameter, entry.value, is_rccl_);
   const std::string_view value = entry.value.view();
   // Quotes or spaces around a value have a finding of their own.
   if (StrayCharacters(name, value)) return std::nullopt;
@@ -132,32 +169,40 @@ Problem Linter::BadValue(const Entry& entry) const {
                    "holds a line end or a control character, which NCCL takes as part of it; "
                    "remove that, and look for a quote that is not closed"};
   }
-  if (name == "NCCL_IB_ADDR_RANGE") {
-    const Entry* family = FindBeside(payload_, entry, "NCCL_IB_ADDR_FAMILY");
-    if (family != nullptr && !value.empty() &&
-        Contains(value, ":") != (family->value.view() == "AF_INET6"))
-      return Finding{"bad-value", "",
-                     "is not of NCCL_IB_ADDR_FAMILY, so NCCL ignores it; change one of them"};
-  }
-  return parameter->value_rule.empty()
-             ? Problem()
-             : BreaksGrammar(parameter->value_rule, entry.value, is_rccl_);
+  if (parameter->value_rule.empty()) return std::nullopt;
+  Problem broken = BreaksGrammar(parameter->value_rule, entry.value, is_rccl_);
+  if (broken || parameter->value_rule != "adapters" || !DeviceList(value).HasPrefixOfAnother())
+    return broken;
+  return Finding{"bad-value", "",
+                 "has a name that starts another of its names, so NCCL takes every adapter that "
+                 "starts so; put = before the list, after any ^"};
 }
 
 std::vector<Finding> Linter::Examine(const Entry& entry) const {
-  const std::string_view name = SplitEntryName(entry.name).plain;
-  Problem condition = BadCondition(entry.name);
+  const EntryName split = SplitEntryName(entry.name);
+  const std::string_view name = split.plain;
+  if (name == "NCCL_HOSTID" && !NamesOneHost(split)) {
+    return {{"bad-value", entry.name,
+             "is the same on several nodes, so NCCL takes them for one host; remove it"}};
+  }
+  const Problem condition = BadCondition(entry.name);
   Problem unknown = name == kLockListName ? UnknownLock(entry) : MissingFromLibrary(entry.name);
   if (!unknown && !(condition && name == entry.name)) unknown = UnknownName(name);
-  if (!condition && ties_.contains(entry.name)) condition = ties_.at(entry.name);
   const Problem stray =
       name == kLockListName ? Problem() : StrayCharacters(name, entry.value.view());
-  std::vector<Finding> findings;
-  for (const Problem& problem :
-       {unknown, stray, BadValue(entry), condition, SplitsRanks(entry.name)}) {
-    if (problem) findings.push_back({problem->code, entry.name, problem->message});
+  std::vector<Finding> findings =
+      About(entry, {unknown, stray, BadValue(entry), condition, SplitsRanks(entry.name)});
+  for (const BadPair& pair : bad_pairs_) {
+    if (pair.finding.name == entry.name && !condition) findings.push_back(pair.finding);
   }
   return findings;
+}
+
+std::vector<Finding> Linter::ExamineVariable(const Entry& variable) const {
+  const auto& [name, value] = variable;
+  if (IsKnownTuning(name) && FindParameter(name) != nullptr)
+    return About(variable, {StrayCharacters(name, value.view()), BadValue(variable)});
+  return About(variable, {NameMeantBy(name).empty() ? Problem() : UnknownName(name)});
 }
 
 }  // namespace env_vault

@@ -1,10 +1,10 @@
 #pragma once
 
-#include <map>
 #include <string>
 #include <vector>
 
 #include "cli/lint/finding.h"
+#include "cli/lint/pairs.h"
 #include "cli/probe/library_names.h"
 #include "cli/probe/nccl_probe.h"
 #include "snapshot/payload.h"
@@ -21,6 +21,9 @@ struct Audience {
   NameSet names;  // It may be newer or older than our table.
 };
 
+// Finds what a template has left in place of a value.
+Problem UnfilledTemplate(std::string_view entry_name, std::string_view value);
+
 // Looks over the names, values and conditions of one secret, with no regard to any node or to how a
 // name is delivered. The arguments must outlive it.
 class Linter {
@@ -30,17 +33,23 @@ class Linter {
   // `entry` is one of the payload's.
   std::vector<Finding> Examine(const Entry& entry) const;
 
+  // For a variable of one job, which may be any program's.
+  std::vector<Finding> ExamineVariable(const Entry& variable) const;
+
+  const std::vector<BadPair>& bad_pairs() const { return bad_pairs_; }
+
  private:
+  std::string_view NameMeantBy(std::string_view name) const;
   Problem UnknownName(std::string_view name) const;
   Problem MissingFromLibrary(std::string_view entry_name) const;
   Problem UnknownLock(const Entry& entry) const;
   Problem BadValue(const Entry& entry) const;
 
-  const Payload& payload_;
   const Audience& audience_;
   bool is_rccl_;
   std::vector<std::string_view> real_names_;
-  std::map<std::string, Finding> ties_;
+  std::vector<std::string_view> others_names_;  // Those of the table that are not the hosts'.
+  std::vector<BadPair> bad_pairs_;
 };
 
 }  // namespace env_vault

@@ -20,12 +20,14 @@ WipedText EncodeSharedRead(const SharedRead& read) {
     return CompactJson(json);
   }
   Json layers = Json::Array();
-  for (const auto& [path, payload, created, mount, name, counts_from] : read.outcome->layers) {
+  for (const auto& [path, payload, created, mount, name, counts_from, expires] :
+       read.outcome->layers) {
     layers.Add(Json::Object({{"path", Json::String(path.path)},
                              {"version", Json::Number(path.version)},
                              {"mount", Json::String(mount)},
                              {"name", Json::String(name)}}));
-    for (const auto& [member, time] : {std::pair("created", created), {"counts", counts_from}}) {
+    for (const auto& [member, time] :
+         {std::pair("created", created), {"counts", counts_from}, {"expires", expires}}) {
       if (time) layers.children.back().Add(Json::Number(time->time_since_epoch().count()), member);
     }
     layers.children.back().Add(ToJson(payload), "entries");
@@ -67,7 +69,8 @@ std::optional<SharedRead> DecodeSharedRead(std::string_view text) {
                       time("created"),
                       std::string(layer["mount"].AsString()),
                       std::string(layer["name"].AsString()),
-                      time("counts")});
+                      time("counts"),
+                      time("expires")});
   }
   if (layers.empty() || layers.size() > kMaxLayers) return std::nullopt;
   return read;

@@ -56,7 +56,9 @@ struct KvReader {
                  std::move(*payload),
                  version == 0 ? std::nullopt : CreationOf(*reply),
                  location.mount,
-                 location.name};
+                 location.name,
+                 std::nullopt,
+                 version == 0 ? std::nullopt : DeletionOf(*reply)};
   }
 
   Result<Reply> Get(const KvLocation& location, int64_t version) {

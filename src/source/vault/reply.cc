@@ -115,6 +115,10 @@ std::optional<WallTime> CreationOf(const Reply& reply) {
   return ParseRfc3339(reply.body["data"]["metadata"]["created_time"].AsString());
 }
 
+std::optional<WallTime> DeletionOf(const Reply& reply) {
+  return ParseRfc3339(reply.body["data"]["metadata"]["deletion_time"].AsString());
+}
+
 const Json* SecretIn(const Reply& reply, int kv_version) {
   if (reply.status != 200 || (kv_version == 2 && !VersionOf(reply))) return nullptr;
   const Json& secret = kv_version == 2 ? reply.body["data"]["data"] : reply.body["data"];

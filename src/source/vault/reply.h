@@ -54,6 +54,7 @@ inline constexpr std::string_view kUpgradeComplaint = "non-versioned to versione
 // These give the version that a KV v2 reply is about, deleted or not, and when it was written.
 std::optional<int64_t> VersionOf(const Reply& reply);
 std::optional<WallTime> CreationOf(const Reply& reply);
+std::optional<WallTime> DeletionOf(const Reply& reply);
 
 // Gives the secret's object if the reply is a successful read of that KV version, and else null.
 const Json* SecretIn(const Reply& reply, int kv_version);

@@ -96,6 +96,50 @@ TEST(Import, SaysHowToEvaluateWhatItCannotRead) {
   EXPECT_THAT(ImportSettings("A=1\nB", "").error().problem, Not(HasSubstr("--environment")));
 }
 
+TEST(Import, AdvisesNoOneToRunAJobScript) {
+  for (const char* text :
+       {"#PBS -l nodes=2\nA=$B", "export A=1\nB=2 exec /usr/bin/mpirun ./train",
+        "export A=1\n./train.sh", "#!/bin/sh\nmodule load nccl\nnohup\tpython3.11 train.py"}) {
+    EXPECT_THAT(
+        ImportSettings(text, "").error().problem,
+        AllOf(HasSubstr("is a job script"), Not(HasSubstr("run")), Not(HasSubstr("source"))));
+  }
+  EXPECT_THAT(ImportSettings("#!/bin/sh\ncat <<END\nnote: a\nEND", "").error().problem,
+              HasSubstr("a script"));
+}
+
+TEST(Import, RefusesAValueThatBase64Wrapped) {
+  const std::string head = "KEY=" + Join(std::vector<std::string>(19, "aGk9"), "") + "\r\n";
+  for (const std::string tail :
+       {"hushQQ==", "hushQ0E=", "hush+/Q=", "0hushQ_-=", "hushQUJD\nhushQQ==", "\nhushQ0E="})
+    ExpectRejections({{head + tail, "base64 has wrapped"},
+                      {Concat("export ", head, tail), "base64 has wrapped"}});
+  ExpectRejections({{"A=1\nhushQQ==", "line 2: looks like"}, {head + "QQ==", "base64"}});
+  for (const std::string next :
+       {"NCCL_NET_PLUGIN=", "DEBUG=", "OMPI_MCA_btl=", "user=me", "http_proxy="})
+    EXPECT_THAT(Imported(head + next), SizeIs(2)) << next;
+  const std::string key(Trim(head));
+  ExpectRejections({{"export " + key + " hushQ0E=", "base64"},
+                    {head + "hushQ0E= # new", "base64"},
+                    {"export " + key + "\nexport hushQ0E=", "base64"},
+                    {"KEY=\nhushQUJDREVGR0hJSktMTU5PUFE=", "base64"}});
+  EXPECT_THAT(Imported("A=1\nmode="), SizeIs(2));
+}
+
+TEST(Import, KnowsWhatAProfileNeverExports) {
+  for (const auto& [text, expected] : Env{{"export A=1\nB=2 C=3\nexport C", "B"},
+                                          {"set -ea\nA=1\nset +o allexport\nB=2", "B"},
+                                          {"export A=1\n[tag:a]\nA=2", ""},
+                                          {"#!/bin/sh\nA=1", ""},
+                                          {"A='1' B=2", ""}}) {
+    Origins origins;
+    ASSERT_TRUE(ImportSettings(text, "", &origins).ok());
+    std::string unexported;
+    for (const auto& [name, origin] : origins) unexported += origin.is_unexported ? name : "";
+    EXPECT_EQ(unexported, expected) << text;
+  }
+}
+
 TEST(Import, AnErrorCarriesItsLineAndCause) {
   for (const std::string line : {"A=$B", "A=\"`b`\"", "A=~", "A=''a;b", "A='a' b"}) {
     const FileError error = ImportSettings("Z=1\n" + line, "").error();

@@ -12,9 +12,9 @@ std::string Lint(const Env& entries, const Audience& audience = {}) {
   const Snapshot snapshot = SnapshotOf({entries});
   const Payload& payload = snapshot.layers.front().payload;
   std::string lines;
+  const Linter linter(payload, audience);
   for (const Entry& entry : payload.entries()) {
-    for (const Finding& finding : Linter(payload, audience).Examine(entry))
-      lines += Describe(finding) + "\n";
+    for (const Finding& finding : linter.Examine(entry)) lines += Describe(finding) + "\n";
   }
   return lines;
 }
@@ -51,9 +51,10 @@ TEST(Lint, EachGrammar) {
         {"eth0", "^lo,docker", "^=lo", "=eth0,eth1", "bond0.12", "en"},
         {"e", "^lo,^docker", "eth0, eth1", "=^lo", "eth*", "eth[01]", "{{iface}}", "eth0;eth1"}},
        {"IB_HCA",
-        {"mlx5", "=mlx5_0:1,mlx5_1:1:0:2", "^=bnxt_re0", adapters},
-        {"mlx5_0:a", "mlx5_0 mlx5_1", "=mlx5_0,=mlx5_1", "mlx5_*", "${HCA}", "mlx5_{0,1}",
-         adapters + ",one"}},
+        {"mlx5", "=mlx5_0:1,mlx5_1:1:0:2", "^=bnxt_re0", "=mlx5_1,mlx5_10", "mlx5_1:1,mlx5_1:2",
+         "mlx5_2,mlx5_10", adapters},
+        {"mlx5_0:a", "^mlx5_10,mlx5_1:1", "mlx5_0 mlx5_1", "=mlx5_0,=mlx5_1", "mlx5_*", "${HCA}",
+         "mlx5_{0,1}", adapters + ",one"}},
        {"OOB_NET_IFNAME", {"mlx5_0"}, {"mlx5_0,^a"}},
        {"NET_GDR_LEVEL", {"PHB", "C2C", "5"}, {"PBH", "pix", "NODE", "-1", "XGMI"}},
        {"P2P_LEVEL", {"NVL"}, {"NVLINK"}},
@@ -169,35 +170,113 @@ TEST(Lint, GoesByTheLibrarysNames) {
 }
 
 TEST(Lint, ConditionsThatCannotHold) {
-  for (const std::string suffix :
-       {"@gpus:H100", "@gpu", "@gpu:", "@GPU:a", "@tag:a@", "@host:a.example", "@nccl:>=2.30",
-        "@nccl:2.x", "@nccl:2.*+", "@nccl:2@rccl:2", "@tag: a", "@host:gpu[001-016]",
-        "@host:a@host:b", "@arch:amd64"})
+  for (const std::string suffix : {"@gpus:H100",
+                                   "@gpu",
+                                   "@gpu:",
+                                   "@GPU:a",
+                                   "@tag:a@",
+                                   "@host:a.example",
+                                   "@nccl:>=2.30",
+                                   "@nccl:2.x",
+                                   "@nccl:2.*+",
+                                   "@nccl:2@rccl:2",
+                                   "@tag: a",
+                                   "@host:gpu[001-016]",
+                                   "@host:a@host:b",
+                                   "@arch:amd64",
+                                   "@arch:arm*",
+                                   "@gpu:A100*",
+                                   "@gpu:NVIDIA A100",
+                                   "@gpu:*H100*|*H200*",
+                                   "@tag:{a,b}",
+                                   "@host:a[1-2]b[10,12]",
+                                   "@host:a b",
+                                   "@host:gpu[1-4"})
     EXPECT_THAT(Lint({{"NCCL_IB_SL" + suffix, "1"}}), HasOnly("bad-condition")) << suffix;
-  for (const std::string suffix : {"@gpu:H100", "@host:a*", "@host:gpu0[1-9]", "@host:a@host:a*",
-                                   "@tag:a@tag:b", "@nccl:2.30+", "@rccl:*", "@nccl:2.3[01].*"})
+  for (const std::string suffix :
+       {"@gpu:*H100*", "@gpu:NVIDIA H200", "@gpu:X9000", "@arch:x86*", "@host:r[1-2]n[0-9][1,3]",
+        "@host:a*", "@host:gpu0[1-9]", "@host:a@host:a*", "@tag:a@tag:b", "@nccl:2.30+", "@rccl:*",
+        "@nccl:2.3[01].*"})
     EXPECT_EQ(Lint({{"NCCL_IB_SL" + suffix, "1"}}), "");
   EXPECT_EQ(Lint({{"key@example.org", "1"}}), "");
 }
 
-TEST(Lint, TiesThatAreCertain) {
+TEST(Lint, Ties) {
   const auto lint = [](const std::string& one, const std::string& other, const char* value = "2") {
     return Lint({{"NCCL_IB_SL" + one, "1"}, {"NCCL_IB_SL" + other, value}});
   };
-  for (const auto& [one, other] : Env{{"@gpu:h100", "@gpu:H100"},
+  for (const auto& [one, other] : Env{{"@gpu:nvidia h200", "@gpu:NVIDIA H200"},
                                       {"@tag:a@tag:b@tag:c@tag:d", "@tag:d@tag:c@tag:b@tag:A"},
-                                      {"@tag:a@arch:b", "@arch:b@tag:a"},
+                                      {"@tag:a@arch:x86_64", "@arch:x86_64@tag:a"},
+                                      {"@tag:partition.a", "@tag:account.b"},
                                       {"@nccl:2.30", "@nccl:2.30.*"},
-                                      {"@gpu:*H100*", "@gpu:*H100*HBM3"}}) {
+                                      {"@nccl:2.3?.*", "@nccl:*.7"},
+                                      {"@host:rack1-*", "@host:*-gpu"},
+                                      {"@host:*a*", "@host:*ab*"},
+                                      {"@product:DGX*", "@product:DGX*H100"},
+                                      {"@gpu:*X900*", "@gpu:*X900*HBM3"},
+                                      {"@gpu:*B200*", "@gpu:*GB200*"}}) {
     EXPECT_THAT(lint(one, other), HasOnly("bad-condition")) << one;
     EXPECT_EQ(lint(one, other, "1"), "");
   }
   for (const auto& [one, other] : Env{{"@gpu:*H100*", "@gpu:*H200*"},
-                                      {"@gpu:*", "@gpu:H100"},
+                                      {"@gpu:*", "@gpu:NVIDIA H200"},
+                                      {"@gpu:*X900*", "@gpu:*Y900*"},
+                                      {"@host:*h100*", "@host:*a100*"},
+                                      {"@host:gpu0[1-4]", "@host:gpu0[5-9]"},
                                       {"@tag:a", "@tag:b"},
                                       {"@nccl:2.30+", "@nccl:2.28+"},
                                       {"", "@arch:*"}})
-    EXPECT_EQ(lint(one, other), "");
+    EXPECT_EQ(lint(one, other), "") << one;
+
+  // A stronger entry settles it only where that applies.
+  const Env tied = {{"NCCL_IB_SL@host:n[1-3]", "1"},
+                    {"NCCL_IB_SL@host:n[2-4]", "2"},
+                    {"NCCL_IB_SL@host:n2", "3"}};
+  EXPECT_THAT(Lint(tied), HasSubstr("on a node with host:n3:"));
+  EXPECT_EQ(Lint(With(tied, {{"NCCL_IB_SL@host:n3", "3"}})), "");
+}
+
+TEST(Lint, EntriesThatCancelEachOtherOnSomeNode) {
+  for (const Env& entries :
+       std::vector<Env>{{{"NCCL_NET", "ib"}, {"NCCL_IB_DISABLE@gpu:*L40S*", "0x1"}},
+                        {{"NCCL_NET@gpu:*H100*", "IB"}, {"NCCL_IB_DISABLE@arch:x86_64", "1"}},
+                        {{"NCCL_NET@tag:roce", "AWS Libfabric"}, {"NCCL_NET_PLUGIN", "none"}},
+                        {{"NCCL_P2P_DISABLE", "1"}, {"NCCL_P2P_LEVEL", "NVL"}},
+                        {{"NCCL_NVLS_ENABLE", "0"}, {"NCCL_ALGO", "NVLSTree,NVLS"}},
+                        {{"NCCL_MIN_NCHANNELS", "16"}, {"NCCL_MAX_NRINGS@nccl:2.30+", "8"}},
+                        {{"NCCL_MAX_NCHANNELS", "16"}, {"NCCL_MAX_NRINGS", "8"}},
+                        {{"NCCL_MIN_P2P_NCHANNELS", "9"}, {"NCCL_MAX_P2P_NCHANNELS", "8"}}})
+    EXPECT_THAT(Lint(entries), HasOnly("conflict")) << entries.begin()->first;
+  for (const Env& entries : std::vector<Env>{
+           {{"NCCL_NET", "IB"}, {"NCCL_IB_DISABLE", "0"}},
+           {{"NCCL_NET", "IB"}, {"NCCL_NET@tag:eth", "Socket"}, {"NCCL_IB_DISABLE@tag:eth", "1"}},
+           {{"NCCL_NET@gpu:*H100*", "IB"}, {"NCCL_IB_DISABLE@gpu:*L40S*", "1"}},
+           {{"NCCL_NET@tag:ib", "IB"}, {"NCCL_IB_DISABLE@tag:eth", "1"}},
+           {{"NCCL_NET@nccl:2.30+", "IB"}, {"NCCL_IB_DISABLE@nccl:2.29", "1"}},
+           {{"NCCL_NET@nccl:*", "IB"}, {"NCCL_IB_DISABLE@rccl:*", "1"}},
+           {{"NCCL_MNNVL_ENABLE@gpu:*GB200*", "1"}, {"NCCL_CUMEM_ENABLE@arch:x86_64", "0"}},
+           {{"NCCL_NET", "Socket"}, {"NCCL_NET_PLUGIN", "none"}},
+           {{"NCCL_NVLS_ENABLE", "0"}, {"NCCL_ALGO", "NVLS,Ring"}},
+           {{"NCCL_MIN_NCHANNELS", "8"}, {"NCCL_MAX_NCHANNELS", "8"}}})
+    EXPECT_EQ(Lint(entries), "");
+}
+
+TEST(Lint, NearMissesOfOtherReadersNames) {
+  for (const char* name : {"UCX_NET_DEVICE", "UXC_TLS", "FI_EFA_FORK_SAVE", "fi_provider",
+                           "GLOO_SOCKET_IFNAMES", "FI_EFA_USE_DEVICE_RMDA"})
+    EXPECT_THAT(Lint({{name, "1"}}), AllOf(HasOnly("unknown-name"), HasSubstr("nearest"))) << name;
+  for (const char* name :
+       {"UCC_TLS", "UCX_RC_GID_INDEX", "FI_CXI_DEFAULT_RX_SIZE", "OMPI_MCA_mtl", "OMPI_MCA_plm",
+        "FI_LOG_PROV", "PYTORCH_HIP_ALLOC_CONF", "TP_SOCKET_IFNAME"})
+    EXPECT_EQ(Lint({{name, "1"}}), "");
+}
+
+TEST(Lint, ATemplateThatWasNotFilledIn) {
+  EXPECT_EQ(Lint({{"MY_TEXT", "{{a}}"}}), "");
+  for (const auto& [name, value] :
+       Env{{"MY_KEY", "<no value>"}, {"NCCL_IB_TC", "<no value>"}, {"UCX_TLS", "{{ .tls }}"}})
+    EXPECT_THAT(Lint({{name, value}}), AllOf(HasOnly("bad-value"), HasSubstr("template")));
 }
 
 TEST(Lint, AParameterThatSplitsRanks) {
