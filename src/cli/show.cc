@@ -105,8 +105,9 @@ Status RunShow(const Job& job, const ShowOptions& options) {
   if (options.file.empty()) return Show(job, source, options);
   Result<Proposal> file = Proposal::Read(options.file);
   if (!file.ok()) return file.error();
-  source.given.emplace().layers.push_back(
-      {.path = {file->title}, .payload = std::move(file->entries), .name = file->title});
+  Layer& layer = source.given.emplace().layers.emplace_back();
+  layer.name = layer.path.path = file->title;
+  layer.payload = std::move(file->entries);
   return Show(WithNoSource(job), source, options);
 }
 
