@@ -104,7 +104,7 @@ ParsedSettings ParseSettingsOverStage(const Environment& environment, Reporter& 
       staged.ok() ? ParseFacts(TextOf(*staged, kFactsName)) : staged.error();
   if (facts.ok()) {
     AddFacts(*facts, parsed.settings.facts);
-  } else {
+  } else if (parsed.status.ok()) {
     parsed.status = facts.error();
   }
   return parsed;
