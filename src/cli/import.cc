@@ -25,7 +25,8 @@ Result<Payload> ReadEnvironment() {
   for (const auto& [name, value] : environment) {
     if (!(IsKnownTuning(name) || HasHostPrefix(name)) || !IsVariableName(name)) {
       ++others;
-    } else if (BelongsToOneRun(name, value)) {
+    } else if (BelongsToOneRun(name, value) || name == "NCCL_COMM_ID") {
+      // A file may mean to set that one, as a job's own secret does.
       per_run.push_back(name);
     } else if (const Status added = payload.Add(name, value); !added.ok()) {
       return added.error();
@@ -53,8 +54,7 @@ Result<Payload> ReadEntries(const std::string& file) {
     }
     if (input->origins.at(name).is_unexported) {
       unexported.push_back(name);
-    } else if (BelongsToOneRun(name, value.view()) && name != "NCCL_COMM_ID") {
-      // A job's own secret may hold that one, and `import` has no --ignore.
+    } else if (BelongsToOneRun(name, value.view())) {
       per_run.push_back(name);
     } else if (const Status added = payload.Add(name, value.view()); !added.ok()) {
       return added.error();

@@ -63,13 +63,14 @@ TEST_F(LintTest, TheSamplesOfWhatAFileDoesNotMeanGiveTheirResults) {
 }
 
 TEST_F(LintTest, AVariableOfOneRunIsNoSetting) {
-  for (const std::string line : {"ROCR_VISIBLE_DEVICES=0", "MASTER_ADDR=a", "NCCL_COMM_ID=a:1",
-                                 "CUDA_VERSION=13", "NCCL_VERSION=2"})
+  for (const std::string line :
+       {"ROCR_VISIBLE_DEVICES=0", "MASTER_ADDR=a", "CUDA_VERSION=13", "NCCL_VERSION=2"})
     EXPECT_EQ(Codes(folder.Write("file", line)), "1 not-a-setting, ") << line;
   EXPECT_EQ(Codes(folder.Write("file", R"(API_VERSION=1
     HSA_OVERRIDE_GFX_VERSION=9.4.2
     I_MPI_HYDRA_IFACE=ib0
     SLURM_MPI_TYPE=pmix
+    NCCL_COMM_ID=gpu1:2000
     [host:gpu1]
     CUDA_VISIBLE_DEVICES=0,1)")),
             "");
