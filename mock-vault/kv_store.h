@@ -17,7 +17,7 @@ class KvStore {
  public:
   void Mount(const std::string& path, int kv_version);
 
-  // These name a secret as `vault kv` does: "secret/nccl".
+  // A path is as for `vault kv`: "secret/nccl".
   int Put(const std::string& path, const std::string& json, Time now);
   void Delete(const std::string& path, int version, Time now);
   void Destroy(const std::string& path, int version);
@@ -33,7 +33,7 @@ class KvStore {
   // `target.path` is an API path: "secret/data/nccl".
   Reply Read(const Target& target, Time now) const;
 
-  // This serves KV v2 only.
+  // For KV v2 only.
   Reply Write(const std::string& api_path, const std::string& body, Time now);
 
  private:

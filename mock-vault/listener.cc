@@ -119,7 +119,7 @@ class Listener::Impl {
       stopping_ = true;
     }
     stop_.notify_all();
-    // This fails accept(), whenever that is called. An early stop() would be lost.
+    // A shutdown fails accept(), whenever that is called. An early stop() would be lost.
     shutdown(socket_, SHUT_RDWR);
     acceptor_.join();
     if (!unix_socket_.empty()) unlink(unix_socket_.c_str());

@@ -47,7 +47,7 @@ class Server {
   int PutRaw(const std::string& path, const std::string& json);
   void Delete(const std::string& path, int version);
   void Destroy(const std::string& path, int version);
-  // These two apply to later writes. By default ten versions are kept, for ever.
+  // Both apply to later writes. By default ten versions are kept, for ever.
   void SetMaxVersions(const std::string& path, int count);
   void SetDeleteAfter(const std::string& path, std::chrono::seconds delay);
 

@@ -13,7 +13,7 @@ struct TokenOptions {
   std::vector<std::string> readable;  // API paths, such as "secret/data/nccl". May end in *.
   int uses = 0;                       // 0 is no limit.
   std::chrono::seconds ttl{0};        // 0 is no limit.
-  bool may_write = false;             // It may then create and update what it may read.
+  bool may_write = false;             // Whether it may create and update what it may read.
 };
 
 struct Token {

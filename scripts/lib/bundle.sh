@@ -106,7 +106,7 @@ fetch_curl() {
   rm -rf -- "$folder"
   mkdir -p -- "$folder"
   (cd -- "$folder" && apt-get -qq -c "$WORK/apt/apt.conf" source --download-only --only-source "curl=$1")
-  # This applies all the distribution's patches. Those for GnuTLS and NSS change only automake files.
+  # All the distribution's patches apply. Those for GnuTLS and NSS change only automake files.
   dpkg-source --extract "$folder"/curl_*.dsc "$folder/source" >"$folder/log" 2>&1 ||
     die "libcurl did not unpack: $(tail -n 30 "$folder/log")"
 }

@@ -16,7 +16,7 @@ class Clock {
   virtual void Sleep(Duration duration);
 };
 
-// It has no destructor to run, so a thread may still use it while the process exits.
+// With no destructor to run, it is safe to use while the process exits.
 inline constinit Clock system_clock;
 
 class Deadline {

@@ -42,7 +42,7 @@ class FileDescriptor {
 Result<std::optional<WipedText>> ReadFileIfPresent(const std::string& path, size_t max_bytes,
                                                    int folder = AT_FDCWD);
 
-// Does the same, but a missing file is an error.
+// As ReadFileIfPresent, but a missing file is an error.
 Result<WipedText> ReadFile(const std::string& path, size_t max_bytes);
 
 // Waits for at least one byte, and gives their count. That is 0 only at the end.
@@ -66,7 +66,7 @@ std::optional<Duration> AgeOfOwnFile(const std::string& path);
 
 void ThrowIfOutOfDescriptors(int error_number);
 
-// Makes an error of the text of errno.
+// An error with the text of errno.
 Error LastSystemError();
 
 }  // namespace env_vault

@@ -7,7 +7,7 @@
 
 namespace env_vault {
 
-// This stands in place of a secret value.
+// What is shown in place of a secret value.
 inline constexpr const char* kMasked = "********";
 
 inline constexpr size_t kLongestShownName = 31;  // A key in hexadecimal, or a UUID, has more.
@@ -34,7 +34,7 @@ std::string Redact(std::string_view text, std::string_view secret);
 
 std::string Hex(std::string_view bytes);
 
-// Does what strerror does, but is safe beside other threads.
+// A thread-safe strerror.
 std::string ErrnoText(int error_number);
 
 }  // namespace env_vault

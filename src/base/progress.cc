@@ -4,23 +4,23 @@
 
 namespace env_vault {
 
-void Reporter::Add(const std::string& line, bool is_warning) {
+void Tracker::Add(const std::string& line, bool is_warning) {
   if (listener_ != nullptr) listener_(line, is_warning);
   const std::lock_guard lock(mutex_);
   (is_warning ? progress_.warnings : progress_.details).push_back(line);
 }
 
-void Reporter::Summarize(Stage stage, std::string summary) {
+void Tracker::Summarize(Phase phase, std::string summary) {
   const std::lock_guard lock(mutex_);
-  progress_.summaries[stage] = std::move(summary);
+  progress_.summaries[phase] = std::move(summary);
 }
 
-Stage Reporter::Enter(Stage stage) {
+Phase Tracker::Enter(Phase phase) {
   const std::lock_guard lock(mutex_);
-  return std::exchange(progress_.stage, stage);
+  return std::exchange(progress_.phase, phase);
 }
 
-Progress Reporter::progress() const {
+Progress Tracker::progress() const {
   const std::lock_guard lock(mutex_);
   return progress_;
 }

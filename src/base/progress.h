@@ -7,30 +7,30 @@
 
 namespace env_vault {
 
-// The stages of a load, in order. `nccl-vault check` prints a line for each.
-enum class Stage { kSettings, kCredential, kConnection, kRead, kPayload, kDone };
+// The phases of a load, in order. `nccl-vault check` prints a line for each.
+enum class Phase { kSettings, kCredential, kConnection, kRead, kPayload, kDone };
 
-// This is what a load has done so far. Every line obeys the rules for Error::message.
+// What a load has done so far. Every line obeys the rules for Error::message.
 struct Progress {
-  Stage stage = Stage::kSettings;          // The stage that it is in, or failed in.
-  std::map<Stage, std::string> summaries;  // What a stage has found, such as the token's origin.
-  std::vector<std::string> warnings;       // Something is wrong, but the load goes on.
-  std::vector<std::string> details;        // These are for someone who asked for them.
+  Phase phase = Phase::kSettings;          // The phase that it is in, or failed in.
+  std::map<Phase, std::string> summaries;  // What a phase has found, such as the token's origin.
+  std::vector<std::string> warnings;       // Problems that do not stop the load.
+  std::vector<std::string> details;        // Lines for NCCL_DEBUG=INFO.
 };
 
 // Collects the progress of a load. Another thread may read it while the load is stuck.
-class Reporter {
+class Tracker {
  public:
   // A listener hears each warning and detail at once, on the thread that does the load.
   using Listener = void (*)(const std::string& line, bool is_warning);
-  explicit Reporter(Listener listener = nullptr) : listener_(listener) {}
+  explicit Tracker(Listener listener = nullptr) : listener_(listener) {}
 
   void Warn(const std::string& line) { Add(line, true); }
   void Inform(const std::string& line) { Add(line, false); }
-  void Summarize(Stage stage, std::string summary);
+  void Summarize(Phase phase, std::string summary);
 
-  // Returns the stage that the load was in before.
-  Stage Enter(Stage stage);
+  // Returns the phase that the load was in before.
+  Phase Enter(Phase phase);
 
   Progress progress() const;
 

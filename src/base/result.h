@@ -15,11 +15,11 @@ enum class ErrorKind {
   kUndecided,     // A guess of the mount was refused, and Vault was then unavailable to say more.
   kLoginLost,     // A login that can spend its credential got no reply, and must not be repeated.
   kLoginRefused,  // Vault refused the login.
-  kRefused,       // Vault refused the read or write, or the user did.
+  kRefused,       // Vault, the user or a check said no.
   kNotFound,      // There is no such secret or version.
   kBadReply,      // The reply is not one that Vault gives.
   kPayload,       // The secret breaks a payload rule.
-  kSystem,        // This process is out of a resource.
+  kSystem,        // The process is out of a resource.
 };
 
 inline bool IsOutage(ErrorKind kind) {
@@ -34,7 +34,7 @@ struct OutOfDescriptors : std::exception {
   }
 };
 
-// This allocates nothing, and quotes nothing.
+// Allocates nothing, and quotes nothing.
 inline const char* DescribeException(const std::exception& exception) {
   if (dynamic_cast<const OutOfDescriptors*>(&exception) != nullptr)
     return OutOfDescriptors().what();
@@ -52,11 +52,11 @@ struct [[nodiscard]] Error {
 
 inline Error BadSetting(std::string problem) { return {ErrorKind::kSettings, std::move(problem)}; }
 
-// Holds a value, or the reason that there is none.
+// A value, or the reason that there is none.
 template <typename T, typename E = Error>
 class [[nodiscard]] Result {
  public:
-  // These are implicit, so that a function can `return value;` or `return error;`.
+  // Implicit, so that a function can `return value;` or `return error;`.
   Result(T value) : state_(std::move(value)) {}  // NOLINT(google-explicit-constructor)
   Result(E error) : state_(std::move(error)) {}  // NOLINT(google-explicit-constructor)
 

@@ -8,7 +8,7 @@
 
 namespace env_vault {
 
-// These take fractions to the nanosecond, and times from 1970 to 2199.
+// Times run from 1970 to 2199, with fractions to the nanosecond.
 
 // Reads 2026-01-31T08:00:00.5Z, or with an offset, or as `date -Ins` and `date --rfc-3339` print
 // it.

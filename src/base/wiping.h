@@ -9,7 +9,7 @@
 // The one exception is the plugin's table, which has pages of its own.
 namespace env_vault {
 
-// These stand in for realloc and free in the libraries. They take any memory that malloc gave.
+// The libraries' realloc and free, for any memory that malloc gave.
 void* ReallocateWiping(void* old, size_t size);
 void WipeAndFree(void* memory);
 
@@ -29,8 +29,8 @@ struct WipingAllocator {
   bool operator==(const WipingAllocator&) const = default;
 };
 
-// Unlike std::string, this keeps no short text inline, where the allocator could not wipe it. Nor
-// does it convert to plain text by accident.
+// Text that is wiped when it is freed. Unlike std::string, it keeps no short text inline, where the
+// allocator could not wipe it, and it never converts to plain text by accident.
 class WipedText {
  public:
   WipedText() = default;
@@ -46,13 +46,13 @@ class WipedText {
   const char* c_str() const { return bytes_.empty() ? "" : bytes_.data(); }
   std::string_view view() const { return {c_str(), size()}; }
 
-  // With these three, RapidJSON can write into it.
+  // RapidJSON's interface for an output stream.
   using Ch = char;
   void Put(char byte) { Append(byte); }
   void Flush() {}
 
  private:
-  std::vector<char, WipingAllocator<char>> bytes_;  // It is empty, or holds the text and a NUL.
+  std::vector<char, WipingAllocator<char>> bytes_;  // Empty, or the text and a NUL.
 };
 
 }  // namespace env_vault

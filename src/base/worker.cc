@@ -10,7 +10,7 @@
 #include <memory>
 #include <mutex>
 
-#include "base/exit_guard.h"
+#include "base/exit_hold.h"
 #include "base/printable.h"
 #include "base/signals.h"
 #include "base/text.h"
@@ -20,12 +20,12 @@ namespace {
 
 // Only touched pages cost memory. The host's thread-local data is carved out of it too.
 constexpr size_t kStackBytes = 8 << 20;
-constexpr size_t kGuardBytes = 64 << 10;
+constexpr size_t kGapBytes = 64 << 10;
 // Near a limit on address space a new thread gets no heap of its own, and each of its allocations
 // takes a page. Neither libstdc++ nor OpenSSL survives every failure that follows, so a load starts
 // only with this much to spare.
 constexpr size_t kSpareBytes = 32 << 20;
-// This long after its deadline, a task can only be stuck.
+// The time past its deadline after which a task can only be stuck.
 constexpr Duration kGrace = std::chrono::milliseconds(750);
 // The wait is cut into turns, so that time in which the process stood still does not count.
 constexpr Duration kTurn = std::chrono::milliseconds(250);
@@ -42,12 +42,12 @@ class Worker {
     stack_ = mmap(nullptr, kStackBytes + kSpareBytes, PROT_NONE,
                   MAP_PRIVATE | MAP_ANONYMOUS | MAP_STACK | MAP_NORESERVE, -1, 0);
     if (stack_ == MAP_FAILED) return errno;
-    char* const usable = static_cast<char*>(stack_) + kGuardBytes;
+    char* const usable = static_cast<char*>(stack_) + kGapBytes;
     munmap(static_cast<char*>(stack_) + kStackBytes, kSpareBytes);
-    if (mprotect(usable, kStackBytes - kGuardBytes, PROT_READ | PROT_WRITE) != 0) return errno;
+    if (mprotect(usable, kStackBytes - kGapBytes, PROT_READ | PROT_WRITE) != 0) return errno;
     pthread_attr_t attributes;
     pthread_attr_init(&attributes);
-    pthread_attr_setstack(&attributes, usable, kStackBytes - kGuardBytes);
+    pthread_attr_setstack(&attributes, usable, kStackBytes - kGapBytes);
     // A thread inherits its mask, so no signal can reach it before it could block them itself.
     sigset_t all;
     sigset_t hosts;
@@ -83,7 +83,7 @@ class Worker {
  private:
   static void* Run(void* self) {
     auto& worker = *static_cast<Worker*>(self);
-    // This allocates the thread-local data now. When a throw has to, a lack of memory aborts.
+    // Allocate the thread-local data now: if a throw has to, a lack of memory aborts.
     [[maybe_unused]] const volatile int none = std::uncaught_exceptions();
     try {
       worker.task_();

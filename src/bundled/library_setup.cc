@@ -1,4 +1,4 @@
-// This is only for the self-contained build, whose OpenSSL and libcurl nobody else uses. Both copy
+// Set-up of the OpenSSL and libcurl in the self-contained build, which nobody else uses. Both copy
 // the token and the reply into buffers that they would free without wiping.
 
 #include <curl/curl.h>

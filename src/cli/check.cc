@@ -20,52 +20,52 @@ struct Step {
   std::string message;
 };
 
-// These follow Step::Status, and then Stage.
+// In the order of Step::Status, and of Phase.
 constexpr std::string_view kStatusNames[] = {"ok", "failed", "skipped"};
 constexpr Colour kStatusColours[] = {Colour::kGreen, Colour::kRed, Colour::kYellow};
-constexpr std::string_view kStageNames[] = {"settings", "credential", "connection", "read",
+constexpr std::string_view kPhaseNames[] = {"settings", "credential", "connection", "read",
                                             "payload"};
 
 constexpr std::string_view kNcclFailed =
     "nccl-failed";  // The one finding that fails without --strict.
 
-struct Report {
+struct Outcome {
   std::vector<Step> steps;
   std::vector<Finding> findings;
   Json record;
 };
 
 std::vector<Step> StepsOfLoad(const LoadResult& load, const Result<Decision>& resolution) {
-  std::map<Stage, std::string> summaries = load.progress.summaries;
-  const std::string& paths = summaries[Stage::kRead] = load.printable_paths;
-  summaries[Stage::kSettings] =
+  std::map<Phase, std::string> summaries = load.progress.summaries;
+  const std::string& paths = summaries[Phase::kRead] = load.printable_paths;
+  summaries[Phase::kSettings] =
       paths + (load.settings.required
                    ? ", required"
                    : ", not required: after a failure a rank would use getenv()");
   if (resolution.ok()) {
     const Facts& facts = resolution->facts;
-    summaries[Stage::kPayload] =
+    summaries[Phase::kPayload] =
         Concat(resolution->CountEntries(), " entries",
                facts.empty() ? "" : ", by the facts " + DescribeFacts(facts));
   }
   if (load.snapshot.ok()) {
-    summaries[Stage::kRead] = Printable(FormatSecretPaths(load.snapshot->Paths()), SIZE_MAX);
+    summaries[Phase::kRead] = Printable(FormatSecretPaths(load.snapshot->Paths()), SIZE_MAX);
     if (load.was_kept) {
-      summaries[Stage::kCredential] = summaries[Stage::kConnection] =
+      summaries[Phase::kCredential] = summaries[Phase::kConnection] =
           "not needed after the hand-over";
     } else if (const std::optional<Duration> age = load.snapshot->cache_age) {
-      summaries[Stage::kConnection] +=
+      summaries[Phase::kConnection] +=
           Concat(", by way of the node cache (", FormatDuration(*age), " old)");
     }
   }
-  const Stage reached =
-      load.snapshot.ok() && !resolution.ok() ? Stage::kPayload : load.progress.stage;
+  const Phase reached =
+      load.snapshot.ok() && !resolution.ok() ? Phase::kPayload : load.progress.phase;
   std::vector<Step> steps;
-  for (const std::string_view name : kStageNames) {
-    const auto stage = static_cast<Stage>(steps.size());
+  for (const std::string_view name : kPhaseNames) {
+    const auto phase = static_cast<Phase>(steps.size());
     Step step{name, Step::kSkipped};
-    if (stage < reached) step = {name, Step::kOk, summaries[stage]};
-    if (stage == reached) step = {name, Step::kFailed, resolution.error().message};
+    if (phase < reached) step = {name, Step::kOk, summaries[phase]};
+    if (phase == reached) step = {name, Step::kFailed, resolution.error().message};
     steps.push_back(std::move(step));
   }
   return steps;
@@ -94,27 +94,27 @@ std::string ExaminePlugins(const Job& job, const Settings& settings, bool librar
   return next.ok() && std::filesystem::equivalent(*next, displaced, not_a_file) ? "" : displaced;
 }
 
-// Its own log would say why, but that may quote values.
+// NCCL's own log would say why, but it may quote values.
 Finding NcclFailed(const HostLibrary& library, int64_t result) {
   return {kNcclFailed, library.Describe(),
           Concat("did not start with these settings on this node (error ", result,
                  "); mend the other findings, or run a job with NCCL_DEBUG=WARN to see why")};
 }
 
-Report Examine(const std::string& library_name, const CheckOptions& options) {
+Outcome Examine(const std::string& library_name, const CheckOptions& options) {
   const Result<HostLibrary> library = IdentifyLibrary(library_name);
   const Job job = DescribeJob(library.ok() ? *library : HostLibrary());
   const auto [load, variables, resolution] = Foresee(job, Deliverer::kPlugin);
   const std::vector<Answer> answers = resolution.ok() ? resolution->answers : std::vector<Answer>();
 
-  Report report{.steps = StepsOfLoad(load, resolution)};
+  Outcome outcome{.steps = StepsOfLoad(load, resolution)};
   // No NEXT plugin is started, so the record lacks its answers.
   if (options.record) {
-    report.record = RecordAsJson(
+    outcome.record = RecordAsJson(
         InitRecord({{}, job.library, load, resolution, load.settings.required, variables}));
   }
   const auto add = [&](std::vector<Finding> findings) {
-    std::ranges::move(findings, std::back_inserter(report.findings));
+    std::ranges::move(findings, std::back_inserter(outcome.findings));
   };
   const Audience audience = Audience::Of(job.library);
   if (load.snapshot.ok()) {
@@ -137,22 +137,22 @@ Report Examine(const std::string& library_name, const CheckOptions& options) {
     }
   }
   const std::string displaced =
-      ExaminePlugins(job, load.settings, nccl && nccl->status != Step::kFailed, report.steps);
-  if (nccl) report.steps.push_back(*nccl);
+      ExaminePlugins(job, load.settings, nccl && nccl->status != Step::kFailed, outcome.steps);
+  if (nccl) outcome.steps.push_back(*nccl);
   add(FindStaleLayers(load));
   add(FindSetupProblems(load.settings, displaced));
-  return report;
+  return outcome;
 }
 
-Json AsJson(const Report& report, bool passed) {
+Json AsJson(const Outcome& outcome, bool passed) {
   Json steps = Json::Array();
-  for (const Step& step : report.steps) {
+  for (const Step& step : outcome.steps) {
     steps.Add(Json::Object({{"name", Json::String(step.name)},
                             {"status", Json::String(kStatusNames[step.status])},
                             {"message", Json::String(step.message)}}));
   }
   Json findings = Json::Array();
-  for (const Finding& finding : report.findings) {
+  for (const Finding& finding : outcome.findings) {
     findings.Add(Json::Object({{"code", Json::String(finding.code)},
                                {"name", Json::String(finding.name)},
                                {"message", Json::String(finding.message)}}));
@@ -164,13 +164,13 @@ std::string Padded(std::string_view text, size_t width) {
   return std::string(text).append(width - text.size(), ' ');
 }
 
-std::string AsText(const Report& report) {
+std::string AsText(const Outcome& outcome) {
   std::string text;
-  for (const Step& step : report.steps) {
+  for (const Step& step : outcome.steps) {
     text += Concat(Paint(Padded(kStatusNames[step.status], 9), kStatusColours[step.status]),
                    Trim(Padded(step.name, 12) + step.message), "\n");
   }
-  for (const Finding& finding : report.findings) {
+  for (const Finding& finding : outcome.findings) {
     text += Concat(Paint("finding  ", Colour::kYellow), Describe(finding), "\n");
   }
   return text;
@@ -179,20 +179,20 @@ std::string AsText(const Report& report) {
 }  // namespace
 
 Status RunCheck(const std::string& library_name, const CheckOptions& options) {
-  Report report = Examine(library_name, options);
-  DropIgnored(options.ignored, report.findings);
-  const bool nccl_failed = std::ranges::count(report.findings, kNcclFailed, &Finding::code) > 0;
+  Outcome outcome = Examine(library_name, options);
+  DropIgnored(options.ignored, outcome.findings);
+  const bool nccl_failed = std::ranges::count(outcome.findings, kNcclFailed, &Finding::code) > 0;
   std::vector<std::string_view> failed;
-  for (Step& step : report.steps) {
+  for (Step& step : outcome.steps) {
     if (step.name == "nccl" && nccl_failed)
       step = {step.name, Step::kFailed, step.message + ", and then failed"};
     if (step.status == Step::kFailed) failed.push_back(step.name);
   }
-  if (options.strict && !report.findings.empty()) failed.emplace_back("findings (--strict)");
-  Status printed = options.json ? Print(AsJson(report, failed.empty())) : Print(AsText(report));
-  if (printed.ok() && options.record) printed = PrintOnOneLine(report.record);
+  if (options.strict && !outcome.findings.empty()) failed.emplace_back("findings (--strict)");
+  Status printed = options.json ? Print(AsJson(outcome, failed.empty())) : Print(AsText(outcome));
+  if (printed.ok() && options.record) printed = PrintOnOneLine(outcome.record);
   if (!printed.ok() || failed.empty()) return printed;
-  return BadSetting("check failed at: " + Join(failed, ", "));
+  return Error{ErrorKind::kRefused, "check failed at: " + Join(failed, ", ")};
 }
 
 }  // namespace env_vault

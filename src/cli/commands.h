@@ -22,7 +22,7 @@ struct LintOptions {
   std::vector<std::string> ignored;
 };
 
-// `diff`, `apply` and `history` each take some of these.
+// The options of `diff`, `apply` and `history`.
 struct ChangeOptions {
   std::string file;
   std::string path;
@@ -81,7 +81,7 @@ Status RunStage(const Job& job, const StageOptions& options);
 Status RunEnv(Job job, const EnvOptions& options);
 Status RunEnvWithPlugin(const Job& job, const EnvOptions& options);
 
-// These return only on failure.
+// Both return only on failure.
 Status RunExec(const Job& job, char* const* command);
 Status RunExecWithPlugin(const Job& job, char* const* command);
 Status RunExecForAnotherJob(char* const* command);

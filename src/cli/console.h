@@ -17,7 +17,7 @@ Status PrintOnOneLine(const Json& json);
 // Diagnostics go to stderr, a line each.
 void Say(std::string_view line);
 
-// Give this to Load, so that a wait is never silent.
+// A listener for Load, so that a wait is never silent.
 void SayProgress(const std::string& line, bool is_warning);
 
 // Names the entries that a command does not pass on, if there are any.

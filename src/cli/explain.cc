@@ -60,7 +60,7 @@ Json SayPassedOver(const PassedOver& counts) {
 
 Result<std::vector<std::string>> SourcesOf(const Job& job, const ExplainOptions& options) {
   if (!options.sources.empty()) return options.sources;
-  Reporter unheard;
+  Tracker unheard;
   const std::string folder =
       RecordDestination::Of(ParseSettings(job.environment, unheard).settings, true).folder;
   if (!folder.empty()) return std::vector{folder};
@@ -110,10 +110,11 @@ Status PrintVerdicts(const std::vector<JudgedJob>& jobs, const Json& passed_over
                        ? Print(json)
                        : Print(jobs.size() == 1 ? DescribeOneJob(jobs.front()) : ListJobs(jobs));
   if (!printed.ok() || failing == 0) return printed;
-  return BadSetting(jobs.size() == 1
-                        ? "not every rank is known to have the job's settings"
-                        : Concat(failing, " of ", jobs.size(),
-                                 " jobs had a fault, or may have; --job gives the details"));
+  return Error{ErrorKind::kRefused,
+               jobs.size() == 1
+                   ? "not every rank is known to have the job's settings"
+                   : Concat(failing, " of ", jobs.size(),
+                            " jobs had a fault, or may have; --job gives the details")};
 }
 
 }  // namespace

@@ -22,7 +22,7 @@ struct Outlook {
   Result<Decision> decision;
 };
 
-// These two say the warnings.
+// Both print the warnings.
 Result<Decision> DecideAloud(const LoadResult& load, const Variables& variables,
                              Deliverer deliverer);
 Outlook Foresee(const Job& job, Deliverer deliverer,

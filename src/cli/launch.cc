@@ -5,7 +5,7 @@
 
 #include <filesystem>
 
-#include "base/exit_guard.h"
+#include "base/exit_hold.h"
 #include "base/file.h"
 #include "base/printable.h"
 #include "base/text.h"
@@ -168,7 +168,7 @@ class Launching {
     launcher_.for_all_steps[kJobStartName] = Concat(launch.allocation, ":", start);
   }
 
-  // This comes before the read, which may spend a credential.
+  // Runs before the read, which may spend a credential.
   Status PrepareFolder(Settings& settings) {
     HandOverSettings& hand_over = settings.hand_over;
     if (TextOf(job_.environment, kRootName).empty() && access(hand_over.root.c_str(), W_OK) != 0)

@@ -26,7 +26,7 @@ struct LaunchOptions {
 
 struct HandOver {
   LaunchPlan plan;
-  std::string kept_file;  // It is empty in a pod, and under NCCL_ENV_PLUGIN=none.
+  std::string kept_file;  // Empty in a pod, and under NCCL_ENV_PLUGIN=none.
   bool is_strict = true;
   std::vector<std::string> foreign;  // The inherited entries whose value is not this node's.
 };

@@ -10,7 +10,7 @@ namespace {
 
 struct Located {
   std::string file;
-  size_t line;  // It is 0 for the file as a whole.
+  size_t line;  // 0 for the file as a whole.
   Finding finding;
 };
 

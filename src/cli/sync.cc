@@ -36,7 +36,7 @@ Status CheckFitsMirror(const Entry& entry, const ExportList& exports) {
   return Error{ErrorKind::kPayload, Concat("entry ", Quoted(entry.name), " ", problem)};
 }
 
-// One run, which holds the mirror's lock throughout. A path that fails holds up no other.
+// One `sync`, which keeps its turn at the mirror throughout. A path that fails holds up no other.
 class Syncing {
  public:
   explicit Syncing(MirrorWriter writer) : writer_(std::move(writer)) {

@@ -10,7 +10,7 @@
 namespace env_vault {
 namespace {
 
-constexpr size_t kHookPartBytes = 4000;  // It fits a line of a TaskProlog.
+constexpr size_t kHookPartBytes = 4000;  // What fits a line of a TaskProlog.
 
 bool FitsBindList(std::string_view path) {
   return path.find_first_of(",:\\\"") == std::string_view::npos && !HasControlCharacter(path);
@@ -33,7 +33,7 @@ Environment VariablesInside(const Job& job, const Resolution& resolution, const 
       inside.erase(answer.name);
       inside[Concat(answer.value ? "+" : "-", answer.name)] = answer.value.value_or("");
     } else if (answer.entry != nullptr) {
-      // It counts if Apptainer drops the user's own value.
+      // The secret's value counts if Apptainer drops the user's own.
       inside[answer.name] = answer.entry->value.view();
     }
   }

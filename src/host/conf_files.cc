@@ -22,8 +22,8 @@ constexpr size_t kItsLongestLine = 4095;
 
 using Paths = std::vector<std::string>;
 
-// This reads exactly as the host does, or `check` would pass what a job then fails. Nothing is
-// trimmed or unquoted, and the first value of a name counts.
+// Reads exactly as the host does, or `check` would pass what a job then fails. Nothing is trimmed
+// or unquoted, and the first value of a name counts.
 Environment Parse(std::string_view text, bool is_recent) {
   Environment values;
   while (!text.empty()) {
@@ -57,7 +57,7 @@ Environment Read(const std::string& path, bool is_recent, std::vector<std::strin
 
 bool Exists(const std::string& path) { return access(path.c_str(), F_OK) == 0; }
 
-// Each of these paths is empty if there is no such folder.
+// A path is empty if there is no such folder.
 struct Candidates {
   std::string in_home, in_database_home, system;
 

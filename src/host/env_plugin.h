@@ -17,11 +17,11 @@ inline constexpr char kOurPluginName[] = "ncclEnvVault";
 std::vector<std::string> PluginFileNames(std::string_view setting, Library library,
                                          std::string_view kind = "env");
 
-// This is what came of opening an env plugin. It stays loaded for good.
+// The outcome of opening an env plugin, which stays loaded for good.
 struct EnvPlugin {
-  std::string path;   // It is empty if no file could be opened.
-  std::string error;  // This is why not. It is empty too if there was no such file.
-  std::string name;   // It is empty if the file is no env plugin.
+  std::string path;   // Empty if no file could be opened.
+  std::string error;  // Why not; empty if there was no such file.
+  std::string name;   // Empty if the file is no env plugin.
   const ncclEnv_v2_t* v2 = nullptr;
   const ncclEnv_v1_t* v1 = nullptr;
 };

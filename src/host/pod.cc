@@ -9,7 +9,7 @@ namespace {
 // comes before those.
 struct Controller {
   std::string_view name;
-  std::string_view run;  // It tells apart jobs of one name.
+  std::string_view run;  // What tells apart jobs of one name.
 };
 constexpr Controller kControllers[] = {
     {"jobset.sigs.k8s.io/jobset-name", "jobset.sigs.k8s.io/jobset-uid"},

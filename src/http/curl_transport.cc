@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "base/exit_guard.h"
+#include "base/exit_hold.h"
 #include "base/text.h"
 #include "base/time_text.h"
 #include "http/curl_errors.h"
@@ -15,7 +15,8 @@ namespace {
 constexpr size_t kMaxHeadBytes = 128 << 10;
 constexpr int kLongestPollMs = 50;  // An exit waits for this long at most.
 
-// This list points into its items, because curl_slist_append would leave copies that nobody wipes.
+// A list that points into its items, because curl_slist_append would leave copies that nobody
+// wipes.
 class CurlList {
  public:
   void Add(const char* item) { nodes_.push_back({const_cast<char*>(item), nullptr}); }
@@ -34,7 +35,7 @@ class CurlList {
 struct Receiver {
   size_t max_body_bytes;
   size_t head_bytes = 0;
-  std::string overflow;  // It says which bound stopped the transfer.
+  std::string overflow;  // The bound that stopped the transfer.
   HttpResponse response;
 
   void TakeHeader(std::string_view line) {
@@ -63,7 +64,7 @@ size_t Receive(char* bytes, size_t /*one*/, size_t count, void* context) {
   auto& receiver = *static_cast<Receiver*>(context);
   try {
     (receiver.*Take)({bytes, count});
-  } catch (const std::bad_alloc&) {  // It must not unwind through libcurl.
+  } catch (const std::bad_alloc&) {  // No exception may unwind through libcurl.
     return 0;
   }
   return receiver.overflow.empty() ? count : 0;
@@ -95,14 +96,14 @@ long Milliseconds(Duration duration) {
 class CurlTransport final : public Transport {
  public:
   explicit CurlTransport(TlsOptions& tls) : tls_(tls) {
-    const ExitGuard guard;
-    // This is never undone, because the host may be using libcurl and OpenSSL too.
+    const ExitHold hold;
+    // Never undone, because the host may be using libcurl and OpenSSL too.
     if (curl_global_init(CURL_GLOBAL_DEFAULT) != CURLE_OK) return;
     curl_ = curl_easy_init();
     connections_ = curl_multi_init();
   }
   ~CurlTransport() override {
-    const ExitGuard guard;
+    const ExitHold hold;
     curl_easy_cleanup(curl_);
     curl_multi_cleanup(connections_);
   }
@@ -135,11 +136,11 @@ class CurlTransport final : public Transport {
 
   Result<HttpResponse, TransferError> Exchange(const HttpRequest& request,
                                                const Deadline& deadline) {
-    const ExitGuard guard;
+    const ExitHold hold;
     Receiver receiver{request.max_body_bytes};
     const std::string_view body = request.post_body ? request.post_body->view() : "";
     unsent_ = body;
-    const CURLcode code = Perform(request, deadline, receiver, guard);
+    const CURLcode code = Perform(request, deadline, receiver, hold);
     if (code != CURLE_OK) {
       ThrowIfOutOfDescriptors(notes_.socket_error);
       // The resolver does not say why it failed.
@@ -165,11 +166,11 @@ class CurlTransport final : public Transport {
   }
 
   // curl_easy_perform would look up from its wait only once a second.
-  CURLcode Run(const ExitGuard& guard) {
+  CURLcode Run(const ExitHold& hold) {
     int running = curl_multi_add_handle(connections_, curl_) == CURLM_OK ? 1 : 0;
     while (running > 0 && curl_multi_perform(connections_, &running) == CURLM_OK && running > 0 &&
            curl_multi_poll(connections_, nullptr, 0, kLongestPollMs, nullptr) == CURLM_OK) {
-      guard.ParkIfExiting();
+      hold.ParkIfExiting();
     }
     const CURLMsg* done = curl_multi_info_read(connections_, &running);
     const CURLcode code = done != nullptr ? done->data.result : CURLE_OUT_OF_MEMORY;
@@ -178,7 +179,7 @@ class CurlTransport final : public Transport {
   }
 
   CURLcode Perform(const HttpRequest& request, const Deadline& deadline, Receiver& receiver,
-                   const ExitGuard& guard) {
+                   const ExitHold& hold) {
     curl_easy_reset(curl_);
     detail_[0] = '\0';
     notes_ = {};
@@ -227,7 +228,7 @@ class CurlTransport final : public Transport {
     curl_multi_setopt(connections_, CURLMOPT_MAXCONNECTS, request.fresh_connection ? 1L : 4L);
     options.Set(CURLOPT_TIMEOUT_MS, Milliseconds(deadline.Remaining()));
     options.Set(CURLOPT_CONNECTTIMEOUT_MS, Milliseconds(request.connect_timeout));
-    return options.code() == CURLE_OK ? Run(guard) : options.code();
+    return options.code() == CURLE_OK ? Run(hold) : options.code();
   }
 
   TlsOptions& tls_;
@@ -235,7 +236,7 @@ class CurlTransport final : public Transport {
   CURLM* connections_ = nullptr;
   FileDescriptor authorities_;
 
-  // libcurl writes to these during an exchange.
+  // Written by libcurl during an exchange.
   char detail_[CURL_ERROR_SIZE] = {};
   ConnectionNotes notes_;
   std::string_view unsent_;

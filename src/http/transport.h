@@ -16,20 +16,20 @@ namespace env_vault {
 struct TlsOptions {
   bool verify = true;
   Trust trust;
-  std::string server_name;       // If set, the certificate must have this name and not the URL's.
-  WipedText client_certificate;  // This and the key are PEM, or both are empty.
+  std::string server_name;       // The name that the certificate must have, if not the URL's.
+  WipedText client_certificate;  // PEM, as is the key; or both empty.
   WipedText client_key;
 };
 
 struct HttpRequest {
   Url url;
-  std::string proxy;                   // It may hold a password, so never print it.
-  std::vector<WipedText> headers;      // Each is "Name: value", with no control character.
-  std::optional<WipedText> post_body;  // Without one, the request is a GET.
+  std::string proxy;                   // Never printed, since it may hold a password.
+  std::vector<WipedText> headers;      // "Name: value", with no control character.
+  std::optional<WipedText> post_body;  // None for a GET.
   size_t max_body_bytes = 0;
   bool fresh_connection = false;
   Duration timeout{};
-  Duration connect_timeout{};  // This part of it may go on DNS, TCP, a proxy and TLS.
+  Duration connect_timeout{};  // The share of it for DNS, TCP, a proxy and TLS.
 };
 
 struct HttpResponse {
@@ -41,7 +41,7 @@ struct HttpResponse {
   std::string x_cache;
 };
 
-// Says why there is no response. The caller knows which settings to blame.
+// Why there is no response. The caller knows which settings to blame.
 struct TransferError {
   enum Cause {
     kNameLookUp,
@@ -65,7 +65,7 @@ struct TransferError {
   };
 
   Cause cause;
-  std::string detail;  // It is printable, and holds no password.
+  std::string detail;  // Printable, with no password.
   bool body_was_sent = false;
 };
 

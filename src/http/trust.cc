@@ -7,7 +7,7 @@
 #include <set>
 #include <utility>
 
-#include "base/exit_guard.h"
+#include "base/exit_hold.h"
 #include "base/file.h"
 #include "base/text.h"
 #include "base/unicode.h"
@@ -18,7 +18,7 @@ namespace {
 constexpr size_t kMaxBundleBytes = 8 << 20;
 constexpr int kMaxFolderDepth = 4;
 
-// This takes what certificates there are, since folders also hold keys, notes and dead links.
+// Passes over all but certificates, since folders also hold keys, notes and dead links.
 void CollectCertificates(const std::string& path, int depth, std::string& pem) {
   if (const Result<std::string> found = ReadCertificates(path); found.ok()) {
     if (pem.size() < kMaxBundleBytes) pem += *found;
@@ -94,7 +94,7 @@ std::string RepairTrust(Trust& trust) {
   trust.hashed_folders.clear();
   trust.is_repaired = true;
 
-  const ExitGuard guard;
+  const ExitHold hold;
   std::set<std::string_view> dropped;
   for (size_t start = whole.find(kBegin), end = 0; start != std::string::npos; start = end) {
     end = whole.find(kBegin, start + 1);
@@ -106,7 +106,7 @@ std::string RepairTrust(Trust& trust) {
     } else {
       dropped.insert(fault);
     }
-    guard.ParkIfExiting();
+    hold.ParkIfExiting();
   }
   return Join(dropped, " and ");
 }

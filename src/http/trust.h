@@ -11,12 +11,12 @@ namespace env_vault {
 // The certificate authorities that may vouch for the server. None of libcurl's or OpenSSL's
 // built-in locations count: those are of the machine that built the library, or of a conda prefix.
 struct Trust {
-  std::string origin;  // It tells the user where they come from.
+  std::string origin;  // Where they come from, for messages.
   std::string pem;
 
   // A store is searched by hash first, where it has hashed names, because parsing a whole bundle
   // costs more than the rest of init. Its files are read only if that finds no issuer.
-  std::string hashed_folders;  // Colons separate them.
+  std::string hashed_folders;  // Separated by colons.
   std::vector<std::string> unread;
 
   bool is_repaired = false;

@@ -30,7 +30,7 @@ std::string UrlPart(CURLU* url, CURLUPart part) {
   return text == nullptr ? "" : text;
 }
 
-// It is empty if it cannot be a host's name. An older libcurl refuses only spaces there.
+// Gives nothing for text that cannot be a host's name. An older libcurl refuses only spaces there.
 std::string HostOf(CURLU* url) {
   const std::string host = ToLower(UrlPart(url, CURLUPART_HOST));
   const bool is_ipv6 = host.starts_with('[');

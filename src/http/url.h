@@ -9,13 +9,13 @@ namespace env_vault {
 
 struct Url {
   bool tls = true;
-  std::string host;  // It is in lower case, and an IPv6 address keeps its brackets.
+  std::string host;  // In lower case. An IPv6 address keeps its brackets.
   int port = 0;
-  std::string target;       // This is the path and query, percent-encoded.
-  std::string socket_path;  // If set, connect there and not to the host.
+  std::string target;       // The path and query, percent-encoded.
+  std::string socket_path;  // A socket to connect to in place of the host.
 
-  std::string Origin() const;    // Gives "https://host:port".
-  std::string Describe() const;  // Gives the origin or the socket, for messages.
+  std::string Origin() const;    // "https://host:port"
+  std::string Describe() const;  // The origin or the socket, for messages.
 };
 
 // Reads an http or https URL without a user name. An error continues a sentence about the URL.

@@ -54,7 +54,7 @@ class TreeBuilder : public rapidjson::BaseReaderHandler<Utf8, TreeBuilder> {
 
  private:
   struct Container {
-    Json* value;  // It stays valid, because its parent gets no further child while it is open.
+    Json* value;  // Stable, because its parent gets no further child while it is open.
     size_t start;
   };
 

@@ -14,16 +14,16 @@ namespace env_vault {
 inline constexpr size_t kMaxJsonDepth = 64;
 inline constexpr size_t kMaxJsonValues = 1 << 16;
 
-// The text of a JSON value is wiped with it.
+// A JSON value, whose text is wiped with it.
 struct Json {
   enum class Type { kNull, kBoolean, kNumber, kString, kArray, kObject };
 
   Type type = Type::kNull;
-  std::string name;            // It has one if it is a member of an object.
-  WipedText text;              // A string is decoded; a number or boolean is as written.
-  std::vector<Json> children;  // They keep their order, and repeated names stay.
-  size_t source_offset = 0;    // The parser had read this far when it came to the value.
-  size_t source_bytes = 0;     // An object or array took this many, brackets included.
+  std::string name;            // Only for a member of an object.
+  WipedText text;              // A decoded string, or a number or boolean as written.
+  std::vector<Json> children;  // In their order, with any repeated names.
+  size_t source_offset = 0;    // The parser's position when it came to the value.
+  size_t source_bytes = 0;     // The size of an object or array, brackets included.
 
   static Json String(std::string_view text);
   static Json Number(int64_t number);
@@ -37,7 +37,7 @@ struct Json {
   // Gives the first member of that name, or else a null, so that look-ups chain without checks.
   const Json& operator[](std::string_view member) const;
 
-  // These give nothing unless the value has that type.
+  // Each gives nothing unless the value has that type.
   std::string_view AsString() const { return type == Type::kString ? text.view() : ""; }
   std::optional<int64_t> AsCount() const;
 };
@@ -52,7 +52,7 @@ Json StringsAsJson(const Strings& strings) {
   return list;
 }
 
-// These give null for nothing.
+// Each gives null for nothing.
 Json NumberOrNull(std::optional<int64_t> number);
 Json StringOrNull(std::string_view text);
 
@@ -69,6 +69,6 @@ Result<Json, JsonError> ParseJsonWithErrorOffset(std::string_view text);
 
 // Strings are written as they are, so they must be UTF-8 for any other reader than ParseJson.
 WipedText CompactJson(const Json& value);
-WipedText IndentedJson(const Json& value);  // It ends with a line end.
+WipedText IndentedJson(const Json& value);  // With a final line end.
 
 }  // namespace env_vault

@@ -4,7 +4,7 @@
 
 #include <memory>
 
-#include "base/exit_guard.h"
+#include "base/exit_hold.h"
 #include "base/fingerprint.h"
 #include "base/printable.h"
 #include "base/text.h"
@@ -26,9 +26,9 @@ constexpr Duration kMirrorTimeout = std::chrono::seconds(30);
 
 // A worker that is abandoned outlives Load, so it shares in owning all that it touches.
 struct WorkerState {
-  explicit WorkerState(Reporter::Listener listener) : reporter(listener) {}
+  explicit WorkerState(Tracker::Listener listener) : tracker(listener) {}
 
-  Reporter reporter;
+  Tracker tracker;
   Settings settings;
   std::optional<Snapshot> given;
   Result<Snapshot> snapshot = Snapshot();
@@ -38,8 +38,8 @@ struct WorkerState {
   bool needs_vault = false;
 };
 
-ParsedSettings Prepare(const Job& job, const LoadOptions& options, Reporter& reporter) {
-  ParsedSettings parsed = ParseSettingsOverStage(job.environment, reporter, options.purpose);
+ParsedSettings Prepare(const Job& job, const LoadOptions& options, Tracker& tracker) {
+  ParsedSettings parsed = ParseSettingsOverStage(job.environment, tracker, options.purpose);
   Settings& settings = parsed.settings;
   const std::optional<Note>& note = settings.hand_over.note;
   if (note && !note->failure.empty())
@@ -66,12 +66,12 @@ Result<Snapshot> WithOpenSsl(const Task& task) {
 }
 
 Result<Snapshot> FetchFromVault(const Settings& settings, const Deadline& deadline,
-                                Reporter& reporter) {
+                                Tracker& tracker) {
   return WithOpenSsl([&]() -> Result<Snapshot> {
-    Result<std::unique_ptr<ShareableSource>> vault = OpenVault(settings, deadline, reporter);
+    Result<std::unique_ptr<ShareableSource>> vault = OpenVault(settings, deadline, tracker);
     if (!vault.ok()) return vault.error();
     if (settings.cache.folder.empty()) return (*vault)->Fetch();
-    return WithNodeCache(std::move(*vault), settings.cache, deadline, reporter)->Fetch();
+    return WithNodeCache(std::move(*vault), settings.cache, deadline, tracker)->Fetch();
   });
 }
 
@@ -93,11 +93,11 @@ Result<Snapshot> Fetch(WorkerState& state, const Deadline& deadline, bool may_as
   const auto ask_vault = [&](const Settings& rest) -> Result<Snapshot> {
     state.needs_vault = true;
     if (!may_ask_vault) return Error{ErrorKind::kUnavailable, "it has not been asked"};
-    state.reporter.Enter(Stage::kSettings);
-    return FetchFromVault(rest, deadline, state.reporter);
+    state.tracker.Enter(Phase::kSettings);
+    return FetchFromVault(rest, deadline, state.tracker);
   };
   if (settings.mirror.empty()) return ask_vault(settings);
-  return OpenMirror(settings, ask_vault, deadline, state.reporter)->Fetch();
+  return OpenMirror(settings, ask_vault, deadline, state.tracker)->Fetch();
 }
 
 // The user's NCCL_ENV_VAULT_FACTS hides that of a conf file from the library, but the two add up.
@@ -133,7 +133,7 @@ void ForgetOtherSecretsPins(const Snapshot& snapshot, KvSettings& kv) {
       !kv.pins_in_doubt.empty() && std::ranges::none_of(kv.paths, &SecretPath::version);
 }
 
-// This is done within the deadline, since a sick GPU's driver can hang a read.
+// Runs within the deadline, since a sick GPU's driver can hang a read.
 void ExamineNode(WorkerState& state) {
   for (const Fact fact : FactsUsedBy(*state.snapshot)) {
     if (state.settings.facts.contains(fact)) continue;
@@ -162,7 +162,7 @@ Result<Duration> RunLoad(const std::shared_ptr<WorkerState>& state, const Job& j
                                                " did not answer in ", FormatDuration(timeout))};
 }
 
-// Adds the causes that the stage which failed cannot know of.
+// Adds the causes that the phase which failed cannot know of.
 Error WithOutsideCauses(Error error, const ParsedSettings& parsed, Duration stood_still = {}) {
   if (!parsed.status.ok()) return error;
   if (!parsed.from_bao.empty())
@@ -184,7 +184,7 @@ Error LoadResult::Failure(const Error& cause) const {
 
 LoadResult Load(const Job& job, const LoadOptions& options) {
   const auto state = std::make_shared<WorkerState>(options.listener);
-  ParsedSettings parsed = Prepare(job, options, state->reporter);
+  ParsedSettings parsed = Prepare(job, options, state->tracker);
   state->settings = parsed.settings;
   state->given = options.given;
   state->node.library = job.library;
@@ -205,16 +205,16 @@ LoadResult Load(const Job& job, const LoadOptions& options) {
   // Any other failure gives the quotes as its cause.
   if (snapshot.ok() || IsOutage(snapshot.error().kind)) {
     for (const std::string& name : parsed.quoted)
-      state->reporter.Warn(Concat("found that ", name, " ", kHasQuotes));
+      state->tracker.Warn(Concat("found that ", name, " ", kHasQuotes));
   }
-  Progress progress = state->reporter.progress();
+  Progress progress = state->tracker.progress();
   if (snapshot.ok()) {
-    progress.stage = Stage::kDone;
+    progress.phase = Phase::kDone;
     return {state->settings, parsed.printable_paths, std::move(progress), std::move(snapshot),
             state->node,     state->was_kept};
   }
   // Some faults in the settings show only late, as a pin on KV v1 does.
-  if (snapshot.error().kind == ErrorKind::kSettings) progress.stage = Stage::kSettings;
+  if (snapshot.error().kind == ErrorKind::kSettings) progress.phase = Phase::kSettings;
   return {parsed.settings, parsed.printable_paths, std::move(progress),
           WithOutsideCauses(snapshot.error(), parsed, ran.ok() ? *ran : Duration())};
 }
@@ -236,12 +236,12 @@ std::string SharedFolderName(const Settings& settings) {
 Status WithVault(const Job& job, const LoadOptions& options,
                  const std::function<std::string(const std::string& paths)>& failed,
                  const std::function<Status(Client&, const Settings&)>& task) {
-  Reporter reporter(options.listener);
-  const ParsedSettings parsed = Prepare(job, options, reporter);
+  Tracker tracker(options.listener);
+  const ParsedSettings parsed = Prepare(job, options, tracker);
   Status done = Ok();
   const auto lend = [&](Client& client) { done = task(client, parsed.settings); };
   const Status entered =
-      parsed.status.ok() ? WithVaultClient(parsed.settings, reporter, lend) : parsed.status;
+      parsed.status.ok() ? WithVaultClient(parsed.settings, tracker, lend) : parsed.status;
   if (entered.ok()) return done;
   const Error cause = WithOutsideCauses(entered.error(), parsed);
   return Error{cause.kind, Concat(failed(parsed.printable_paths), ": ", cause.message)};

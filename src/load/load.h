@@ -15,12 +15,12 @@ namespace env_vault {
 
 struct LoadOptions {
   Purpose purpose = Purpose::kJob;
-  Reporter::Listener listener = nullptr;
-  // It runs on good settings, before anything is read.
+  Tracker::Listener listener = nullptr;
+  // A step between good settings and the first read.
   std::function<Status(Settings&)> prepare;
   Clock* clock = &system_clock;
-  std::optional<Snapshot>
-      given;  // It stands in for every source, and must have a layer for each path.
+  // A stand-in for every source, with a layer for each path.
+  std::optional<Snapshot> given;
 };
 
 // All that happened in one load.
@@ -38,7 +38,7 @@ struct LoadResult {
 };
 
 // Parses the settings and fetches the snapshot, within their deadline and on a thread of its own.
-// It throws only std::bad_alloc.
+// Throws only std::bad_alloc.
 LoadResult Load(const Job& job, const LoadOptions& options = {});
 
 // The name of the folder in which this node's launchers of one job meet, or nothing if they cannot.

@@ -10,13 +10,13 @@ namespace env_vault {
 // The entry that lists the names that its layer locks. It is never served.
 inline constexpr std::string_view kLockListName = "NCCL_ENV_LOCKED";
 
-// Says who reads a name, and how.
+// Who reads a name, and how.
 enum class Reader {
   kUnknown,
   kNcclText,     // NCCL asks the plugin.
   kNcclInteger,  // NCCL asks the plugin, and gives the value to strtoll.
   kNcclEarly,    // NCCL fixes it before it loads the plugin.
-  kThisPlugin,   // It is a setting, which the plugin reads before the secret.
+  kThisPlugin,   // The plugin reads it as a setting, before the secret.
   kLateGetenv,   // RCCL, or a plugin that the host loads after ours, reads it with getenv alone.
   kFabric,       // libfabric reads it once: for MPI before NCCL starts, or for a net plugin after.
   kProcess,      // Something reads it with getenv before NCCL starts.

@@ -7,8 +7,8 @@
 
 namespace env_vault {
 
-// An arena is zeroed pages for the table alone. They are left out of core dumps, and are locked in
-// memory where RLIMIT_MEMLOCK allows.
+// Zeroed pages for the table alone. They are left out of core dumps, and are locked in memory where
+// RLIMIT_MEMLOCK allows.
 //
 // The pages are never unmapped. Destruction gives their memory back and leaves them readable as
 // zeros, because another thread may still hold a pointer into them when the process exits.

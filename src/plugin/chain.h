@@ -11,24 +11,24 @@
 // NCCL loads one env plugin. This lets ours stand in front of another, such as a cloud vendor's.
 namespace env_vault {
 
-// This is who called init, and with what.
+// Who called init, and with what.
 struct Caller {
   HostLibrary Host() const { return {library, major * 10000 + minor * 100 + patch}; }
 
   Library library;
   uint8_t major, minor, patch;
   const char* suffix;
-  ncclDebugLogger_t logger;  // It is null under ABI v1.
+  ncclDebugLogger_t logger;  // Null under ABI v1.
 };
 
-// This is the plugin of NCCL_ENV_VAULT_NEXT, once it has started.
+// The plugin of NCCL_ENV_VAULT_NEXT, once it has started.
 struct NextPlugin {
   const char* (*get_env)(const char* name) = nullptr;
   ncclResult_t (*finalize)() = nullptr;
 };
 
 // Loads that plugin and runs its init, whose result goes into `result`. `next` is filled as soon as
-// it needs a finalize. The plugin is never unloaded. This needs the LifeCycleLock.
+// it needs a finalize. The plugin is never unloaded. This needs the LifeCycleTurn.
 Status StartNext(const std::string& setting, const Caller& caller, NextPlugin& next,
                  ncclResult_t& result);
 

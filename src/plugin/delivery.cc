@@ -94,7 +94,7 @@ void WriteRecord(InitOutcome outcome, Delivery& delivery) noexcept try {
   if (destination.kind == RecordDestination::kNowhere) return;
   const Environment next = AskForParameters(delivery.next);
   if (delivery.next.get_env != nullptr) outcome.next = &next;
-  static constinit bool has_recorded = false;  // The LifeCycleLock guards it.
+  static constinit bool has_recorded = false;  // The LifeCycleTurn protects it.
   outcome.is_again = std::exchange(has_recorded, true);
   RecordSink sink(std::move(destination), settings);
   if (sink.Append(InitRecord(outcome), delivery.log)) delivery.records = std::move(sink);
@@ -116,7 +116,7 @@ Delivery Deliver(Caller caller) noexcept {
   const SignalsHeld while_allocating;
   const Duration began = system_clock.Monotonic();
   Delivery delivery{Log(caller.logger, caller.library)};
-  bool required = true;  // It stays so until the settings are known to say otherwise.
+  bool required = true;  // Until the settings are known to say otherwise.
   try {
     WithdrawExports();
     // NCCL_DEBUG may have been among them.

@@ -12,15 +12,15 @@
 
 namespace env_vault {
 
-// This is what the first init leaves for getEnv and finalize.
+// What the first init leaves for getEnv and finalize.
 struct Delivery {
   Log log;
   ncclResult_t result = ncclSuccess;
-  std::optional<Arena> table;  // There is none after a failure.
+  std::optional<Arena> table;  // None after a failure.
   NextPlugin next;
-  // These are the table's names but for those that are read from the environment, unseen.
+  // The table's names, but for those that are read from the environment, unseen.
   std::vector<std::string> watched_names;
-  std::optional<RecordSink> records;  // There is one if the record of init was written.
+  std::optional<RecordSink> records;  // Set if the record of init was written.
 };
 
 // Loads what the process environment asks for, starts the next plugin, builds the table, exports,

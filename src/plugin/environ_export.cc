@@ -13,11 +13,11 @@ namespace {
 
 struct Exported {
   std::string assignment;
-  char* displaced = nullptr;  // The environment had this variable of that name before.
+  char* displaced = nullptr;  // The earlier variable of that name.
   bool is_removal = false;
 };
 
-// This is one published state of the environment. All are kept, since any may still be in use.
+// One published state of the environment. All are kept, since any may still be in use.
 struct Generation {
   std::vector<Exported> exported;
   std::vector<char*> array;

@@ -4,13 +4,13 @@
 
 #include "resolve/resolve.h"
 
-// These make entries visible to plain getenv.
+// The export of entries, for readers that call plain getenv.
 //
-// setenv may free the array that another thread is reading in getenv. So these build a new array,
-// publish it with one store, and never free that or the old one. It is still a race with a thread
-// that writes the environment at the same moment, and one of the two writes is lost.
+// setenv may free the array that another thread is reading in getenv. So an export builds a new
+// array, publishes it with one store, and never frees that or the old one. It is still a race with
+// a thread that writes the environment at the same moment, and one of the two writes is lost.
 //
-// Both need the LifeCycleLock, and change nothing if they throw.
+// Both functions need the LifeCycleTurn, and change nothing if they throw.
 namespace env_vault {
 
 // Each answer replaces the variable of its name, or removes it if the name is locked to unset.

@@ -1,4 +1,4 @@
-// This holds the plugin's two symbols, and the state that lasts between their calls.
+// The plugin's two symbols, and the state that lasts between their calls.
 
 #include <unistd.h>
 
@@ -13,7 +13,7 @@
 #include "nccl/env_v1.h"
 #include "nccl/env_v2.h"
 #include "plugin/delivery.h"
-#include "plugin/life_cycle_lock.h"
+#include "plugin/life_cycle_turn.h"
 #include "plugin/table.h"
 #include "record/compose.h"
 
@@ -26,16 +26,16 @@ constinit std::atomic<const Table*> published = nullptr;
 constinit std::atomic<decltype(NextPlugin::get_env)> ask_next = nullptr;
 constinit std::array<std::atomic<bool>, Table::kPositions> asked_for = {};
 
-// Each copy of NCCL whose init has returned is one. It changes only under the LifeCycleLock.
+// The copies of NCCL whose init has returned. Changes only under the LifeCycleTurn.
 constinit std::atomic<int> users = 0;
 
-// The LifeCycleLock guards this.
+// What the LifeCycleTurn protects.
 struct State {
   std::optional<Delivery> delivery;
-  pid_t loader = 0;  // This process did the load, and is not a child that was forked since.
+  pid_t loader = 0;  // The process that did the load, as opposed to a child forked since.
 };
 
-// It is never destroyed, as NCCL calls finalize from atexit, in no fixed order with our
+// State that is never destroyed, since NCCL calls finalize from atexit, in no fixed order with our
 // destructors.
 union Immortal {
   constexpr Immortal() : value() {}
@@ -44,7 +44,7 @@ union Immortal {
 };
 constinit Immortal state;
 
-void ReportUnasked(const Table* table, const Delivery& delivery) noexcept try {
+void LogUnasked(const Table* table, const Delivery& delivery) noexcept try {
   const SignalsHeld while_allocating;
   std::vector<std::string_view> names;
   for (const std::string& name : delivery.watched_names) {
@@ -53,13 +53,13 @@ void ReportUnasked(const Table* table, const Delivery& delivery) noexcept try {
   delivery.log.InformOfNames("was never asked for", names);
   if (const std::optional<RecordSink>& sink = delivery.records)
     sink->Append(FinalizeRecord(sink->launch(), names), delivery.log);
-} catch (const std::bad_alloc&) {  // The report is a courtesy.
+} catch (const std::bad_alloc&) {  // The log line is a courtesy.
 }
 
 ncclResult_t Init(const Caller& caller) {
   // Only the next plugin can get here, if it chains to us in turn.
-  if (LifeCycleLock::IsHeldHere()) return ncclInvalidUsage;
-  const LifeCycleLock lock;
+  if (LifeCycleTurn::IsHeldHere()) return ncclInvalidUsage;
+  const LifeCycleTurn turn;
   auto& [delivery, loader] = state.value;
   if (users == 0) {
     delivery.emplace(Deliver(caller));
@@ -84,14 +84,14 @@ ncclResult_t InitV1(uint8_t major, uint8_t minor, uint8_t patch, const char* suf
 
 ncclResult_t Finalize() {
   // An exit handler may get here during a load, and must not wait for it.
-  if (users == 0 || LifeCycleLock::IsHeldHere()) return ncclSuccess;
-  const LifeCycleLock lock;
+  if (users == 0 || LifeCycleTurn::IsHeldHere()) return ncclSuccess;
+  const LifeCycleTurn turn;
   auto& [delivery, loader] = state.value;
   if (users > 0 && --users == 0) {
     const Table* table = published.exchange(nullptr);
     ask_next = nullptr;
     if (delivery->next.finalize != nullptr) delivery->next.finalize();
-    if (loader == getpid()) ReportUnasked(table, *delivery);
+    if (loader == getpid()) LogUnasked(table, *delivery);
     delivery.reset();
   }
   return ncclSuccess;
@@ -112,7 +112,7 @@ const char* GetEnv(const char* name) {
     return WithoutGuard(name, asks_next ? next(name) : getenv(name));
   }
 
-  // It is written once only, so that threads do not fight over the cache line.
+  // Writing only once keeps threads from fighting over the cache line.
   std::atomic<bool>& asked = asked_for[found.position];
   if (!asked.load(std::memory_order_relaxed)) asked.store(true, std::memory_order_relaxed);
   const char* live = found.follows_program ? WithoutGuard(name, getenv(name)) : nullptr;

@@ -11,19 +11,17 @@
 
 namespace env_vault {
 
-// The table is an immutable hash table of names and values that lies wholly inside one sealed
-// arena:
+// An immutable hash table of names and values that lies wholly inside one sealed arena:
 //
-//   Table | slots, at most half of them used | name NUL value NUL hidden NUL | ... | lock NUL | ...
-//   | NUL
+//   Table | slots, at most half used | name NUL value NUL hidden NUL | ... | lock NUL | ... | NUL
 //
-// Find takes no lock, allocates nothing and makes no system call. Two things make that safe:
+// Find never waits, allocates nothing and makes no system call. Two things make that safe:
 // - Nothing is written after Build, so publishing the pointer with release order is enough.
 // - When the arena is destroyed, any page may turn to zeros between two reads. The table holds
 //   offsets and no pointers, so every read stays inside the arena, and a zero slot ends the search.
 class Table {
  public:
-  // The table is Table::In the arena that is returned.
+  // Read the result with Table::In.
   static Result<Arena> Build(const Resolution& resolution);
   static const Table* In(const Arena& arena) {
     return reinterpret_cast<const Table*>(arena.data());
@@ -59,7 +57,7 @@ class Table {
 
  private:
   struct Slot {
-    uint32_t offset;  // The name lies this far from the start of the table. An empty slot has 0.
+    uint32_t offset;  // The name's distance from the start of the table; 0 in an empty slot.
     uint16_t position;
     uint8_t name_size;
     bool has_value : 1;
@@ -72,8 +70,8 @@ class Table {
 
   const Slot* slots() const { return reinterpret_cast<const Slot*>(this + 1); }
 
-  alignas(sizeof(Slot)) uint32_t mask_;  // This is the number of slots, less one.
-  uint32_t locks_offset_ = 0;            // It stays 0 if there are no locks.
+  alignas(sizeof(Slot)) uint32_t mask_;  // The number of slots, less one.
+  uint32_t locks_offset_ = 0;            // 0 if there are no locks.
 };
 
 }  // namespace env_vault

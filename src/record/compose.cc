@@ -50,7 +50,7 @@ class SettingList {
     return list_.emplace_back(std::move(given));
   }
 
-  // This is for the setting that was added last, if getenv gave its readers something else.
+  // Notes that getenv gave something else for the entry that was added last.
   void AddGetenv(std::string_view name, Value value) {
     if (RanksMustAgree(name)) agreed_by_getenv_[name] = value ? Masked(name, *value) : value;
     std::optional<std::string>& seen = list_.back().by_getenv.emplace();
@@ -134,7 +134,7 @@ WipedText KeyOfJob(const LoadResult& load) {
   return key;
 }
 
-// These have a known reader and no row in the table, so only their names and marks are recorded.
+// Adds the names that have a known reader and no row in the table, with marks in place of values.
 void AddUnlistedTuning(const Decision& decision, const Variables& variables, SettingList& list) {
   size_t count = 0;
   for (const auto& [name, value] : variables.own) {

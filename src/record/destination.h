@@ -26,7 +26,7 @@ struct RecordDestination {
   void RemoveOld() const;
 
   Kind kind = kNowhere;
-  std::string folder;  // It is absolute, since the job may move.
+  std::string folder;  // Absolute, since the job may move.
 };
 
 }  // namespace env_vault

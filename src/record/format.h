@@ -15,7 +15,7 @@
 // may be added, but none may change without a new format version.
 namespace env_vault {
 
-inline constexpr std::string_view kRecordMember = "nccl_env_vault";  // It comes first.
+inline constexpr std::string_view kRecordMember = "nccl_env_vault";  // The first member.
 inline constexpr int64_t kRecordVersion = 1;
 
 // clang-tidy 14 takes the 0 in a defaulted <=> for a pointer.

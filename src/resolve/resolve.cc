@@ -107,7 +107,8 @@ struct Resolver {
       is_exported = is_handed || IsPassedWithoutPlugin(name, list);
     } else if (deliverer == Deliverer::kLauncher) {
       is_exported = IsTuning(name, list) && !need_version.contains(name);
-    } else if (!IsGuard(name, answer.present.value_or(""))) {  // It stays for child processes.
+      // The guard stays, for child processes.
+    } else if (!IsGuard(name, answer.present.value_or(""))) {
       const bool is_of_use =
           !answer.is_read_already || list.names.Matches(name) || settings.hand_over.note;
       is_exported = is_handed || (IsTuning(name, list) && is_of_use);

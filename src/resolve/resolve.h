@@ -19,10 +19,10 @@ namespace env_vault {
 
 // What is known of where the job runs.
 struct Node {
-  Facts facts;             // Those that the secret uses, as the node gives them.
-  std::set<Fact> unnamed;  // Those of them that the node has, but cannot name.
+  Facts facts;             // The facts that the secret uses, as the node gives them.
+  std::set<Fact> unnamed;  // The facts that the node has, but cannot name.
   HostLibrary library;
-  bool has_conf_facts = false;  // Its conf files give facts too.
+  bool has_conf_facts = false;  // Whether its conf files give facts too.
 };
 
 // Who puts the answers into effect.
@@ -79,7 +79,7 @@ Facts FactsOfLibrary(const HostLibrary& library);
 struct Resolution {
   std::vector<Answer> answers;  // In the order of the layers.
   Locks locks;
-  Facts facts;  // Those that the secret's conditions were held against.
+  Facts facts;  // The facts that the secret's conditions were held against.
   // With no library known, the names that its version may decide.
   std::set<std::string> need_version;
   // The names that a fact of Node::unnamed may decide.

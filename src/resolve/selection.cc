@@ -13,7 +13,7 @@ namespace {
 struct Contest {
   const Entry* best;
   std::vector<int64_t> strength;
-  const Entry* rival = nullptr;  // It is as strong, and has another value.
+  const Entry* rival = nullptr;  // An entry as strong, with another value.
 };
 
 void AddLayer(const Layer& layer, const std::function<bool(const Condition&)>& holds,

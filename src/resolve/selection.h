@@ -37,15 +37,14 @@ struct Offer {
   const Entry* entry;
 };
 
-// This is what the layers say on one node, whatever its environment has. It points into the
-// snapshot.
+// What the layers say on one node, whatever its environment has. Points into the snapshot.
 struct Selection {
-  std::vector<std::string_view> names;  // They are in the order of the layers.
-  std::unordered_map<std::string_view, std::vector<Offer>>
-      offers;  // So is each layer's best entry.
+  std::vector<std::string_view> names;  // In the order of the layers.
+  // Each layer's best entry, in that order too.
+  std::unordered_map<std::string_view, std::vector<Offer>> offers;
   Locks locks;
-  std::set<Fact> facts;  // The conditions use these.
-  std::string tie;       // If it is not empty, it names two entries between which nothing decides.
+  std::set<Fact> facts;  // The facts that the conditions use.
+  std::string tie;       // Two entries between which nothing decides, or empty.
 
   // Gives the locking layer's offer, or without a lock the first. There may be none.
   const Offer* Best(std::string_view name, const Layer* lock) const;

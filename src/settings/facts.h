@@ -11,7 +11,7 @@
 
 namespace env_vault {
 
-// A fact is something about a node that an entry may depend on. The strongest comes first.
+// Something about a node that an entry may depend on. The strongest comes first.
 enum class Fact { kHost, kTag, kNccl, kRccl, kGpu, kProduct, kArch };
 inline constexpr std::string_view kFactNames[] = {"host", "tag",     "nccl", "rccl",
                                                   "gpu",  "product", "arch"};

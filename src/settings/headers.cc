@@ -25,7 +25,7 @@ Result<std::vector<Header>> ParseHeaders(std::string_view text) {
     if (member.type != Json::Type::kString || HasControlCharacter(member.text.view())) {
       return BadSetting("has a value that is not a string of one line");
     }
-    // These frame the request, and the vault command does not send them either.
+    // Such headers frame the request, and the vault command does not send them either.
     if (name == "host" || name == "content-length" || name == "transfer-encoding") continue;
     const auto [place, is_new] = places.emplace(member.name, headers.size());
     if (is_new) headers.push_back({member.name});

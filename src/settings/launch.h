@@ -60,7 +60,8 @@ struct Launch {
   bool torchrun_has_one_node = false;
   bool starter_spans_nodes = false;
   bool open_mpi_spans_nodes = false;
-  bool is_script_of_several_nodes = false;  // Its variables will go to the ranks on all of them.
+  // A script whose variables will go to the ranks of several nodes.
+  bool is_script_of_several_nodes = false;
 };
 
 // Gives those of Slurm's variables that a Launch is made from.

@@ -11,7 +11,7 @@ namespace {
 
 using namespace std::chrono_literals;  // NOLINT(google-build-using-namespace)
 
-// This leaves sums of durations and times far from overflow.
+// A bound that keeps sums of durations and times far from overflow.
 constexpr Duration kLongestDuration = 24h * 365 * 10;
 
 std::string_view TakeFront(std::string_view& text, size_t count) {

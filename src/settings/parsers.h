@@ -6,7 +6,7 @@
 #include "base/clock.h"
 #include "base/result.h"
 
-// These parse the kinds of text that settings take. An error continues a sentence that starts with
+// Parsers for the kinds of text that settings take. An error continues a sentence that starts with
 // the setting's name. It never quotes the text, which may be a token in the wrong variable.
 namespace env_vault {
 
@@ -35,7 +35,6 @@ Result<std::string> ParseLine(std::string_view text);
 // Gives a DNS name or an IP address as it stands in a URL.
 Result<std::string> ParseHostName(std::string_view text);
 
-// Takes any text at all.
 inline Result<std::string> ParseText(std::string_view text) { return std::string(text); }
 
 }  // namespace env_vault

@@ -12,10 +12,10 @@ namespace env_vault {
 
 inline constexpr size_t kMaxLayers = 8;
 
-// This is a secret as the user names it.
+// A secret as the user names it.
 struct SecretPath {
-  std::string path;     // It is unescaped, and has no stray slashes.
-  int64_t version = 0;  // It is 0 for the newest, and on KV v1.
+  std::string path;     // Unescaped, with no stray slashes.
+  int64_t version = 0;  // 0 for the newest, and on KV v1.
 
   bool operator==(const SecretPath&) const = default;
 };
@@ -27,7 +27,7 @@ Result<std::string> ParseVaultPath(std::string_view text);
 Result<SecretPath> ParseSecretPath(std::string_view text);
 std::string FormatSecretPath(const SecretPath& secret);
 
-// These do the same for a list that commas separate.
+// The same for a list that commas separate.
 Result<std::vector<SecretPath>> ParseSecretPaths(std::string_view text);
 std::string FormatSecretPaths(const std::vector<SecretPath>& secrets);
 
@@ -41,7 +41,7 @@ std::string FullPath(std::string_view mount, std::string_view path);
 std::string WithoutApiForm(std::string_view mount, std::string_view path);
 
 struct AppliedPins {
-  bool lists_one = false;  // They list any of the paths.
+  bool lists_one = false;  // Whether the pins list any of the paths.
   // By the index of its path, each pin that was taken although it differs by a data/ segment. Only
   // the mount can tell whether the two name one secret.
   std::map<size_t, std::string> in_doubt;

@@ -218,7 +218,7 @@ void TakeKey(std::string_view text, HandOverSettings& hand_over) {
   hand_over.key = WipedText(parts[1]);
 }
 
-Status CheckNames(const Environment& environment, Purpose purpose, Reporter& reporter) {
+Status CheckNames(const Environment& environment, Purpose purpose, Tracker& tracker) {
   for (const auto& [name, value] : environment) {
     const std::string lower = ToLower(name);
     const bool may_be_ours = Contains(lower, "vault") || Contains(lower, "_env_");
@@ -228,7 +228,7 @@ Status CheckNames(const Environment& environment, Purpose purpose, Reporter& rep
     if (IsLauncher(purpose) && !meant.empty())
       return BadSetting(Concat(Printable(name), " is not a setting", advice));
     if (name.starts_with(kOwnPrefix) || !meant.empty())
-      reporter.Warn(Concat("ignores ", Printable(name), ", which is not a setting", advice));
+      tracker.Warn(Concat("ignores ", Printable(name), ", which is not a setting", advice));
   }
   return Ok();
 }
@@ -290,10 +290,10 @@ KvSettings KvSettings::Only(const std::vector<size_t>& indexes) const {
 
 bool Settings::Chains() const { return !next_plugin.empty() && !IsNone(next_plugin); }
 
-ParsedSettings ParseSettings(const Environment& environment, Reporter& reporter, Purpose purpose) {
+ParsedSettings ParseSettings(const Environment& environment, Tracker& tracker, Purpose purpose) {
   ParsedSettings parsed;
   Settings& settings = parsed.settings;
-  Status& status = parsed.status = CheckNames(environment, purpose, reporter);
+  Status& status = parsed.status = CheckNames(environment, purpose, tracker);
   const auto is_set = [&](std::string_view name) { return !TextOf(environment, name).empty(); };
   Ingredients ingredients;
   std::set<std::string_view> broken;
@@ -401,7 +401,7 @@ const Setting* FindSetting(std::string_view variable) {
 }
 
 bool IsSettingName(std::string_view name) {
-  if (name == "NCCL_ENV_JSON_FILE") return false;  // It is the reference JSON plugin's.
+  if (name == "NCCL_ENV_JSON_FILE") return false;  // The reference JSON plugin's.
   // The file in NCCL_CONF_FILE may hold any of the others.
   return name.starts_with(kVaultPrefix) || name.starts_with(kBaoPrefix) ||
          name.starts_with("NCCL_ENV_") || name == "NCCL_CONF_FILE" || FindSetting(name) != nullptr;

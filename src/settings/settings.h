@@ -78,7 +78,7 @@ struct ConnectionSettings {
   std::string vault_http_proxy;
   std::string https_proxy;
   std::string no_proxy;
-  std::optional<int64_t> max_retries;  // Without it, as many are made as fit the deadline.
+  std::optional<int64_t> max_retries;  // By default, as many as fit the deadline.
 };
 
 struct TlsSettings {
@@ -111,7 +111,7 @@ struct KvSettings {
   std::map<size_t, std::string> pins_in_doubt;        // As in AppliedPins.
   std::optional<WallTime> as_of;
   std::string mount;
-  int version = 0;  // With 0, the load finds it out.
+  int version = 0;  // 0 if the load is to find it out.
 
   // Says whether they name the same versions on every node and at any time.
   bool IsPinned() const;
@@ -165,7 +165,7 @@ struct Settings {
   std::string state_home;  // XDG_STATE_HOME.
   Launch launch;
   Duration timeout = std::chrono::seconds(30);
-  bool required = false;  // It holds even if the other settings are bad.
+  bool required = false;  // Valid even if the other settings are bad.
 
   bool Chains() const;
   bool MayDoWithoutVault() const { return !mirror.empty() || !stage.empty(); }
@@ -193,8 +193,8 @@ struct ParsedSettings {
   std::vector<std::string> from_bao;  // The BAO_ variables that stand in for VAULT_ ones.
 };
 
-// It warns of each NCCL_ENV_VAULT_* name that is no setting.
-ParsedSettings ParseSettings(const Environment& environment, Reporter& reporter,
+// Warns of each NCCL_ENV_VAULT_* name that is no setting.
+ParsedSettings ParseSettings(const Environment& environment, Tracker& tracker,
                              Purpose purpose = Purpose::kJob);
 
 // Gives the note and the key alone. A damaged note counts as none.

@@ -10,7 +10,7 @@
 namespace env_vault {
 namespace {
 
-// These two give no numbers if the pattern has another form.
+// Gives no numbers if the pattern has another form, as does VersionSeries.
 std::vector<int64_t> LowestVersion(const Condition& condition) {
   const std::string_view text = condition.pattern;
   if (!IsVersion(condition.fact) || !text.ends_with('+')) return {};

@@ -11,7 +11,7 @@
 
 namespace env_vault {
 
-// These are the limits of the reference JSON plugin.
+// The limits of the reference JSON plugin.
 inline constexpr size_t kMaxNameBytes = 255;
 inline constexpr size_t kMaxValueBytes = 4095;
 inline constexpr size_t kMaxEntries = 256;
@@ -22,8 +22,8 @@ struct Entry {
   WipedText value;
 };
 
-// A payload is the entries of one secret, in order. It holds only what the payload rules allow, and
-// each name once. After an error the whole payload must be dropped.
+// The entries of one secret, in order. It holds only what the payload rules allow, and each name
+// once. After an error the whole payload must be dropped.
 class Payload {
  public:
   // A repeated name counts towards the limit and is checked, but the first value stays.

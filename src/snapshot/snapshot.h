@@ -11,15 +11,15 @@
 
 namespace env_vault {
 
-// A layer is one secret, as it was read.
+// One secret, as it was read.
 struct Layer {
-  SecretPath path;  // It has the version that was read.
+  SecretPath path;  // With the version that was read.
   Payload payload;
-  // It tells apart two versions of one number, as after a secret was deleted and made again.
+  // What tells apart two versions of one number, as after a secret was deleted and made again.
   std::optional<WallTime> created;
   std::string mount;
   std::string name;                     // MOUNT/NAME, the same for every spelling of `path`.
-  std::optional<WallTime> counts_from;  // Only a mirror's layer has it. Its first version has 1970.
+  std::optional<WallTime> counts_from;  // Only from a mirror; 1970 for its first version.
   std::optional<WallTime> expires;      // When Vault will delete it.
 
   // The name and the value by which a hand-over's note knows this data.
@@ -33,11 +33,11 @@ struct Layer {
   }
 };
 
-// A snapshot is all the layers of one load, the most specific first.
+// All the layers of one load, the most specific first.
 struct Snapshot {
   std::vector<Layer> layers;
-  std::optional<Duration> cache_age;  // It has none if this process did the read itself.
-  std::string outage;                 // If it is not empty, the read is stale, and this is why.
+  std::optional<Duration> cache_age;  // None if this process did the read itself.
+  std::string outage;                 // Why the read is stale, or empty.
   // A hash of the credential that read it, unless that could be guessed. It is a secret too.
   WipedText reader_key;
 

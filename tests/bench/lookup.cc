@@ -17,7 +17,7 @@ using Lookup = const char* (*)(const char*);
 
 constexpr char kScanPlugin[] = BUILD_DIR "/lib/libbaseline-scan.so";
 
-// This is a plugin between its init and its finalize.
+// A plugin between its init and its finalize.
 struct RunningPlugin : test_support::LoadedPlugin {
   explicit RunningPlugin(const std::string& path) : LoadedPlugin(path.c_str()) {
     if (Init() != ncclSuccess) throw std::runtime_error("init failed in " + path);

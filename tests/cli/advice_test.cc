@@ -9,7 +9,7 @@
 namespace test_support {
 namespace {
 
-// This is where each name's reader looks, which the test knows by itself.
+// Where each name's reader looks, which the test knows by itself.
 enum class Place { kAtStart, kGetenvAfterInit, kPlugin, kAlsoNetPlugin, kNowhere };
 const std::map<std::string, Place>& Readers() {
   static const std::map<std::string, Place> readers = {{"NCCL_DEBUG_SUBSYS", Place::kAtStart},

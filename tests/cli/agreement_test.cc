@@ -12,7 +12,7 @@ namespace {
 constexpr const char* kNames[] = {"NCCL_ALGO", "NCCL_BUFFSIZE", "FI_PROVIDER",
                                   "UCX_TLS",   "MY_KEY",        "NCCL_DEBUG_FILE"};
 
-// It prints "WAY NAME=VALUE" for each way to ask, and "WAY by NAME=SOURCE" where that tells.
+// Prints "WAY NAME=VALUE" for each way to ask, and "WAY by NAME=SOURCE" where that tells.
 constexpr char kAskEveryWay[] = R"sh(
   list() { jq -r --arg way "$1" "$2"' | "\($way) by \(.name)=\(.source)", "\($way) \(.name)=\(.value // empty)"'; }
   for way in get getenv; do

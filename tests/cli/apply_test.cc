@@ -5,7 +5,7 @@ namespace {
 
 class ApplyTest : public CliTest {
  protected:
-  // It keeps what the text lacks, unless `options` prune.
+  // Keeps what the text lacks, unless `options` prune.
   Finished Apply(const std::string& text, std::vector<std::string> options = {},
                  const Env& env = {}) const {
     if (options.empty() || options.front() != "--prune") options.emplace_back("--keep");

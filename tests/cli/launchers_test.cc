@@ -14,7 +14,7 @@ using testing::IsSupersetOf;
 
 struct Launcher {
   std::string name;
-  std::string lines;  // They start "$@" as a rank.
+  std::string lines;  // The lines that start "$@" as a rank.
   bool is_in_slurm = false;
   bool is_for_whole_job = false;
   bool keeps_environment = true;

@@ -1,4 +1,4 @@
-// These run under a stand-in for RCCL. tests/real/rccl_test.cc has the real one, which loads no
+// The plugin under a stand-in for RCCL. tests/real/rccl_test.cc has the real one, which loads no
 // plugin.
 
 #include <filesystem>

@@ -39,7 +39,7 @@ class CacheFault : public HostTest {
                 changes);
   }
 
-  // It stops as soon as it has the lock.
+  // The leader stops as soon as it has its turn.
   void StartLeader(const Env& changes = {}) {
     leader_ = std::make_unique<Process>(PluginCommand(names_),
                                         RankEnv(With(changes, {{"FAULT_STOP", "lock"}})));

@@ -165,7 +165,7 @@ TEST_F(CacheTest, ARefusedLoginIsRememberedForTheTtl) {
   const Env login = {{"NCCL_ENV_VAULT_AUTH", "approle"}, {"NCCL_ENV_VAULT_ROLE", "unknown"}};
   for (int rank = 0; rank < 8; ++rank) {
     EXPECT_THAT(LoadCached(login), FailsWith(ErrorKind::kLoginRefused, "approle login"));
-    EXPECT_EQ(progress.stage, Stage::kCredential);
+    EXPECT_EQ(progress.phase, Phase::kCredential);
   }
   EXPECT_THAT(TakeTargets(), SizeIs(1));
   clock.now += 60s;

@@ -41,7 +41,7 @@ TEST_F(LoginTest, LogsInReadsAndRevokesOverOneConnection) {
 TEST_F(LoginTest, RevokesAfterAFailedReadToo) {
   const Env env = Enrol("approle");
   EXPECT_THAT(LoadPath("secret/none", env), FailsWith(ErrorKind::kNotFound, "no such secret"));
-  EXPECT_EQ(progress.stage, Stage::kRead);
+  EXPECT_EQ(progress.phase, Phase::kRead);
   EXPECT_EQ(vault.LiveLoginTokens(), 0U);
 }
 
@@ -77,7 +77,7 @@ TEST_F(LoginTest, ARefusalIsExplainedAndNeverRetried) {
     std::string advice;
   };
   const std::vector<Case> cases = {
-      {"approle", 400, "invalid role or secret ID", "five bad logins lock the role"},
+      {"approle", 400, "invalid role or secret ID", "five bad logins lock the role out"},
       {"approle", 403, "permission denied", "locked out"},
       {"approle", 403, "permission denied", "VAULT_NAMESPACE is not set"},
       {"approle", 500, "failed to determine alias name from login request", "role id"},
@@ -115,7 +115,7 @@ TEST_F(LoginTest, AFileThatIsRotatedDuringTheRetriesIsReadAgain) {
   for (const Env& env : {token, Enrol("jwt"), Enrol("approle")}) {
     folder.Write("credential", "old");
     vault.AddFault({.status = 503, .times = 2});
-    // It is empty for the first retry, as it is halfway through a rewrite.
+    // The file is empty for the first retry, as it is halfway through a rewrite.
     std::deque<std::string> contents = {
         "", env == token ? mock_vault::Server::kRootToken : "marked\\credential"};
     clock.on_sleep = [&] {
@@ -149,7 +149,7 @@ TEST_F(LoginTest, AnAnswerWithoutAUsableTokenIsAFailure) {
   EXPECT_THAT(LoadWith(env), FailsWith(ErrorKind::kLoginRefused, "second factor"));
   vault.AddFault({.body = R"({"auth":{"client_token":"a\r\nX-Injected: 1"}})"});
   EXPECT_THAT(LoadWith(env), FailsWith(ErrorKind::kBadReply, "not what was asked for"));
-  EXPECT_EQ(progress.stage, Stage::kCredential);
+  EXPECT_EQ(progress.phase, Phase::kCredential);
 }
 
 TEST_F(LoginTest, ALoginFollowsAStandbysRedirect) {

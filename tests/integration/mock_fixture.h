@@ -58,7 +58,7 @@ class MockTest : public testing::Test {
   mock_vault::Server vault;
   TempDir folder;
   FakeClock clock;    // Pauses take no time; the network's time-outs are real.
-  Progress progress;  // This is of the last load.
+  Progress progress;  // Of the last load.
 };
 
 }  // namespace env_vault

@@ -137,7 +137,7 @@ TEST_F(ReplyTest, OpenBaosBareRefusalMayMeanADeadToken) {
   EXPECT_THAT(LoadWith(bao),
               FailsWith(ErrorKind::kRefused, "token from BAO_TOKEN is wrong or expired"));
   EXPECT_EQ(vault.requests().at(0).headers.at("x-vault-token"), "s.dead");
-  EXPECT_EQ(progress.summaries[Stage::kCredential], "token from BAO_TOKEN");
+  EXPECT_EQ(progress.summaries[Phase::kCredential], "token from BAO_TOKEN");
 }
 
 TEST_F(ReplyTest, AnOutageDuringTheMountLookUpIsNoRefusal) {

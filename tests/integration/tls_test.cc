@@ -145,7 +145,7 @@ TEST_F(TlsTest, LibcurlsOwnCaFolderIsNotTrusted) {
       AllOf(Not(HasSubstr("CApath: /")), Not(testing::ContainsRegex("CAfile: /[^p]"))));
 }
 
-// This bites with a libcurl that falls back on those defaults, as scripts/test-old-curl builds it.
+// Only a libcurl that falls back on those defaults can fail this; scripts/test-old-curl builds one.
 TEST_F(TlsTest, OpenSslsDefaultsAreNotTrusted) {
   const mock_vault::CertificateAuthority other;
   setenv("SSL_CERT_FILE", vault.ca_file().c_str(), 1);

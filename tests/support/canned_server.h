@@ -8,8 +8,8 @@
 
 namespace test_support {
 
-// This gives answers that an HTTP library would not, whatever was asked. It sends each client a
-// reply, and then `for_ever` until the client leaves.
+// A server with answers that an HTTP library would not give. It sends each client a reply, whatever
+// was asked, and then `for_ever` until the client leaves.
 class CannedServer {
  public:
   explicit CannedServer(std::function<std::string(size_t earlier_clients)> reply,

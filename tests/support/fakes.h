@@ -44,7 +44,7 @@ class FakeClock final : public Clock {
   std::function<void()> on_sleep;
 };
 
-// Its numbers are the same in every run.
+// A test whose random numbers are the same in every run.
 class SeededTest : public testing::Test {
  protected:
   size_t Below(size_t limit) { return random_() % limit; }
@@ -56,9 +56,9 @@ class SeededTest : public testing::Test {
 
 // Adds an address, which every load needs, unless `env` has one.
 inline Result<Settings> SettingsFrom(const Env& env) {
-  Reporter reporter;
+  Tracker tracker;
   ParsedSettings parsed =
-      ParseSettings(With({{"VAULT_ADDR", "https://127.0.0.1:1"}}, env), reporter);
+      ParseSettings(With({{"VAULT_ADDR", "https://127.0.0.1:1"}}, env), tracker);
   if (!parsed.status.ok()) return parsed.status.error();
   return std::move(parsed.settings);
 }

@@ -18,7 +18,7 @@ using Env = std::map<std::string, std::string>;
 // `base` with `changes` laid over it.
 Env With(Env base, const Env& changes);
 
-// These two make the NULL-terminated array of NAME=value strings that exec and `environ` take.
+// The two steps to the NULL-terminated array of NAME=value strings that exec and `environ` take.
 std::vector<std::string> Assignments(const Env& env);
 std::vector<char*> Pointers(const std::vector<std::string>& strings);
 

@@ -7,14 +7,14 @@ patches:
   - target: {kind: PodTemplate, name: nccl-env-vault}
     patch: |
       - {op: add, path: /metadata/annotations, value: {config.kubernetes.io/local-config: "true"}}
-  # This puts the init container before the Job's own.
+  # The init container goes before the Job's own.
   - target: {kind: Job}
     patch: |
       apiVersion: batch/v1
       kind: Job
       metadata: {name: any}
       spec: {template: {spec: {initContainers: [{name: nccl-vault}]}}}
-  # This fails if the container has no command.
+  # Fails if the container has no command.
   - target: {kind: Job}
     patch: |
       - {op: add, path: /spec/template/spec/containers/0/command/0, value: /.nccl-vault/bin/nccl-vault}

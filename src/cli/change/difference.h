@@ -7,18 +7,17 @@
 
 namespace env_vault {
 
-// This is an entry that was added, removed or changed. It points into the objects that were
-// compared.
+// An entry that was added, removed or changed. Points into the objects that were compared.
 struct Change {
   std::string_view name;
-  const Json* before;  // It is null for an entry that was added.
+  const Json* before;  // Null for an entry that was added.
   const Json* after;
 };
 
 // Compares two secrets' objects, and gives the changes in the order of their names.
 std::vector<Change> Compare(const Json& before, const Json& after);
 
-// These two mask each value that is not public, unless they `reveal`.
+// Without `reveal`, both printers mask each value that is not public.
 
 // Gives lines as `git diff` does, under these two titles. With no changes it gives nothing.
 std::string ChangesAsText(const std::vector<Change>& changes, std::string_view before,

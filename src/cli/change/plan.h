@@ -9,30 +9,30 @@
 
 namespace env_vault {
 
-// This is the file that `diff` or `apply` was given.
+// The file that `diff` or `apply` was given.
 struct Proposal {
   static Result<Proposal> Read(const std::string& file);
 
-  std::string title;  // It is printable.
+  std::string title;  // Printable.
   Input input;
-  Payload entries;  // These are the ones that may go into a secret.
+  Payload entries;  // The entries that may go into a secret.
 };
 
-// This is what the secret would become.
+// What the secret would become.
 struct Plan {
-  // It names on stderr the entries that it keeps.
+  // Names the kept entries on stderr.
   static Plan For(const StoredSecret& secret, const Proposal& proposal,
                   const ChangeOptions& options);
 
-  // Holds it to the payload rules.
+  // Applies the payload rules.
   Result<Payload> AsPayload() const;
 
-  // Fails if any is undecided.
+  // Fails if an entry is undecided.
   Status CheckDecided(const Proposal& proposal) const;
 
   Json entries;
-  std::vector<std::string> kept;  // The file lacks these.
-  // Those of them that jobs are tuned by, if no one has said what is to come of them.
+  std::vector<std::string> kept;  // The secret's entries that the file lacks.
+  // The kept tuning entries, if neither --prune nor --keep was given.
   std::vector<std::string> undecided;
 };
 

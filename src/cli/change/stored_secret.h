@@ -11,21 +11,21 @@
 
 namespace env_vault {
 
-// This is one version of a secret, as Vault has it. It may break the payload rules.
+// One version of a secret as Vault has it, which may break the payload rules.
 struct Version {
   enum State { kLive, kDeleted, kDestroyed, kMissing };
 
   std::string_view StateName() const;
 
-  int64_t number = 0;  // It is 0 if the secret has never been written.
+  int64_t number = 0;  // 0 if the secret has never been written.
   State state = kMissing;
   std::string time;
   std::optional<WallTime> expires;  // When Vault will delete it, if it is live.
-  Json entries = Json::Object();    // Only a live version has any.
+  Json entries = Json::Object();    // Empty unless it is live.
 };
 
-// This is the KV v2 secret that `diff`, `apply`, `history` and `sync` work on. Each call has a
-// deadline of its own, since a person may take any time to answer.
+// The KV v2 secret that `diff`, `apply`, `history` and `sync` work on. Each call has a deadline of
+// its own, since a person may take any time to answer.
 class StoredSecret {
  public:
   // Logs in, finds the secret and runs `task`. With an empty `path` it is the job's one layer.

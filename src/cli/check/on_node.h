@@ -9,11 +9,11 @@
 
 namespace env_vault {
 
-// These are the devices that NCCL could use on a node.
+// The devices that NCCL could use on a node.
 struct Devices {
   static Devices OfThisNode();
 
-  std::vector<std::string> interfaces;  // They are running, and have an address.
+  std::vector<std::string> interfaces;  // Only those that run and have an address.
   std::vector<std::string> adapters;
 };
 

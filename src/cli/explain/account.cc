@@ -159,7 +159,7 @@ Json LayersAsJson(const std::vector<LayerSeen>& layers) {
   return list;
 }
 
-// Its lowest rank's come first, in their order.
+// The layers of the lowest rank come first, in their order.
 std::vector<LayerSeen> AllLayers(const Group& group) {
   std::vector<LayerSeen> all = group.start->layers;
   std::set<LayerSeen> listed(all.begin(), all.end());

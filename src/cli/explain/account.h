@@ -6,7 +6,7 @@
 
 namespace env_vault {
 
-// These put a verdict into words. All that they give is printable.
+// A verdict in words. All results are printable.
 
 // Gives one clause, such as "rank 2 differs in NCCL_PROTO".
 std::string Summarize(const Verdict& verdict);
@@ -15,7 +15,7 @@ std::string Summarize(const Verdict& verdict);
 // Whatever the number of ranks, each part has a bounded number of lines for each name.
 std::string GiveAccount(const Verdict& verdict);
 
-// This leaves nothing out.
+// Unlike the account, it leaves nothing out.
 Json VerdictAsJson(const Verdict& verdict);
 
 }  // namespace env_vault

@@ -40,7 +40,7 @@ struct RunKey {
 
   std::optional<int64_t> requeue;  // Only under torchrun, whose count `restart` then is.
   std::optional<int64_t> step;
-  std::string mpi_job;  // It stands in place of the step.
+  std::string mpi_job;  // The stand-in for the step under mpirun.
   std::optional<int64_t> restart;
   std::string meeting;
 };
@@ -64,7 +64,7 @@ struct Process {
   bool claims_to_be_alone = false;  // A place that is taken to be inherited has the size 1.
   std::optional<WallTime> ended;
   const Names* never_asked = nullptr;
-  std::vector<const Start*> later_starts;  // Its own, or those of its children.
+  std::vector<const Start*> later_starts;  // The process's own, or its children's.
 };
 
 // A finalize record.

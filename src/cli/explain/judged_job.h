@@ -19,7 +19,7 @@ struct JudgedJob {
   std::vector<Verdict> runs;  // In the order in which they began.
 };
 
-// These take only jobs that have a run.
+// The job must have a run.
 std::string NameOfJob(const JudgedJob& job);
 std::string DescribeOneJob(const JudgedJob& job);
 std::string ListJobs(const std::vector<JudgedJob>& jobs);

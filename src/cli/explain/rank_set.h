@@ -7,7 +7,7 @@
 
 namespace env_vault {
 
-// This is a set of ranks, kept as ranges. They must be added in ascending order.
+// A set of ranks, kept as ranges. Ranks must be added in ascending order.
 class RankSet {
  public:
   // A process may have no rank.
@@ -25,7 +25,7 @@ class RankSet {
   std::string Describe() const;
 
  private:
-  std::vector<std::pair<int64_t, int64_t>> ranges_;  // Each has its first and its last.
+  std::vector<std::pair<int64_t, int64_t>> ranges_;  // First and last rank of each.
   int64_t ranked_ = 0;
   int64_t unranked_ = 0;
 };

@@ -8,7 +8,7 @@
 
 namespace env_vault {
 
-// These count what was not used.
+// Counts of what was not used.
 struct PassedOver {
   int64_t other_lines = 0;
   int64_t damaged = 0;

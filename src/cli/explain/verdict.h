@@ -26,13 +26,13 @@ struct Disagreement {
 struct Group {
   bool IsBroken() const;
 
-  const Start* start;  // Its lowest rank's.
+  const Start* start;  // The start of its lowest rank.
   RankSet ranks;
   std::set<std::string_view> hosts;
   std::map<std::string_view, int64_t> outcomes;
   std::map<std::string_view, RankSet> errors;
   std::map<std::vector<LayerSeen>, RankSet> layers;  // Ranks may have layers of their own.
-  // Each has its own version of a path, and the one that most ranks had.
+  // For each path that differs: this group's version, and the one that most ranks had.
   std::vector<std::pair<const LayerSeen*, const LayerSeen*>> other_versions;
   bool has_other_library = false;
   std::vector<Disagreement> disagreements;  // With the first group.

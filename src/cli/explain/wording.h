@@ -5,7 +5,7 @@
 
 #include "cli/explain/verdict.h"
 
-// The parts of records as `explain` shows them. All that these give is printable.
+// The parts of records as `explain` shows them. All results are printable.
 namespace env_vault {
 
 // Gives ok, DIFFERS, UNSURE or FAULT.

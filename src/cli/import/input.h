@@ -8,7 +8,7 @@
 
 namespace env_vault {
 
-// This is the FILE of a command, as it was read.
+// A command's FILE, as it was read.
 struct Input {
   // `file` may be a pipe, or - for stdin. An error does not name it.
   static FileResult<Input> Read(const std::string& file);

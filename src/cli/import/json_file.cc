@@ -41,7 +41,7 @@ FileResult<WipedText> PlainNumber(const Json& entry) {
     const std::string_view whole = written.substr(0, written.find('.'));
     return WipedText(Trim(written.substr(whole.size()), ".0").empty() ? whole : written);
   }
-  long double number = 0;  // It holds every 64-bit integer.
+  long double number = 0;  // Wide enough for every 64-bit integer.
   char plain[kMaxNumberBytes];
   const auto read = std::from_chars(written.data(), written.data() + written.size(), number);
   const auto wrote = std::to_chars(plain, std::end(plain), number, std::chars_format::fixed);

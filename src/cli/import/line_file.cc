@@ -63,7 +63,7 @@ bool IsShellProfile(std::string_view text, std::string_view file_name) {
   if (text.starts_with("#!")) return true;
   for (Scanner scanner(text); !scanner.AtEnd(); scanner.TakeLineEnd()) {
     SkipIndent(scanner);
-    // It looks at this line alone, so that the search stays linear.
+    // Looking at this line alone keeps the search linear.
     Scanner line(scanner.TakeToLineEnd());
     bool exports_all = false;
     if (SkipExport(line) || SkipShellOptions(line, exports_all)) return true;
@@ -248,7 +248,7 @@ class LineFileReader {
 
   Scanner scanner_;
   bool shell_;
-  std::string conditions_;  // They come from the section.
+  std::string conditions_;  // From the current section.
   bool ends_lines_with_cr_ = false;
   bool exports_all_ = false;
   std::set<std::string> exported_;

@@ -30,7 +30,7 @@ FileResult<std::string> TakeSection(Scanner& scanner) {
   for (const std::string_view part : Split(inside, '@')) {
     const size_t colon = std::min(part.find(':'), part.size());
     const std::string_view pattern = Trim(part.substr(std::min(colon + 1, part.size())));
-    // These would make a pattern that silently matches no node.
+    // Such characters would make a pattern that silently matches no node.
     if (pattern.find_first_of(",:\"'") != std::string_view::npos || Contains(pattern, "\u00a0")) {
       return scanner.Reject(
           "has a comma, a colon, a quote or a no-break space in a pattern; join conditions with @, "

@@ -14,7 +14,7 @@ inline constexpr size_t kMaxImportBytes = 4 << 20;
 // Where and how a file gives an entry.
 struct Origin {
   size_t line;                 // The first, if there are several.
-  bool is_unexported = false;  // It is a shell profile's own, which no program would see.
+  bool is_unexported = false;  // A shell profile's own variable, which no program would see.
 };
 using Origins = std::map<std::string, Origin>;
 

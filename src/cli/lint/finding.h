@@ -9,14 +9,14 @@
 
 namespace env_vault {
 
-// A finding is a reason to think that an entry or a setting will not do what its author meant.
+// A reason to think that an entry or a setting will not do what its author meant.
 struct Finding {
-  std::string_view code;  // It never changes, since scripts match on it.
+  std::string_view code;  // Stable, since scripts match on it.
   std::string name;
-  std::string message;  // It continues a sentence that starts with the name, and quotes no value.
+  std::string message;  // The rest of a sentence that starts with the name. Quotes no value.
 };
 
-// A rule gives this without the name, which its caller fills in.
+// A rule's finding, whose name the caller fills in.
 using Problem = std::optional<Finding>;
 
 inline constexpr std::string_view kFindingCodes[] = {

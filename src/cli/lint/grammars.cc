@@ -18,9 +18,9 @@ constexpr std::string_view kProtocols = "ll|ll128|simple";
 
 struct Grammar {
   std::string_view name;
-  std::string pattern;  // It is a POSIX extended expression, for the whole value.
+  std::string pattern;  // A POSIX extended expression for the whole value.
   bool any_case;
-  std::string_view effect;  // This is what comes of another value.
+  std::string_view effect;  // What comes of another value.
   std::string_view advice;
   bool may_be_empty = true;
 };
@@ -35,7 +35,7 @@ std::string Choices(std::string_view words) {
   return Concat("(", list, "|", group, ")?(;+", group, ")*;*");
 }
 
-// These are read from the source of NCCL 2.30.7. RCCL has a few words of its own.
+// The grammars of NCCL 2.30.7. RCCL has a few words of its own.
 std::vector<Grammar> Grammars(bool is_rccl) {
   constexpr bool kAnyCase = true;
   constexpr bool kExact = false;

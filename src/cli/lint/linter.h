@@ -11,14 +11,14 @@
 
 namespace env_vault {
 
-// This is what is known of the library that the entries are for.
+// What is known of the library that the entries are for.
 struct Audience {
   static Audience Of(const HostLibrary& library) {
     return {library, ParameterNamesIn(library.path)};
   }
 
   HostLibrary library;
-  NameSet names;  // It may be newer or older than our table.
+  NameSet names;  // The library's own, which may be newer or older than our table.
 };
 
 // Finds what a template has left in place of a value.
@@ -48,7 +48,7 @@ class Linter {
   const Audience& audience_;
   bool is_rccl_;
   std::vector<std::string_view> real_names_;
-  std::vector<std::string_view> others_names_;  // Those of the table that are not the hosts'.
+  std::vector<std::string_view> others_names_;  // The table's names that are not NCCL's or RCCL's.
   std::vector<BadPair> bad_pairs_;
 };
 

@@ -120,7 +120,7 @@ bool MayHaveBothTags(const Conditions& one, const Conditions& other) {
   });
 }
 
-// These GPUs come only with an Arm processor.
+// Some GPUs come only with an Arm processor.
 bool CanBeBuilt(const Facts& node) {
   const bool needs_arm = Holds({Fact::kGpu, "NVIDIA G[BH][0-9]*"}, node);
   return !needs_arm || !node.contains(Fact::kArch) || Holds({Fact::kArch, "aarch64"}, node);

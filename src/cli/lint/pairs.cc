@@ -78,8 +78,8 @@ class PairSearch {
         const auto ties = [&, &name = name](const Candidate& earlier) {
           return earlier.strength == later->strength &&
                  earlier.entry->value.view() != later->entry->value.view() &&
-                 Report(name, earlier, name, *later, "bad-condition", "ties with",
-                        "the secret fails there; remove one, or give one a stronger condition");
+                 AddIfMet(name, earlier, name, *later, "bad-condition", "ties with",
+                          "the secret fails there; remove one, or give one a stronger condition");
         };
         static_cast<void>(std::any_of(rivals.begin(), later, ties));
       }
@@ -99,8 +99,8 @@ class PairSearch {
     for (const auto& [one, of_one] : meanings(rule.one)) {
       for (const auto& [other, of_other] : others) {
         if (rule.is_broken(of_one, of_other) &&
-            Report(rule.one, *one, rule.other, *other, rule.code, "conflicts with",
-                   Concat(rule.effect, "; change one of them")))
+            AddIfMet(rule.one, *one, rule.other, *other, rule.code, "conflicts with",
+                     Concat(rule.effect, "; change one of them")))
           break;
       }
     }
@@ -121,10 +121,10 @@ class PairSearch {
     });
   }
 
-  // Reports the two if some node gets both.
-  bool Report(std::string_view name, const Candidate& one, std::string_view other_name,
-              const Candidate& other, std::string_view code, std::string_view verb,
-              std::string_view effect) {
+  // Adds the two if some node gets both.
+  bool AddIfMet(std::string_view name, const Candidate& one, std::string_view other_name,
+                const Candidate& other, std::string_view code, std::string_view verb,
+                std::string_view effect) {
     const std::optional<Facts> node =
         nodes_.Find(one.conditions, other.conditions, [&](const Facts& facts) {
           return !IsBeaten(name, one, facts) && !IsBeaten(other_name, other, facts);

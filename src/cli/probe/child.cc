@@ -22,7 +22,7 @@ Error ChildError(std::string problem) { return {ErrorKind::kSystem, std::move(pr
 
 [[noreturn]] void BecomeChild(const std::function<void()>& body, int output) noexcept {
   prctl(PR_SET_PDEATHSIG, SIGKILL);
-  prctl(PR_SET_DUMPABLE, 0);  // Its core would hold the credential.
+  prctl(PR_SET_DUMPABLE, 0);  // A core dump would hold the credential.
   dup2(output, STDOUT_FILENO);
   dup2(output, STDERR_FILENO);
   body();
@@ -62,11 +62,11 @@ Result<std::string> RunInChild(const std::function<void()>& body, Duration limit
   return std::string(printed->view());
 }
 
-void ReportFromChild(std::string_view key, std::string_view text) {
+void TellParent(std::string_view key, std::string_view text) {
   static_cast<void>(WriteAll(STDOUT_FILENO, Concat(Marker(key), text, "\n")));
 }
 
-std::string ReportedAs(std::string_view key, std::string_view output) {
+std::string ToldAs(std::string_view key, std::string_view output) {
   return std::string(RestOfLineAfter(Marker(key), output));
 }
 

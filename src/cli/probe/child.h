@@ -13,10 +13,10 @@ namespace env_vault {
 // about the library.
 Result<std::string> RunInChild(const std::function<void()>& body, Duration limit);
 
-// `body` calls this to print a line that ReportedAs finds among the library's own.
-void ReportFromChild(std::string_view key, std::string_view text);
+// `body` calls this to print a line that ToldAs finds among the library's own.
+void TellParent(std::string_view key, std::string_view text);
 
-// Gives the first text that was reported under `key`, if any.
-std::string ReportedAs(std::string_view key, std::string_view output);
+// Gives the first text that was told under `key`, if any.
+std::string ToldAs(std::string_view key, std::string_view output);
 
 }  // namespace env_vault

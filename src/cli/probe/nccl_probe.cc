@@ -16,17 +16,17 @@ namespace {
 constexpr int kFirstWithEnvPlugins = 22807;
 constexpr Duration kLongestStart = std::chrono::seconds(60);
 
-void ReportLibrary(const std::string& name) {
+void TellLibrary(const std::string& name) {
   void* library = dlopen(name.c_str(), RTLD_NOW | RTLD_LOCAL);
   void* get_version = library == nullptr ? nullptr : dlsym(library, "ncclGetVersion");
   if (get_version == nullptr || dlsym(library, "ncclGetUniqueId") == nullptr) {
-    return ReportFromChild("error", dlerror());
+    return TellParent("error", dlerror());
   }
   int version = 0;
   reinterpret_cast<ncclResult_t (*)(int*)>(get_version)(&version);
-  ReportFromChild("path", PathOfLibrary(library));
-  ReportFromChild("version", Concat(version));
-  if (LibraryOf(library) == Library::kRccl) ReportFromChild("rccl", "yes");
+  TellParent("path", PathOfLibrary(library));
+  TellParent("version", Concat(version));
+  if (LibraryOf(library) == Library::kRccl) TellParent("rccl", "yes");
 }
 
 void StartNccl(const std::string& path, bool may_read_vault) {
@@ -34,7 +34,7 @@ void StartNccl(const std::string& path, bool may_read_vault) {
   setenv("NCCL_DEBUG", "INFO", 1);
   setenv("NCCL_DEBUG_SUBSYS", "INIT,ENV", 1);
   setenv("NCCL_DEBUG_FILE", "", 1);
-  setenv("NCCL_ENV_VAULT_REPORT", "none", 1);  // This process is no rank of the job.
+  setenv("NCCL_ENV_VAULT_REPORT", "none", 1);  // The probe is no rank of the job.
   if (!may_read_vault) {
     for (const char* address : {"VAULT_ADDR", "VAULT_AGENT_ADDR", "BAO_ADDR", "BAO_AGENT_ADDR"})
       setenv(address, "", 1);
@@ -43,7 +43,7 @@ void StartNccl(const std::string& path, bool may_read_vault) {
   alignas(8) char id[128];
   if (get_id == nullptr) return;
   const ncclResult_t result = reinterpret_cast<ncclResult_t (*)(char*)>(get_id)(id);
-  ReportFromChild("result", Concat(static_cast<int>(result)));
+  TellParent("result", Concat(static_cast<int>(result)));
 }
 
 Error Misbehaved(std::string_view library, const Error& how) {
@@ -77,15 +77,14 @@ Result<std::string> Judge(const HostLibrary& library, std::string_view log, bool
 
 Result<HostLibrary> IdentifyLibrary(const std::string& name) {
   if (name.empty()) return HostLibrary();
-  const Result<std::string> output = RunInChild([&] { ReportLibrary(name); }, kLongestStart);
+  const Result<std::string> output = RunInChild([&] { TellLibrary(name); }, kLongestStart);
   if (!output.ok()) return Misbehaved(name, output.error());
-  if (const std::string error = ReportedAs("error", *output); !error.empty()) {
+  if (const std::string error = ToldAs("error", *output); !error.empty()) {
     return BadSetting(Concat(Quoted(name), " cannot be loaded as NCCL (", Printable(error, 500),
                              "); give the path of libnccl.so.2 or librccl.so.1"));
   }
-  return HostLibrary{ReportedAs("rccl", *output).empty() ? Library::kNccl : Library::kRccl,
-                     ParseDecimal(ReportedAs("version", *output)).value_or(0),
-                     ReportedAs("path", *output)};
+  return HostLibrary{ToldAs("rccl", *output).empty() ? Library::kNccl : Library::kRccl,
+                     ParseDecimal(ToldAs("version", *output)).value_or(0), ToldAs("path", *output)};
 }
 
 Result<NcclRun> ProbeNccl(const HostLibrary& library, std::optional<Duration> load_timeout) {
@@ -100,7 +99,7 @@ Result<NcclRun> ProbeNccl(const HostLibrary& library, std::optional<Duration> lo
   if (!log.ok()) return Misbehaved(library.path, log.error());
   const Result<std::string> summary = Judge(library, *log, may_read_vault);
   if (!summary.ok()) return summary.error();
-  const int64_t result = ParseDecimal(ReportedAs("result", *log)).value_or(0);
+  const int64_t result = ParseDecimal(ToldAs("result", *log)).value_or(0);
   return NcclRun{
       *summary, result,
       result != 0 && library.kind == Library::kRccl && access("/dev/kfd", R_OK | W_OK) != 0};

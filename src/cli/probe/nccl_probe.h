@@ -8,15 +8,15 @@
 #include "base/result.h"
 #include "host/library.h"
 
-// These try a real NCCL or RCCL, in a child process.
+// Trials of a real NCCL or RCCL, in a child process.
 namespace env_vault {
 
 // Loads the library that --nccl names, and does not start it. With no name it is unknown.
 Result<HostLibrary> IdentifyLibrary(const std::string& name);
 
 struct NcclRun {
-  std::string summary;      // It gives the library's version, and the ABI that was used.
-  int64_t result = 0;       // This is what ncclGetUniqueId returned.
+  std::string summary;      // The library's version, and the ABI that was used.
+  int64_t result = 0;       // What ncclGetUniqueId returned.
   bool lacked_gpu = false;  // RCCL stopped after the plugin, as it must on a node with no GPU.
 };
 

@@ -20,13 +20,13 @@ constexpr auto kLongestOpen = std::chrono::seconds(30);
 EnvPlugin OpenInChild(std::string_view setting, Library library) {
   const auto open = [&] {
     const EnvPlugin plugin = OpenEnvPlugin(setting, library);
-    ReportFromChild("path", plugin.path);
-    ReportFromChild("error", plugin.error);
-    ReportFromChild("name", plugin.name);
+    TellParent("path", plugin.path);
+    TellParent("error", plugin.error);
+    TellParent("name", plugin.name);
   };
   const Result<std::string> output = RunInChild(open, kLongestOpen);
   if (!output.ok()) return {.error = "it " + output.error().message};
-  return {ReportedAs("path", *output), ReportedAs("error", *output), ReportedAs("name", *output)};
+  return {ToldAs("path", *output), ToldAs("error", *output), ToldAs("name", *output)};
 }
 
 }  // namespace
@@ -86,10 +86,10 @@ bool HasPlugin(std::string_view kind, std::string_view setting, Library library)
     for (const std::string& file : PluginFileNames(setting, library, kind)) {
       if (dlopen(file.c_str(), RTLD_LAZY | RTLD_LOCAL) != nullptr) return;
     }
-    ReportFromChild("missing", "yes");
+    TellParent("missing", "yes");
   };
   const Result<std::string> output = RunInChild(look, kLongestOpen);
-  return !output.ok() || ReportedAs("missing", *output).empty();
+  return !output.ok() || ToldAs("missing", *output).empty();
 }
 
 }  // namespace env_vault

@@ -8,14 +8,14 @@
 #include "host/library.h"
 #include "settings/environment.h"
 
-// These try real plugins, each in a child process.
+// Trials of real plugins, each in a child process.
 namespace env_vault {
 
 // Opens the library that the host would open for this NCCL_ENV_PLUGIN. Gives its path if it is this
 // plugin, and otherwise says whether it is missing, cannot be loaded, or is another.
 Result<std::string> ProbePlugin(std::string_view setting, Library library);
 
-// Does the same for NCCL_ENV_VAULT_NEXT, which must be another env plugin.
+// As ProbePlugin, for NCCL_ENV_VAULT_NEXT, which must be another env plugin.
 Result<std::string> ProbeNext(std::string_view setting, Library library);
 
 // Gives the path of the env plugin that the host would load but for this one, if there is one.

@@ -13,7 +13,7 @@
 namespace env_vault {
 namespace {
 
-constexpr std::string_view kLock = ".lock";
+constexpr std::string_view kTurn = ".lock";
 constexpr std::string_view kDraft = ".tmp";
 constexpr size_t kKeyDigits = 32;
 constexpr size_t kNoteBytes = 128;
@@ -47,11 +47,11 @@ bool IsNetworkFileSystem(uint32_t type) {
   return std::find(std::begin(kTypes), std::end(kTypes), type) != std::end(kTypes);
 }
 
-CacheLock::~CacheLock() {
+CacheTurn::~CacheTurn() {
   if (ours_ && file_.valid()) unlinkat(folder_, name_.c_str(), 0);
 }
 
-Result<CacheLock::State> CacheLock::Try() {
+Result<CacheTurn::State> CacheTurn::Try() {
   const bool taken = flock(file_.get(), LOCK_EX | LOCK_NB) == 0;
   if (!taken && errno != EWOULDBLOCK && errno != EINTR) return LastSystemError();
   struct stat status {};
@@ -59,18 +59,18 @@ Result<CacheLock::State> CacheLock::Try() {
   if (status.st_nlink == 0) return kTurnOver;
   if (!taken) return kBusy;
   ours_ = true;
-  // This finds a full disk before anyone has waited, and keeps room for a note.
+  // Writing now finds a full disk before anyone has waited, and keeps room for a note.
   const Status has_room = WriteAll(file_.get(), std::string(kNoteBytes, '\0'));
   if (!has_room.ok()) return has_room.error();
   return kOurs;
 }
 
-void CacheLock::LeaveNote(std::string_view note) const {
+void CacheTurn::LeaveNote(std::string_view note) const {
   [[maybe_unused]] const ssize_t written =
       pwrite(file_.get(), note.data(), std::min(note.size(), kNoteBytes), 0);
 }
 
-std::string CacheLock::Note() const {
+std::string CacheTurn::Note() const {
   char note[kNoteBytes + 1] = {};
   return pread(file_.get(), note, kNoteBytes, 0) > 0 ? Printable(note) : "";
 }
@@ -100,11 +100,11 @@ Result<CacheFolder> CacheFolder::Open(const std::string& path) {
   return CacheFolder(path, std::move(folder));
 }
 
-Result<CacheLock> CacheFolder::OpenLock(const std::string& key) const {
-  std::string name = Concat(key, kLock);
+Result<CacheTurn> CacheFolder::OpenTurn(const std::string& key) const {
+  std::string name = Concat(key, kTurn);
   FileDescriptor file(openat(folder_.get(), name.c_str(), kCreateFlags, 0600));
   if (!file.valid()) return LastSystemError();
-  return CacheLock(folder_.get(), std::move(name), std::move(file));
+  return CacheTurn(folder_.get(), std::move(name), std::move(file));
 }
 
 std::optional<WipedText> CacheFolder::Read(const std::string& key, std::string_view suffix) const {
@@ -154,9 +154,9 @@ void CacheFolder::RemoveEndedBefore(WallTime time) const {
     const std::string suffix = name.substr(kKeyDigits);
     if (EndOfLife(key, suffix) >= time) continue;
     if (suffix == kSuccess || suffix == kFailure || suffix.ends_with(kDraft)) Remove(key, suffix);
-    // Releasing a lock removes its file. One that is still held stays.
-    if (suffix != kLock) continue;
-    if (Result<CacheLock> lock = OpenLock(key); lock.ok()) static_cast<void>(lock->Try());
+    // A turn's end removes its file. One that another process has stays.
+    if (suffix != kTurn) continue;
+    if (Result<CacheTurn> turn = OpenTurn(key); turn.ok()) static_cast<void>(turn->Try());
   }
 }
 

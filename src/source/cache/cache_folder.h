@@ -13,16 +13,16 @@ namespace env_vault {
 
 inline constexpr size_t kMaxCacheFileBytes = 9 << 20;  // Eight layers at their limit.
 
-// This is one turn at fetching and writing for a key. Its holder removes the file at the end of the
-// turn, and the kernel releases it if the holder dies. Errors give the cause alone.
-class CacheLock {
+// One turn at fetching and writing for a key. Its holder removes the file at the end of the turn,
+// and the kernel releases it if the holder dies. Errors give the cause alone.
+class CacheTurn {
  public:
   enum State { kOurs, kBusy, kTurnOver };
 
-  CacheLock(int folder, std::string name, FileDescriptor file)
+  CacheTurn(int folder, std::string name, FileDescriptor file)
       : folder_(folder), name_(std::move(name)), file_(std::move(file)) {}
-  CacheLock(CacheLock&&) = default;
-  ~CacheLock();
+  CacheTurn(CacheTurn&&) = default;
+  ~CacheTurn();
 
   Result<State> Try();
 
@@ -37,8 +37,8 @@ class CacheLock {
   bool ours_ = false;
 };
 
-// This is a local folder that only this user can write. Its files are named KEY.SUFFIX, where KEY
-// is 32 hexadecimal digits. Errors give the cause alone.
+// A local folder that only this user can write. Its files are named KEY.SUFFIX, where KEY is 32
+// hexadecimal digits. Errors give the cause alone.
 class CacheFolder {
  public:
   static constexpr std::string_view kSuccess = ".entry";
@@ -47,8 +47,8 @@ class CacheFolder {
   // Creates what is missing of `path`, with mode 0700.
   static Result<CacheFolder> Open(const std::string& path);
 
-  // The lock is not yet taken, and must not outlive the folder.
-  Result<CacheLock> OpenLock(const std::string& key) const;
+  // The turn is not yet taken, and must not outlive the folder.
+  Result<CacheTurn> OpenTurn(const std::string& key) const;
 
   // Gives nothing if the file is missing or unreadable.
   std::optional<WipedText> Read(const std::string& key, std::string_view suffix) const;
@@ -73,7 +73,7 @@ class CacheFolder {
   FileDescriptor folder_;
 };
 
-// `type` is from statfs. On a network file system, locks and renames are not to be relied on, and
+// `type` is from statfs. On a network file system, flock and renames are not to be relied on, and
 // the folder is not one node's alone.
 bool IsNetworkFileSystem(uint32_t type);
 

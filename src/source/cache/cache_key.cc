@@ -7,7 +7,7 @@
 
 #include <memory>
 
-#include "base/exit_guard.h"
+#include "base/exit_hold.h"
 #include "base/printable.h"
 
 namespace env_vault {
@@ -29,7 +29,7 @@ unsigned char* Bytes(const char* text) {
 // `out` takes as many bytes as `in` has. Sealing writes `tag`, and opening checks it.
 bool RunGcm(Direction direction, const WipedText& key, const char* nonce, std::string_view in,
             char* out, const char* tag) {
-  const ExitGuard guard;
+  const ExitHold hold;
   const std::unique_ptr<EVP_CIPHER_CTX, decltype(&EVP_CIPHER_CTX_free)> owner(EVP_CIPHER_CTX_new(),
                                                                               EVP_CIPHER_CTX_free);
   EVP_CIPHER_CTX* context = owner.get();
@@ -54,7 +54,7 @@ bool RunGcm(Direction direction, const WipedText& key, const char* nonce, std::s
 }  // namespace
 
 std::optional<CacheKey> CacheKey::Derive(std::string_view identity) {
-  const ExitGuard guard;
+  const ExitHold hold;
   const std::unique_ptr<EVP_KDF, decltype(&EVP_KDF_free)> hkdf(
       EVP_KDF_fetch(nullptr, OSSL_KDF_NAME_HKDF, nullptr), EVP_KDF_free);
   const std::unique_ptr<EVP_KDF_CTX, decltype(&EVP_KDF_CTX_free)> context(

@@ -19,7 +19,7 @@ class CacheKey {
   // nothing if OpenSSL fails.
   static std::optional<CacheKey> Derive(std::string_view identity);
 
-  // The name has 32 hexadecimal digits.
+  // 32 hexadecimal digits.
   const std::string& name() const { return name_; }
 
   std::optional<std::string> Seal(std::string_view plain) const;

@@ -13,7 +13,7 @@ namespace {
 
 constexpr Duration kFirstPoll = std::chrono::milliseconds(1);
 constexpr Duration kLongestPoll = std::chrono::milliseconds(20);
-// A draft or a lock may be in use for this long.
+// A draft or a turn's file may be in use for this long.
 constexpr Duration kCleanUpMargin = std::chrono::hours(1);
 // A waiter with no more time than this beyond its leader's deadline shares the leader's outage.
 constexpr Duration kSameDeadline = std::chrono::seconds(1);
@@ -23,13 +23,13 @@ bool EndsTheRightToRead(ErrorKind kind) {
          kind == ErrorKind::kNotFound;
 }
 
-void WarnUnshared(const CacheSettings& settings, std::string_view cause, Reporter& reporter) {
-  reporter.Warn(Concat("cannot share its read through the node cache in ",
-                       QuotedPath(settings.folder), " (", cause, "), and reads by itself"));
+void WarnUnshared(const CacheSettings& settings, std::string_view cause, Tracker& tracker) {
+  tracker.Warn(Concat("cannot share its read through the node cache in ",
+                      QuotedPath(settings.folder), " (", cause, "), and reads by itself"));
 }
 
 struct NodeCache {
-  // Whoever gets the lock leads, and the others wait for the end of that turn.
+  // Whoever gets the turn leads, and the others wait for its end.
   Result<Snapshot> LeadOrWait() {
     for (bool first = true;; first = false) {
       if (std::optional<SharedRead> read = FindUsable()) return Adopt(std::move(*read));
@@ -41,7 +41,7 @@ struct NodeCache {
       std::string obstacle;
       if (std::optional<Result<Snapshot>> outcome = TakeTurn(obstacle)) return std::move(*outcome);
       if (obstacle.empty()) continue;
-      WarnUnshared(settings, obstacle, reporter);
+      WarnUnshared(settings, obstacle, tracker);
       return source.Fetch();
     }
   }
@@ -49,21 +49,21 @@ struct NodeCache {
   // Gives an outcome if this process led. If the turn shows that nothing can be shared, `obstacle`
   // says why. Waiters must then read at once, and not lead one after another.
   std::optional<Result<Snapshot>> TakeTurn(std::string& obstacle) {
-    Result<CacheLock> lock = folder.OpenLock(key.name());
-    Result<CacheLock::State> state = lock.ok() ? lock->Try() : lock.error();
-    // A blocking lock could not keep a deadline.
-    for (Duration poll = kFirstPoll; state.ok() && *state == CacheLock::kBusy && !deadline.Passed();
+    Result<CacheTurn> turn = folder.OpenTurn(key.name());
+    Result<CacheTurn::State> state = turn.ok() ? turn->Try() : turn.error();
+    // A blocking flock could not keep a deadline.
+    for (Duration poll = kFirstPoll; state.ok() && *state == CacheTurn::kBusy && !deadline.Passed();
          poll = std::min(2 * poll, kLongestPoll)) {
       deadline.Sleep(poll);
-      state = lock->Try();
+      state = turn->Try();
     }
-    if (!state.ok() || *state != CacheLock::kOurs) {
-      obstacle = state.ok() ? lock->Note() : state.error().message;
+    if (!state.ok() || *state != CacheTurn::kOurs) {
+      obstacle = state.ok() ? turn->Note() : state.error().message;
       return std::nullopt;
     }
     // The last leader may have finished since we looked.
     if (std::optional<SharedRead> read = FindUsable()) return Adopt(std::move(*read));
-    return Lead(*lock);
+    return Lead(*turn);
   }
 
   Result<Snapshot> FallBackToStale(Error failure) {
@@ -74,8 +74,8 @@ struct NodeCache {
       return failure;
     std::optional<SharedRead> stale = Read(key, CacheFolder::kSuccess);
     if (!stale || !IsYoungerThan(*stale, settings.stale_if_error)) return failure;
-    reporter.Warn(Concat("uses a stale read from the node cache, ", FormatDuration(Age(*stale)),
-                         " old, because of an outage: ", failure.message));
+    tracker.Warn(Concat("uses a stale read from the node cache, ", FormatDuration(Age(*stale)),
+                        " old, because of an outage: ", failure.message));
     Result<Snapshot> snapshot = Adopt(std::move(*stale));
     if (snapshot.ok()) snapshot->outage = failure.message;
     return snapshot;
@@ -105,7 +105,7 @@ struct NodeCache {
   // Says whether this process would only meet the same failure.
   bool BindsUs(const SharedRead& failure) const {
     const ErrorKind kind = failure.outcome.error().kind;
-    // Ranks that each tried such a login again would lock the role.
+    // Ranks that each tried such a login again would lock the role out.
     if (kind == ErrorKind::kLoginRefused || kind == ErrorKind::kLoginLost) {
       return WasAwaited(failure) || IsYoungerThan(failure, settings.ttl);
     }
@@ -126,7 +126,7 @@ struct NodeCache {
   std::optional<CacheKey> FailureKey() const { return CacheKey::Derive(source.Identity().view()); }
 
   Result<Snapshot> Adopt(SharedRead read) const {
-    reporter.Enter(read.stage);
+    tracker.Enter(read.phase);
     if (read.outcome.ok()) {
       folder.KeepUntil(key.name(), CacheFolder::kSuccess, read.time + Life());
       read.outcome->cache_age = Age(read);
@@ -151,13 +151,13 @@ struct NodeCache {
     return written;
   }
 
-  Result<Snapshot> Lead(const CacheLock& lock) {
+  Result<Snapshot> Lead(const CacheTurn& turn) {
     Result<Snapshot> outcome = source.Fetch();
-    SharedRead read{deadline.clock().Now(), deadline.Remaining(), reporter.progress().stage,
+    SharedRead read{deadline.clock().Now(), deadline.Remaining(), tracker.progress().phase,
                     std::move(outcome)};
     if (const Status written = Write(read); !written.ok()) {
-      lock.LeaveNote(written.error().message);
-      WarnUnshared(settings, written.error().message, reporter);
+      turn.LeaveNote(written.error().message);
+      WarnUnshared(settings, written.error().message, tracker);
     }
     folder.RemoveEndedBefore(read.time - kCleanUpMargin);
     return std::move(read.outcome);
@@ -168,26 +168,26 @@ struct NodeCache {
   const CacheFolder& folder;
   const CacheKey& key;
   const Deadline& deadline;
-  Reporter& reporter;
+  Tracker& tracker;
   WallTime began = deadline.clock().Now();
 };
 
 class CachedSource final : public Source {
  public:
   CachedSource(std::unique_ptr<ShareableSource> source, const CacheSettings& settings,
-               const Deadline& deadline, Reporter& reporter)
-      : source_(std::move(source)), settings_(settings), deadline_(deadline), reporter_(reporter) {}
+               const Deadline& deadline, Tracker& tracker)
+      : source_(std::move(source)), settings_(settings), deadline_(deadline), tracker_(tracker) {}
 
   Result<Snapshot> Fetch() override {
     const Result<CacheFolder> folder = CacheFolder::Open(settings_.folder);
     const std::optional<CacheKey> key = CacheKey::Derive(source_->LooseIdentity().view());
     if (!folder.ok() || !key) {
       WarnUnshared(settings_, key ? folder.error().message : "OpenSSL could not derive a key",
-                   reporter_);
+                   tracker_);
       return source_->Fetch();
     }
-    reporter_.Enter(Stage::kConnection);
-    NodeCache cache{*source_, settings_, *folder, *key, deadline_, reporter_};
+    tracker_.Enter(Phase::kConnection);
+    NodeCache cache{*source_, settings_, *folder, *key, deadline_, tracker_};
     Result<Snapshot> snapshot = cache.LeadOrWait();
     return snapshot.ok() ? std::move(snapshot) : cache.FallBackToStale(snapshot.error());
   }
@@ -196,15 +196,15 @@ class CachedSource final : public Source {
   std::unique_ptr<ShareableSource> source_;
   CacheSettings settings_;
   const Deadline& deadline_;
-  Reporter& reporter_;
+  Tracker& tracker_;
 };
 
 }  // namespace
 
 std::unique_ptr<Source> WithNodeCache(std::unique_ptr<ShareableSource> source,
                                       const CacheSettings& settings, const Deadline& deadline,
-                                      Reporter& reporter) {
-  return std::make_unique<CachedSource>(std::move(source), settings, deadline, reporter);
+                                      Tracker& tracker) {
+  return std::make_unique<CachedSource>(std::move(source), settings, deadline, tracker);
 }
 
 }  // namespace env_vault

@@ -14,6 +14,6 @@ namespace env_vault {
 // only a warning.
 std::unique_ptr<Source> WithNodeCache(std::unique_ptr<ShareableSource> source,
                                       const CacheSettings& settings, const Deadline& deadline,
-                                      Reporter& reporter);
+                                      Tracker& tracker);
 
 }  // namespace env_vault

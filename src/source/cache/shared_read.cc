@@ -13,7 +13,7 @@ constexpr size_t kMaxMessageBytes = 1900;
 WipedText EncodeSharedRead(const SharedRead& read) {
   Json json = Json::Object({{"time", Json::Number(read.time.time_since_epoch().count())},
                             {"left", Json::Number(read.time_left.count())},
-                            {"stage", Json::Number(static_cast<int>(read.stage))}});
+                            {"phase", Json::Number(static_cast<int>(read.phase))}});
   if (!read.outcome.ok()) {
     json.Add(Json::Number(static_cast<int>(read.outcome.error().kind)), "kind");
     json.Add(Json::String(read.outcome.error().message), "message");
@@ -42,10 +42,10 @@ std::optional<SharedRead> DecodeSharedRead(std::string_view text) {
   if (!parsed.ok()) return std::nullopt;
   const Json& json = *parsed;
   const std::optional<int64_t> nanoseconds = json["time"].AsCount();
-  const std::optional<int64_t> stage = json["stage"].AsCount();
-  if (!nanoseconds || !stage || *stage >= static_cast<int>(Stage::kDone)) return std::nullopt;
+  const std::optional<int64_t> phase = json["phase"].AsCount();
+  if (!nanoseconds || !phase || *phase >= static_cast<int>(Phase::kDone)) return std::nullopt;
   SharedRead read{WallTime(Duration(*nanoseconds)), Duration(json["left"].AsCount().value_or(0)),
-                  static_cast<Stage>(*stage), Snapshot()};
+                  static_cast<Phase>(*phase), Snapshot()};
 
   if (const std::optional<int64_t> kind = json["kind"].AsCount()) {
     const std::string_view message = json["message"].AsString();

@@ -9,11 +9,11 @@
 
 namespace env_vault {
 
-// This is what one process got from the source, for the others on its node.
+// What one process got from the source, for the others on its node.
 struct SharedRead {
   WallTime time;
-  Duration time_left;  // Its deadline was this far off when it ended.
-  Stage stage;         // A failure came in this stage.
+  Duration time_left;  // The time to its deadline when it ended.
+  Phase phase;         // The phase of a failure.
   Result<Snapshot> outcome;
 };
 

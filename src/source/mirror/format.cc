@@ -53,7 +53,7 @@ std::string FormatCopy(const Copy& copy) {
   const Json json = Json::Object({{"format", Json::Number(kMirrorFormat)},
                                   {"path", Json::String(layer.name)},
                                   {"copy", Json::Number(copy.number)},
-                                  {"run", Json::Number(copy.run_start)},
+                                  {"sequence", Json::Number(copy.sequence_start)},
                                   {"version", Json::Number(layer.path.version)},
                                   {"created", time(layer.created)},
                                   {"counts_from", time(layer.counts_from)},
@@ -87,11 +87,12 @@ Result<Copy> ParseCopy(std::string_view text, const MirroredSecret& secret, int6
              .name = secret.name,
              .counts_from = ParseRfc3339(json["counts_from"].AsString())},
             number,
-            json["run"].AsCount().value_or(0)};
+            json["sequence"].AsCount().value_or(0)};
   const bool is_in_place = json["path"].AsString() == secret.name &&
-                           json["copy"].AsCount() == number && copy.run_start <= number;
-  const bool is_whole = copy.run_start > 0 && copy.layer.path.version > 0 && copy.layer.created &&
-                        copy.layer.counts_from && json["entries"].type == Json::Type::kObject;
+                           json["copy"].AsCount() == number && copy.sequence_start <= number;
+  const bool is_whole = copy.sequence_start > 0 && copy.layer.path.version > 0 &&
+                        copy.layer.created && copy.layer.counts_from &&
+                        json["entries"].type == Json::Type::kObject;
   if (!is_in_place || !is_whole) return Damaged();
   return copy;
 }

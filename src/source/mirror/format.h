@@ -28,8 +28,9 @@ using MirrorIndex = std::vector<MirroredSecret>;
 struct Copy {
   Layer layer;
   int64_t number = 0;
-  // The first copy of its run. Within a run, versions rise and their times of counting never fall.
-  int64_t run_start = 0;
+  // The first copy of its sequence, within which versions rise and their times of counting never
+  // fall.
+  int64_t sequence_start = 0;
 };
 
 // The path of a copy, within the mirror's folder.

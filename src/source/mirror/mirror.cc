@@ -64,8 +64,8 @@ Result<Copy> Mirror::Read(const MirroredSecret& secret, int64_t number) const {
 Result<std::optional<Layer>> Mirror::Search(const MirroredSecret& secret, const Test& is_early,
                                             const Test& fits) const {
   for (int64_t end = secret.copies + 1; end > 1;) {
-    // Copies up to `early` are early or of an older run, and those from `late` on are not. Strides
-    // back double until one lands on an early copy; then the gap is halved.
+    // Copies up to `early` are early or of an older sequence, and those from `late` on are not.
+    // Strides back double until one lands on an early copy; then the gap is halved.
     int64_t early = 0;
     int64_t late = end;
     std::optional<Layer> found;
@@ -74,7 +74,7 @@ Result<std::optional<Layer>> Mirror::Search(const MirroredSecret& secret, const 
           found ? early + (late - early) / 2 : std::max(late - stride, early + 1);
       Result<Copy> copy = Read(secret, number);
       if (!copy.ok()) return copy.error();
-      end = copy->run_start;
+      end = copy->sequence_start;
       early = std::max(early, end - 1);
       if (is_early(copy->layer)) {
         early = number;

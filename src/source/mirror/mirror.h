@@ -23,8 +23,8 @@ class Mirror {
 
   Result<Copy> Read(const MirroredSecret& secret, int64_t number) const;
 
-  // Takes from each run, the newest first, the last copy that `is_early`, and gives the first of
-  // those that `fits`. It reads about 2 log2(N) files for a copy that has N after it.
+  // Takes from each sequence, the newest first, the last copy that `is_early`, and gives the first
+  // of those that `fits`. It reads about 2 log2(N) files for a copy that has N after it.
   Result<std::optional<Layer>> Search(const MirroredSecret& secret, const Test& is_early,
                                       const Test& fits) const;
 

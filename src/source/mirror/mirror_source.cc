@@ -10,16 +10,16 @@ namespace {
 class MirrorSource final : public Source {
  public:
   MirrorSource(const Settings& settings, FetchRest fetch_rest, const Deadline& deadline,
-               Reporter& reporter)
+               Tracker& tracker)
       : settings_(settings),
         fetch_rest_(std::move(fetch_rest)),
         deadline_(deadline),
-        reporter_(reporter) {}
+        tracker_(tracker) {}
 
   Result<Snapshot> Fetch() override {
-    reporter_.Enter(Stage::kRead);
-    for (const Stage stage : {Stage::kCredential, Stage::kConnection})
-      reporter_.Summarize(stage, "not needed with the mirror");
+    tracker_.Enter(Phase::kRead);
+    for (const Phase phase : {Phase::kCredential, Phase::kConnection})
+      tracker_.Summarize(phase, "not needed with the mirror");
     if (const Status reached = AwaitAsOf(); !reached.ok()) return reached.error();
     const KvSettings& kv = settings_.kv;
     // The time comes before the index, which then has all that counts at it.
@@ -132,15 +132,15 @@ class MirrorSource final : public Source {
   const Settings& settings_;
   FetchRest fetch_rest_;
   const Deadline& deadline_;
-  Reporter& reporter_;
+  Tracker& tracker_;
   WallTime time_;  // An unpinned read takes what counted then.
 };
 
 }  // namespace
 
 std::unique_ptr<Source> OpenMirror(const Settings& settings, FetchRest fetch_rest,
-                                   const Deadline& deadline, Reporter& reporter) {
-  return std::make_unique<MirrorSource>(settings, std::move(fetch_rest), deadline, reporter);
+                                   const Deadline& deadline, Tracker& tracker) {
+  return std::make_unique<MirrorSource>(settings, std::move(fetch_rest), deadline, tracker);
 }
 
 }  // namespace env_vault

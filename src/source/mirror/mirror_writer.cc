@@ -21,7 +21,7 @@ Error CannotWrite(const std::string& path, const Error& cause) {
 }
 
 // Only the file's owner can open it, so no user can keep a sync waiting.
-Result<FileDescriptor> Lock(const std::string& path, Clock& clock) {
+Result<FileDescriptor> AwaitTurn(const std::string& path, Clock& clock) {
   FileDescriptor file(open(path.c_str(), O_RDWR | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0600));
   const Deadline deadline(clock, kLongestWaitForWriter);
   while (!file.valid() || flock(file.get(), LOCK_EX | LOCK_NB) != 0) {
@@ -69,8 +69,8 @@ Result<MirrorWriter> MirrorWriter::Open(const std::string& folder, Clock& clock)
       return CannotWrite(path, made.error());
     if (const Status safe = CheckPartOfMirror(path); !safe.ok()) return safe.error();
   }
-  Result<FileDescriptor> lock = Lock(folder + "/.lock", clock);
-  if (!lock.ok()) return lock.error();
+  Result<FileDescriptor> turn = AwaitTurn(folder + "/.lock", clock);
+  if (!turn.ok()) return turn.error();
   // The index comes before any copy. So copies without one are damage, and are not written over.
   const bool lacks_index = access(Concat(folder, "/", kIndexFile).c_str(), F_OK) != 0;
   if (lacks_index && errno == ENOENT && ListFolder(copies).empty()) {
@@ -79,7 +79,7 @@ Result<MirrorWriter> MirrorWriter::Open(const std::string& folder, Clock& clock)
   }
   Result<Mirror> mirror = Mirror::Open(folder);
   if (!mirror.ok()) return mirror.error();
-  return MirrorWriter(std::move(*mirror), std::move(*lock), clock);
+  return MirrorWriter(std::move(*mirror), std::move(*turn), clock);
 }
 
 Status MirrorWriter::Add(std::vector<Layer>& versions, Duration delay) {
@@ -96,7 +96,7 @@ Status MirrorWriter::Add(std::vector<Layer>& versions, Duration delay) {
       const Result<Copy> last = mirror_.Read(*secret, secret->copies);
       if (!last.ok()) return last.error();
       if (last->layer.path.version < layer.path.version && last->layer.counts_from <= counts_from)
-        copy.run_start = last->run_start;
+        copy.sequence_start = last->sequence_start;
     }
     Status written = Replace(FileOfCopy(*secret, ++secret->copies), FormatCopy(copy));
     if (!written.ok()) return written;

@@ -24,11 +24,11 @@ class MirrorWriter {
   Status Replace(std::string_view file, std::string_view bytes) const;
 
  private:
-  MirrorWriter(Mirror mirror, FileDescriptor lock, Clock& clock)
-      : mirror_(std::move(mirror)), lock_(std::move(lock)), clock_(&clock) {}
+  MirrorWriter(Mirror mirror, FileDescriptor turn, Clock& clock)
+      : mirror_(std::move(mirror)), turn_(std::move(turn)), clock_(&clock) {}
 
   Mirror mirror_;
-  FileDescriptor lock_;
+  FileDescriptor turn_;
   Clock* clock_;
 };
 

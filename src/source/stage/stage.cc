@@ -13,7 +13,7 @@ namespace env_vault {
 namespace {
 
 constexpr char kReadFile[] = "/read";
-constexpr char kSettingsFile[] = "/settings";  // It is written last.
+constexpr char kSettingsFile[] = "/settings";  // Written last.
 
 Error CannotUse(const std::string& folder, const std::string& cause) {
   return BadSetting(Concat("cannot use what the pod's init container left in ", QuotedPath(folder),
@@ -87,17 +87,17 @@ Status WriteStage(const std::string& folder, const Environment& environment,
   return written.ok() ? WriteForAll(folder + kSettingsFile, Pack(settings)) : written;
 }
 
-ParsedSettings ParseSettingsOverStage(const Environment& environment, Reporter& reporter,
+ParsedSettings ParseSettingsOverStage(const Environment& environment, Tracker& tracker,
                                       Purpose purpose) {
   const std::string folder(TextOf(environment, kStageName));
   if (folder.empty() || IsNone(folder) || purpose == Purpose::kChange)
-    return ParseSettings(environment, reporter, purpose);
+    return ParseSettings(environment, tracker, purpose);
   const Result<Environment> staged = ReadSettings(folder, environment);
   Environment all = environment;
   for (const auto& [name, value] : staged.ok() ? *staged : Environment()) {
     if (TextOf(all, name).empty()) all[name] = value;
   }
-  ParsedSettings parsed = ParseSettings(all, reporter, purpose);
+  ParsedSettings parsed = ParseSettings(all, tracker, purpose);
   parsed.settings.required = true;
   // The user's facts add to the node's.
   const Result<Facts> facts =

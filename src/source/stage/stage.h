@@ -17,7 +17,7 @@ Status WriteStage(const std::string& folder, const Environment& environment,
                   const Snapshot& snapshot);
 
 // Parses `environment`, with the settings of the stage that it names, if any, as defaults.
-ParsedSettings ParseSettingsOverStage(const Environment& environment, Reporter& reporter,
+ParsedSettings ParseSettingsOverStage(const Environment& environment, Tracker& tracker,
                                       Purpose purpose);
 
 // `settings` must outlive the source.

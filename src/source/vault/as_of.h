@@ -7,7 +7,7 @@
 #include "base/result.h"
 #include "source/vault/reply.h"
 
-// These pick a version by time, so that ranks agree without talking to each other. They use only
+// The choice of a version by time, so that ranks agree without talking to each other. It uses only
 // reads of the secret, whose replies carry a version's time even when that version is deleted.
 namespace env_vault {
 

@@ -14,7 +14,7 @@ constexpr int kMaxRedirects = 3;
 struct Call {
   std::string_view path;
   std::string_view query;
-  std::function<Json()> body;  // Without one, the call is a GET.
+  std::function<Json()> body;  // None for a GET.
   bool is_login = false;
   bool spends = false;
 };
@@ -69,7 +69,7 @@ Result<HttpResponse> Attempt(const Client& client, const Call& call, HttpRequest
     if (!next.ok()) return next.error();
     request.url = std::move(*next);
   }
-  // This is worth retrying, because standbys name each other during an election.
+  // Standbys name each other during an election, so another try may succeed.
   return Error{ErrorKind::kUnavailable,
                "Vault redirects in a loop; check that the cluster has an active node, and that "
                "each node's api_addr is its own and not the load balancer's"};
@@ -95,7 +95,7 @@ Error GiveUp(Error failure, int64_t attempts, std::optional<Duration> retry_afte
 
 Result<Reply> SendWithRetries(const Client& client, const Call& call) {
   const Deadline& deadline = client.deadline;
-  const Stage callers_stage = client.reporter.Enter(Stage::kConnection);
+  const Phase callers_phase = client.tracker.Enter(Phase::kConnection);
   if (deadline.Passed()) {
     return Error{ErrorKind::kUnavailable, "no time was left to ask; raise VAULT_CLIENT_TIMEOUT"};
   }
@@ -111,7 +111,7 @@ Result<Reply> SendWithRetries(const Client& client, const Call& call) {
       Reply reply = ReadReply(*response, SecretsOf(client));
       reply.through_agent |= !client.settings.agent_address.empty();
       if (!IsWorthRetrying(reply)) {
-        if (!reply.Says(kPlainHttpComplaint)) client.reporter.Enter(callers_stage);
+        if (!reply.Says(kPlainHttpComplaint)) client.tracker.Enter(callers_phase);
         return reply;
       }
       failure = ExplainOutage(reply);
@@ -121,7 +121,7 @@ Result<Reply> SendWithRetries(const Client& client, const Call& call) {
       // pay for another handshake.
       fresh_connection = reply.status != 429;
     } else if (response.error().kind != ErrorKind::kUnavailable) {
-      if (response.error().kind == ErrorKind::kBadReply) client.reporter.Enter(callers_stage);
+      if (response.error().kind == ErrorKind::kBadReply) client.tracker.Enter(callers_phase);
       return response.error();
     } else if (!failure || !deadline.Passed()) {
       // An attempt that the deadline cut short says less than the one before it.
@@ -130,7 +130,7 @@ Result<Reply> SendWithRetries(const Client& client, const Call& call) {
 
     const std::optional<Duration> pause = schedule.NextPause(retry_after);
     if (!pause) return GiveUp(*failure, schedule.attempts(), retry_after, deadline);
-    client.reporter.Inform(Concat("retries in ", FormatDuration(*pause), ": ", failure->message));
+    client.tracker.Inform(Concat("retries in ", FormatDuration(*pause), ": ", failure->message));
     deadline.Sleep(*pause);
   }
 }

@@ -16,7 +16,7 @@ namespace env_vault {
 // configured address, because a redirect may name a node that has just died.
 struct Client {
   // `path` follows /v1/, and is not yet encoded. A response that another attempt would not change
-  // is a Reply, whatever its status. Until there is one, the load is in Stage::kConnection.
+  // is a Reply, whatever its status. Until there is one, the load is in Phase::kConnection.
   Result<Reply> Get(std::string_view path, std::string_view query = "") const;
   // A POST may arrive more than once.
   Result<Reply> Post(std::string_view path, const Json& body = Json::Object()) const;
@@ -37,7 +37,7 @@ struct Client {
   std::string trust_origin;
   const ConnectionSettings& settings;
   Deadline deadline;
-  Reporter& reporter;
+  Tracker& tracker;
   Credential& token;  // One that a command takes out is not revoked.
   std::function<void()> before_retry = [] {};
 

@@ -58,7 +58,7 @@ Result<std::optional<Credential>> ReadCredentialFile(const std::string& path,
 }
 
 Result<Credential> AwaitCredentialFile(const std::string& path, const std::string& origin,
-                                       const Deadline& deadline, Reporter& reporter) {
+                                       const Deadline& deadline, Tracker& tracker) {
   for (bool first = true;; first = false) {
     Result<std::optional<Credential>> found = ReadCredentialFile(path, origin);
     if (!found.ok()) return found.error();
@@ -68,7 +68,7 @@ Result<Credential> AwaitCredentialFile(const std::string& path, const std::strin
                                   FormatDuration(deadline.total()),
                                   "; check the path, and whatever should write it"));
     }
-    if (first) reporter.Inform("waits for " + origin);
+    if (first) tracker.Inform("waits for " + origin);
     deadline.Sleep(kPollInterval);
   }
 }

@@ -10,10 +10,10 @@
 
 namespace env_vault {
 
-// A credential proves to Vault who we are. It is a token, or the JWT or secret id for a login.
+// What proves to Vault who we are: a token, or the JWT or secret id for a login.
 struct Credential {
-  WipedText text;      // It is printable ASCII, and empty if there is none, as behind an Agent.
-  std::string origin;  // Messages name this: the setting or the file that gave it.
+  WipedText text;      // Printable ASCII; empty if there is none, as behind an Agent.
+  std::string origin;  // The setting or the file that gave it, for messages.
 };
 
 Result<Credential> CheckCredential(std::string_view text, std::string origin);
@@ -25,7 +25,7 @@ Result<std::optional<Credential>> ReadCredentialFile(const std::string& path,
 // Waits while the file is missing or empty, since an Agent writes its sink some time after it
 // starts.
 Result<Credential> AwaitCredentialFile(const std::string& path, const std::string& origin,
-                                       const Deadline& deadline, Reporter& reporter);
+                                       const Deadline& deadline, Tracker& tracker);
 
 // Gives the origin of a credential in the file that `setting` names.
 std::string DescribeCredentialFile(std::string_view setting, const std::string& path);

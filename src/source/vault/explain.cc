@@ -9,7 +9,7 @@ Error Answered(ErrorKind kind, const Reply& reply, std::string_view meaning) {
   return {kind, Concat("Vault answered ", reply.Summary(), ": ", meaning)};
 }
 
-// These replies mean the same for a read and for a login.
+// Explains the replies that mean the same for a read and for a login.
 std::optional<Error> ExplainObstacle(const Reply& reply) {
   if ((reply.status == 401 || reply.status == 403) && reply.IsForeignError()) {
     return Error{
@@ -228,7 +228,7 @@ Error ExplainFailedLogin(const Reply& reply, const Login& login,
 Error ExplainLostLogin(const Error& outage) {
   return {ErrorKind::kLoginLost,
           Concat("the login was sent and may have spent its secret id, so "
-                 "it was not repeated, which could lock the role: ",
+                 "it was not repeated, which could lock the role out: ",
                  outage.message,
                  "; then start the job again, with a new secret id if it is single-use")};
 }

@@ -4,23 +4,23 @@
 #include "source/vault/reply.h"
 #include "source/vault/route.h"
 
-// These turn a failure into what happened, the likely causes, and what to do.
+// A failure in words: what happened, the likely causes, and what to do.
 namespace env_vault {
 
 // The error is kUnavailable if another attempt could succeed.
 Error ExplainTransfer(const TransferError& error, const Url& url, const Proxy& proxy,
                       std::string_view trust_origin);
 
-// This is for a reply that IsWorthRetrying.
+// For a reply that IsWorthRetrying.
 Error ExplainOutage(const Reply& reply);
 
-// This is for a read that did not give a secret. `version` is the one asked for, or 0.
+// For a read that did not give a secret. `version` is the one asked for, or 0.
 Error ExplainFailedRead(const Reply& reply, int64_t version, const Credential& token);
 
 Error ExplainFailedLogin(const Reply& reply, const Login& login,
                          const ConnectionSettings& settings);
 
-// This is for an `outage` after a login was sent that may have spent its credential.
+// For an `outage` after a login was sent that may have spent its credential.
 Error ExplainLostLogin(const Error& outage);
 
 }  // namespace env_vault

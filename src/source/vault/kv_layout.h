@@ -14,7 +14,7 @@ struct KvMount {
   int version = 2;
 };
 
-// This says where in Vault's API a secret is read.
+// Where in Vault's API a secret is read.
 struct KvLocation {
   std::string api_path;
   int version = 2;

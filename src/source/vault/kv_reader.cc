@@ -30,7 +30,7 @@ bool MayBeWrongLocation(const Reply& reply, const KvLocation& location) {
 struct KvReader {
   // `secret` is the path at `index` of the settings.
   Result<Layer> Read(const SecretPath& secret, size_t index) {
-    reporter.Enter(Stage::kRead);
+    tracker.Enter(Phase::kRead);
     const bool by_time = settings.as_of && secret.version == 0;
     if (by_time) AwaitSettled(*settings.as_of, client.deadline);
     KvLocation location;
@@ -48,7 +48,7 @@ struct KvReader {
     const Json* object = SecretIn(*reply, location.version);
     if (object == nullptr) return ExplainFailedRead(*reply, secret.version, client.token);
 
-    reporter.Enter(Stage::kPayload);
+    tracker.Enter(Phase::kPayload);
     Result<Payload> payload = ReadPayload(*object);
     if (!payload.ok()) return payload.error();
     const int64_t version = location.version == 2 ? VersionOf(*reply).value_or(0) : 0;
@@ -132,8 +132,8 @@ struct KvReader {
 
   const Client& client;
   const KvSettings& settings;
-  Reporter& reporter;
-  std::optional<KvMount> last_mount;  // Vault named it, and layers often share one.
+  Tracker& tracker;
+  std::optional<KvMount> last_mount;  // The mount that Vault named last, which layers often share.
 };
 
 }  // namespace
@@ -150,11 +150,11 @@ Result<Reply> GetVersion(const Client& client, const std::string& api_path, int6
 
 Result<Reply> FindSecret(const Client& client, const KvSettings& settings, const std::string& path,
                          KvLocation& location) {
-  return KvReader{client, settings, client.reporter}.Find({path}, location);
+  return KvReader{client, settings, client.tracker}.Find({path}, location);
 }
 
-Result<Snapshot> ReadLayers(const Client& client, const KvSettings& settings, Reporter& reporter) {
-  KvReader reader{client, settings, reporter};
+Result<Snapshot> ReadLayers(const Client& client, const KvSettings& settings, Tracker& tracker) {
+  KvReader reader{client, settings, tracker};
   Snapshot snapshot;
   for (const SecretPath& secret : settings.paths) {
     Result<Layer> layer = reader.Read(secret, snapshot.layers.size());

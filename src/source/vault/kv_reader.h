@@ -9,7 +9,7 @@ namespace env_vault {
 
 // Reads every layer, or none. It guesses the mount, and asks Vault for it only when the guess
 // fails, so the usual read is one request.
-Result<Snapshot> ReadLayers(const Client& client, const KvSettings& settings, Reporter& reporter);
+Result<Snapshot> ReadLayers(const Client& client, const KvSettings& settings, Tracker& tracker);
 
 // Asks for that version, or with 0 for the newest. A reply that holds another is an error.
 Result<Reply> GetVersion(const Client& client, const std::string& api_path, int64_t version);

@@ -14,15 +14,15 @@ namespace env_vault {
 inline constexpr std::string_view kPlainHttpComplaint =
     "Client sent an HTTP request to an HTTPS server";
 
-// A reply comes from Vault, or from whatever stands at its address.
+// A reply from Vault, or from whatever stands at its address.
 struct Reply {
   int status = 0;
-  Json body;                     // It is null if the body is not JSON.
-  std::string malformed;         // This then says why not.
-  WipedText complaint;           // The error text is as it was sent, and may echo a token.
-  std::string safe_complaint;    // This one is redacted and printable, and is only for messages.
-  bool through_agent = false;    // It came by way of a Vault Agent or Proxy.
-  std::optional<WallTime> date;  // This is by the server's clock.
+  Json body;                   // Null if the body is not JSON.
+  std::string malformed;       // Why the body is not JSON.
+  WipedText complaint;         // The error text as it was sent, which may echo a token.
+  std::string safe_complaint;  // The same, redacted and printable, for messages.
+  bool through_agent = false;
+  std::optional<WallTime> date;  // By the server's clock.
 
   bool Says(std::string_view text) const;
 
@@ -36,7 +36,7 @@ struct Reply {
   std::string Summary() const;
 };
 
-// These are the tokens and credentials of a request, which a server may echo.
+// The tokens and credentials of a request, which a server may echo.
 using SentSecrets = std::vector<std::string_view>;
 
 Reply ReadReply(const HttpResponse& response, const SentSecrets& sent);
@@ -51,7 +51,7 @@ bool IsWrapped(const Reply& reply);
 // Vault says this for a moment after a KV v2 mount is made or upgraded.
 inline constexpr std::string_view kUpgradeComplaint = "non-versioned to versioned data";
 
-// These give the version that a KV v2 reply is about, deleted or not, and when it was written.
+// The version that a KV v2 reply is about, deleted or not, and when it was written.
 std::optional<int64_t> VersionOf(const Reply& reply);
 std::optional<WallTime> CreationOf(const Reply& reply);
 std::optional<WallTime> DeletionOf(const Reply& reply);

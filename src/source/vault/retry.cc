@@ -9,7 +9,7 @@ namespace env_vault {
 namespace {
 
 constexpr Duration kFirstPause = std::chrono::milliseconds(125);
-constexpr int64_t kMaxDoublings = 5;  // That makes 4 s.
+constexpr int64_t kMaxDoublings = 5;  // Up to 4 s.
 constexpr Duration kShortestAttempt = std::chrono::milliseconds(50);
 
 }  // namespace
@@ -34,7 +34,7 @@ std::optional<Duration> RetrySchedule::NextPause(std::optional<Duration> retry_a
 }
 
 uint32_t RandomSeed() {
-  // This stays in a sandbox that has no getrandom.
+  // The seed in a sandbox that has no getrandom.
   auto seed = static_cast<uint32_t>(system_clock.Monotonic().count() ^ getpid());
   [[maybe_unused]] const ssize_t filled = getrandom(&seed, sizeof(seed), GRND_NONBLOCK);
   return seed;

@@ -6,7 +6,7 @@
 #include "http/url.h"
 #include "settings/settings.h"
 
-// These decide where a request, and so the token, may go.
+// Where a request, and so the token, may go.
 namespace env_vault {
 
 // Gives Vault's address, if the settings allow it. Its target is the path prefix, with no last
@@ -14,8 +14,8 @@ namespace env_vault {
 Result<Url> ParseAddress(const ConnectionSettings& settings);
 
 struct Proxy {
-  std::string url;           // It is empty if there is none. It may hold a password.
-  std::string_view setting;  // Messages name this, and not the URL.
+  std::string url;           // Empty if there is none. May hold a password.
+  std::string_view setting;  // What messages name in place of the URL.
 };
 
 // Chooses the forward proxy as the vault command does. libcurl would send loopback through one too.

@@ -5,7 +5,7 @@
 
 #include <memory>
 
-#include "base/exit_guard.h"
+#include "base/exit_hold.h"
 #include "base/file.h"
 #include "base/printable.h"
 #include "base/text.h"
@@ -84,7 +84,7 @@ Status ReadClientKey(const TlsSettings& settings, TlsOptions& tls) {
 
 Status CheckClientKey(const TlsOptions& tls) {
   if (tls.client_certificate.empty() && tls.client_key.empty()) return Ok();
-  const ExitGuard guard;
+  const ExitHold hold;
   const std::unique_ptr<X509, decltype(&X509_free)> certificate(
       PEM_read_bio_X509(OpenPem(tls.client_certificate).get(), nullptr, GiveNoPassphrase, nullptr),
       X509_free);

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <csignal>
 
-#include "base/exit_guard.h"
+#include "base/exit_hold.h"
 #include "base/fingerprint.h"
 #include "base/text.h"
 #include "source/vault/client.h"
@@ -27,12 +27,12 @@ void AddFields(WipedText& to, std::initializer_list<std::string_view> fields) {
 
 class VaultSource final : public ShareableSource {
  public:
-  VaultSource(const Settings& settings, const Deadline& deadline, Reporter& reporter)
-      : settings_(settings), deadline_(deadline), reporter_(reporter) {}
+  VaultSource(const Settings& settings, const Deadline& deadline, Tracker& tracker)
+      : settings_(settings), deadline_(deadline), tracker_(tracker) {}
 
   Status Open() {
     if (!settings_.vault_status.ok()) return settings_.vault_status;
-    if (!settings_.vault_warning.empty()) reporter_.Warn(settings_.vault_warning);
+    if (!settings_.vault_warning.empty()) tracker_.Warn(settings_.vault_warning);
     if (settings_.tls.client_cert.empty() != settings_.tls.client_key.empty())
       return BadSetting("only one of VAULT_CLIENT_CERT and VAULT_CLIENT_KEY is set; set both");
     const Result<const Login*> login = ChooseLogin(settings_);
@@ -45,14 +45,14 @@ class VaultSource final : public ShareableSource {
     if (!tls.ok()) return tls.error();
     tls_ = std::move(*tls);
 
-    reporter_.Enter(Stage::kCredential);
+    tracker_.Enter(Phase::kCredential);
     if (Status read = ReadClientKey(settings_.tls, tls_); !read.ok()) return read;
     if (login_->find_credential != nullptr) {
-      Result<Credential> credential = login_->find_credential(settings_.auth, deadline_, reporter_);
+      Result<Credential> credential = login_->find_credential(settings_.auth, deadline_, tracker_);
       if (!credential.ok()) return credential.error();
       credential_ = std::move(*credential);
     }
-    Report();
+    Summarize();
     identity_ = MakeIdentity();
     return Ok();
   }
@@ -97,7 +97,7 @@ class VaultSource final : public ShareableSource {
       const Duration left = deadline_.Remaining();
       const Duration reserve = std::min(left / 10, kRevocationReserve);
       const Deadline reading = will_revoke ? deadline_.Within(left - reserve) : deadline_;
-      snapshot = ReadLayers(client.Until(reading), settings_.kv, reporter_);
+      snapshot = ReadLayers(client.Until(reading), settings_.kv, tracker_);
       return deadline_.Within(kLongestRevocation);
     });
     if (!entered.ok()) return entered.error();
@@ -107,12 +107,12 @@ class VaultSource final : public ShareableSource {
 
   // Logs in for `task`. That gives the deadline for any revocation.
   Status WithClient(const std::function<Deadline(Client&, bool will_revoke)>& task) {
-    reporter_.Enter(Stage::kConnection);
+    tracker_.Enter(Phase::kConnection);
     const std::unique_ptr<Transport> transport = MakeCurlTransport(tls_);
     if (!transport) {
       return Error{ErrorKind::kSystem, "libcurl could not start; check memory and OPENSSL_CONF"};
     }
-    reporter_.Enter(Stage::kCredential);
+    tracker_.Enter(Phase::kCredential);
     if (const Status usable = CheckClientKey(tls_); !usable.ok()) return usable.error();
     Credential token;
     const auto renew = [&] {
@@ -120,7 +120,7 @@ class VaultSource final : public ShareableSource {
       if (!login_->sends_request()) token = credential_;
     };
     Client client{
-        *transport, address_, tls_.trust.origin, settings_.connection, deadline_, reporter_,
+        *transport, address_, tls_.trust.origin, settings_.connection, deadline_, tracker_,
         token,      renew};
     // A cache may have kept us waiting since the credential was read.
     ReadCredentialAgain();
@@ -177,23 +177,23 @@ class VaultSource final : public ShareableSource {
     }
     if (login_->find_credential == nullptr) return;
     Result<Credential> found =
-        login_->find_credential(settings_.auth, deadline_.Within({}), reporter_);
+        login_->find_credential(settings_.auth, deadline_.Within({}), tracker_);
     if (found.ok() && !found->text.empty() && found->origin == credential_.origin)
       credential_ = std::move(*found);
   }
 
-  void Report() const {
+  void Summarize() const {
     std::string credential = "token from " + credential_.origin;
     if (credential_.text.empty())
       credential = "no token of our own; an Agent or Proxy must add one";
     if (login_->sends_request()) credential = Concat("ready for the ", login_->name, " login");
-    reporter_.Summarize(Stage::kCredential, credential);
+    tracker_.Summarize(Phase::kCredential, credential);
 
     const std::string trust = tls_.verify ? ", verified by " + tls_.trust.origin : ", NOT verified";
-    reporter_.Summarize(Stage::kConnection,
-                        address_.Describe() + (address_.tls ? trust : ", without TLS"));
+    tracker_.Summarize(Phase::kConnection,
+                       address_.Describe() + (address_.tls ? trust : ", without TLS"));
     if (tls_.verify || !address_.tls) return;
-    reporter_.Warn(
+    tracker_.Warn(
         "does not verify Vault's certificate, because VAULT_SKIP_VERIFY is on: anyone on the path "
         "can take the token and steer the job; set VAULT_CACERT instead");
   }
@@ -229,41 +229,41 @@ class VaultSource final : public ShareableSource {
     return !reply->through_agent && granted["token_type"].AsString() != "batch";
   }
 
-  // A failure only leaves a token to expire, so it changes neither the outcome nor the stage.
+  // A failure only leaves a token to expire, so it changes neither the outcome nor the phase.
   void Revoke(const Client& client) const {
-    const Stage stage = reporter_.Enter(Stage::kCredential);
+    const Phase phase = tracker_.Enter(Phase::kCredential);
     const Result<Reply> reply = client.Post("auth/token/revoke-self");
-    reporter_.Enter(stage);
+    tracker_.Enter(phase);
     // A token that is already invalid has spent its last use.
     if (reply.ok() && (reply->status / 100 == 2 || reply->Says("invalid token"))) return;
-    reporter_.Inform(Concat("left its login's token to expire, as revoking it failed: ",
-                            reply.ok() ? reply->Summary() : reply.error().message,
-                            "; give the role the default policy, or token_type=batch"));
+    tracker_.Inform(Concat("left its login's token to expire, as revoking it failed: ",
+                           reply.ok() ? reply->Summary() : reply.error().message,
+                           "; give the role the default policy, or token_type=batch"));
   }
 
   const Settings& settings_;
   const Deadline& deadline_;
-  Reporter& reporter_;
+  Tracker& tracker_;
   const Login* login_ = nullptr;
   Url address_;
   TlsOptions tls_;
   Credential credential_;
-  WipedText identity_;  // It is made before a fetch can repair the trust.
+  WipedText identity_;  // Made before a fetch can repair the trust.
 };
 
 }  // namespace
 
 Result<std::unique_ptr<ShareableSource>> OpenVault(const Settings& settings,
-                                                   const Deadline& deadline, Reporter& reporter) {
-  auto source = std::make_unique<VaultSource>(settings, deadline, reporter);
+                                                   const Deadline& deadline, Tracker& tracker) {
+  auto source = std::make_unique<VaultSource>(settings, deadline, tracker);
   if (const Status opened = source->Open(); !opened.ok()) return opened.error();
   return std::unique_ptr<ShareableSource>(std::move(source));
 }
 
-Status WithVaultClient(const Settings& settings, Reporter& reporter,
+Status WithVaultClient(const Settings& settings, Tracker& tracker,
                        const std::function<void(Client&)>& task) {
   const Deadline deadline(system_clock, settings.timeout);
-  VaultSource source(settings, deadline, reporter);
+  VaultSource source(settings, deadline, tracker);
   signal(SIGPIPE, SIG_IGN);  // libcurl may raise it.
   Status status = JoinOpenSsl();
   if (status.ok()) status = source.Open();

@@ -14,7 +14,7 @@ struct ModelCondition {
   std::string text;
   int fact;  // The strongest has the highest bit.
   bool holds;
-  int closeness;  // This only compares with others of the same fact.
+  int closeness;  // Comparable only within one fact.
 };
 
 const std::vector<ModelCondition>& ModelConditions() {
@@ -32,7 +32,7 @@ const std::vector<ModelCondition>& ModelConditions() {
 struct ModelEntry {
   std::string name, plain, value;
   bool applies = true;
-  std::vector<int> rank = {0};  // It is the facts, and then the closeness of each.
+  std::vector<int> rank = {0};  // The facts, and then the closeness of each.
 };
 using ModelLayer = std::vector<ModelEntry>;
 using Value = std::optional<std::string>;

@@ -77,17 +77,17 @@ TEST(Settings, SuggestTheNearestName) {
                          {"NCCL_ENV_VAULT_REQUIRD", "1"},
                          {"NCCL_ENV_VAULT_TOKEN", "hvs.marked"},
                          {"NCCL_ENV_VAULT_UNSET", ""}});
-  Reporter reporter;
-  EXPECT_THAT(ParseSettings(environment, reporter).status, Succeeds());
-  EXPECT_THAT(reporter.progress().warnings,
+  Tracker tracker;
+  EXPECT_THAT(ParseSettings(environment, tracker).status, Succeeds());
+  EXPECT_THAT(tracker.progress().warnings,
               ElementsAre(HasSubstr("did you mean NCCL_ENV_VAULT_REQUIRED?"),
                           AllOf(HasSubstr("did you mean VAULT_TOKEN?"), Not(HasSubstr("marked")))));
 }
 
 TEST(Settings, ANearMissStopsALauncher) {
   const auto launch = [](const std::string& name) {
-    Reporter reporter;
-    return ParseSettings({{name, "1"}}, reporter, Purpose::kLauncher).status;
+    Tracker tracker;
+    return ParseSettings({{name, "1"}}, tracker, Purpose::kLauncher).status;
   };
   for (const char* name :
        {"NCCL_ENV_VAULT_PAHT", "NCCL_ENV_VALUT_PATH", "NCCL_VAULT_PATH", "nccl_env_vault_path"})
@@ -99,17 +99,17 @@ TEST(Settings, ANearMissStopsALauncher) {
 }
 
 TEST(Settings, ALauncherOutwaitsAnElection) {
-  Reporter reporter;
-  EXPECT_EQ(ParseSettings({}, reporter, Purpose::kLauncher).settings.timeout, 60s);
+  Tracker tracker;
+  EXPECT_EQ(ParseSettings({}, tracker, Purpose::kLauncher).settings.timeout, 60s);
   EXPECT_EQ(
-      ParseSettings({{"VAULT_CLIENT_TIMEOUT", "5"}}, reporter, Purpose::kLauncher).settings.timeout,
+      ParseSettings({{"VAULT_CLIENT_TIMEOUT", "5"}}, tracker, Purpose::kLauncher).settings.timeout,
       5s);
 }
 
 TEST(Settings, AreRequiredWhenAskedUnreadableOrPinned) {
   const auto required = [](const Env& env) {
-    Reporter reporter;
-    return ParseSettings(env, reporter).settings.required;
+    Tracker tracker;
+    return ParseSettings(env, tracker).settings.required;
   };
   EXPECT_FALSE(required({}));
   EXPECT_TRUE(required({{"NCCL_ENV_VAULT_AS_OF", "1000"}}));

@@ -9,11 +9,11 @@ namespace {
 
 // There may be no file at all, since a role can be bound to addresses in place of a secret id.
 Result<Credential> FindSecretId(const AuthSettings& settings, const Deadline& deadline,
-                                Reporter& reporter) {
-  if (!settings.credential_file.empty()) return AwaitLoginFile(settings, deadline, reporter);
+                                Tracker& tracker) {
+  if (!settings.credential_file.empty()) return AwaitLoginFile(settings, deadline, tracker);
   const std::string usual = HomeFolder(settings.home) + "/.config/nccl-vault/secret-id";
   if (access(usual.c_str(), F_OK) != 0) return Credential();
-  return AwaitCredentialFile(usual, Quoted(usual), deadline, reporter);
+  return AwaitCredentialFile(usual, Quoted(usual), deadline, tracker);
 }
 
 }  // namespace
@@ -31,7 +31,7 @@ constinit const Login kAppRoleLogin = {
     .spends_credential = true,
     .advice =
         "the role id or secret id is wrong, expired or used up; check NCCL_ENV_VAULT_ROLE and "
-        "the secret id's file; five bad logins lock the role, and ranks can share a "
+        "the secret id's file; five bad logins lock the role out, and ranks can share a "
         "single-use secret id only under `nccl-vault exec --plugin` or with "
         "NCCL_ENV_VAULT_CACHE_DIR",
     .advice_if_bare =

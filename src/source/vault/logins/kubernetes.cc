@@ -9,11 +9,11 @@ constinit const Login kKubernetesLogin = {
           return settings.auth.role.empty() ? "NCCL_ENV_VAULT_ROLE" : nullptr;
         },
     .find_credential =
-        [](const AuthSettings& settings, const Deadline& deadline, Reporter& reporter) {
+        [](const AuthSettings& settings, const Deadline& deadline, Tracker& tracker) {
           const AuthSettings pods = {.credential_file =
                                          "/var/run/secrets/kubernetes.io/serviceaccount/token"};
           return AwaitLoginFile(settings.credential_file.empty() ? pods : settings, deadline,
-                                reporter);
+                                tracker);
         },
     .role_member = "role",
     .credential_member = "jwt",

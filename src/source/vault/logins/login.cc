@@ -16,11 +16,11 @@ Result<const Login*> ChooseLogin(const Settings& settings) {
 }
 
 Result<Credential> AwaitLoginFile(const AuthSettings& settings, const Deadline& deadline,
-                                  Reporter& reporter) {
+                                  Tracker& tracker) {
   const std::string& path = settings.credential_file;
   if (path.empty()) return Credential();
   return AwaitCredentialFile(path, DescribeCredentialFile("NCCL_ENV_VAULT_CREDENTIAL_FILE", path),
-                             deadline, reporter);
+                             deadline, tracker);
 }
 
 }  // namespace env_vault

@@ -7,23 +7,23 @@
 
 namespace env_vault {
 
-// A login is a way to get a token. Each has a file in this folder, which holds all that is its own.
+// A way to get a token. Each has a file in this folder, which holds all that is its own.
 struct Login {
-  std::string_view name;  // NCCL_ENV_VAULT_AUTH has this word, and it is the default mount.
+  std::string_view name;  // The word in NCCL_ENV_VAULT_AUTH, and the default mount.
 
-  // Names what the settings lack for this login. It gives null if they lack nothing.
+  // Names what the settings lack for this login, or gives null.
   const char* (*missing_setting)(const Settings& settings) = nullptr;
   Result<Credential> (*find_credential)(const AuthSettings& settings, const Deadline& deadline,
-                                        Reporter& reporter) = nullptr;
+                                        Tracker& tracker) = nullptr;
 
-  // The request has these members for the role and the credential. A token needs no request.
+  // The request's members for the role and the credential. A token needs no request.
   std::string_view role_member;
   std::string_view credential_member;
   bool role_is_secret = false;
-  bool spends_credential =
-      false;  // A login may use its credential up, so it is not repeated blindly.
+  // A login may use its credential up, so it is not repeated blindly.
+  bool spends_credential = false;
 
-  // These give the likely causes of a refusal. Vault says only "permission denied" for several.
+  // The likely causes of a refusal. Vault says only "permission denied" for several.
   std::string_view advice;
   std::string_view advice_if_bare = "check NCCL_ENV_VAULT_AUTH_MOUNT";
 
@@ -37,6 +37,6 @@ Result<const Login*> ChooseLogin(const Settings& settings);
 
 // Reads NCCL_ENV_VAULT_CREDENTIAL_FILE. If that is not set, there is no credential.
 Result<Credential> AwaitLoginFile(const AuthSettings& settings, const Deadline& deadline,
-                                  Reporter& reporter);
+                                  Tracker& tracker);
 
 }  // namespace env_vault

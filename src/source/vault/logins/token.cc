@@ -17,10 +17,10 @@ Result<std::optional<Credential>> ReadUsualFile(const std::string& path) {
 // The first place that is set counts. If it is unusable, that is no reason to go on as someone
 // else.
 Result<Credential> FindToken(const AuthSettings& settings, const Deadline& deadline,
-                             Reporter& reporter) {
+                             Tracker& tracker) {
   if (const std::string& path = settings.token_file; !path.empty()) {
     return AwaitCredentialFile(path, DescribeCredentialFile("NCCL_ENV_VAULT_TOKEN_FILE", path),
-                               deadline, reporter);
+                               deadline, tracker);
   }
   if (!settings.token.empty())
     return CheckCredential(settings.token.view(), settings.token_variable);
@@ -28,7 +28,7 @@ Result<Credential> FindToken(const AuthSettings& settings, const Deadline& deadl
   const std::string& injected = settings.injected_token_file;
   Result<std::optional<Credential>> found = ReadUsualFile(injected);
   if (found.ok() && *found && (*found)->text.empty()) {
-    return AwaitCredentialFile(injected, Quoted(injected), deadline, reporter);
+    return AwaitCredentialFile(injected, Quoted(injected), deadline, tracker);
   }
   if (found.ok() && !*found) found = ReadUsualFile(HomeFolder(settings.home) + "/.vault-token");
   if (!found.ok()) return found.error();
@@ -37,9 +37,9 @@ Result<Credential> FindToken(const AuthSettings& settings, const Deadline& deadl
 
 // Vault drops the connection on a batch token that is too short, which would look like an outage.
 Result<Credential> FindWholeToken(const AuthSettings& settings, const Deadline& deadline,
-                                  Reporter& reporter) {
+                                  Tracker& tracker) {
   constexpr size_t kShortestSealedPart = 44;
-  Result<Credential> token = FindToken(settings, deadline, reporter);
+  Result<Credential> token = FindToken(settings, deadline, tracker);
   const std::string_view text = token.ok() ? token->text.view() : "";
   const bool is_batch = text.starts_with("hvb.") || text.starts_with("b.");
   if (!is_batch || text.substr(text.find('.') + 1).size() >= kShortestSealedPart) return token;

@@ -18,7 +18,7 @@ class ExplainProperty : public SeededTest {
     int64_t nodes;
     int64_t of_node;
     bool inherits_rank;
-    bool is_old;  // Its records are those of 0.2.0.
+    bool is_old;  // Whether its records are those of 0.2.0.
     int64_t ranks() const { return nodes * of_node; }
   };
 

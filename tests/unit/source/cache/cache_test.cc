@@ -23,14 +23,14 @@ TEST(CacheKey, OpensOnlyWhatItSealed) {
 }
 
 TEST(SharedRead, IsAMissUnlessWhole) {
-  EXPECT_TRUE(DecodeSharedRead(R"({"time":1,"stage":4,"layers":[{"version":1,"entries":{}}]})"));
-  EXPECT_TRUE(DecodeSharedRead(R"({"time":1,"stage":4,"kind":4,"message":"m"})"));
+  EXPECT_TRUE(DecodeSharedRead(R"({"time":1,"phase":4,"layers":[{"version":1,"entries":{}}]})"));
+  EXPECT_TRUE(DecodeSharedRead(R"({"time":1,"phase":4,"kind":4,"message":"m"})"));
   for (const char* text :
-       {"", R"({"stage":4,"layers":[{"version":1,"entries":{}}]})",
-        R"({"time":1,"stage":4,"layers":[]})", R"({"time":1,"stage":4,"layers":[{"version":1}]})",
-        R"({"time":1,"stage":4,"layers":[{"version":1,"entries":{"A":1}}]})",
-        R"({"time":1,"stage":5,"kind":4,"message":"m"})",
-        R"({"time":1,"stage":4,"kind":99,"message":"m"})", R"({"time":1,"stage":4,"kind":4})"}) {
+       {"", R"({"phase":4,"layers":[{"version":1,"entries":{}}]})",
+        R"({"time":1,"phase":4,"layers":[]})", R"({"time":1,"phase":4,"layers":[{"version":1}]})",
+        R"({"time":1,"phase":4,"layers":[{"version":1,"entries":{"A":1}}]})",
+        R"({"time":1,"phase":5,"kind":4,"message":"m"})",
+        R"({"time":1,"phase":4,"kind":99,"message":"m"})", R"({"time":1,"phase":4,"kind":4})"}) {
     EXPECT_FALSE(DecodeSharedRead(text)) << text;
   }
 }

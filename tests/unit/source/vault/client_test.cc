@@ -56,7 +56,7 @@ class ClientTest : public testing::Test {
             "",
             settings.connection,
             Deadline(clock, settings.timeout),
-            reporter,
+            tracker,
             token};
   }
   static HttpResponse RedirectTo(const std::string& location) {
@@ -69,7 +69,7 @@ class ClientTest : public testing::Test {
   Settings settings;
   FakeClock clock;
   ScriptedTransport transport{clock};
-  Reporter reporter;
+  Tracker tracker;
   Credential token;
 };
 

@@ -12,7 +12,7 @@ class CredentialTest : public testing::Test {
   Result<Credential> Find(const Env& env) {
     AuthSettings settings = SettingsFrom(With({{"HOME", folder.path()}}, env))->auth;
     settings.injected_token_file = folder.Path("injected");
-    return kTokenLogin.find_credential(settings, Deadline(clock, 30s), reporter);
+    return kTokenLogin.find_credential(settings, Deadline(clock, 30s), tracker);
   }
   Result<Credential> FindInFile(std::string_view content) {
     return Find({{"NCCL_ENV_VAULT_TOKEN_FILE", folder.Write("file", content)}});
@@ -20,7 +20,7 @@ class CredentialTest : public testing::Test {
 
   TempDir folder;
   FakeClock clock;
-  Reporter reporter;
+  Tracker tracker;
 };
 
 TEST_F(CredentialTest, TakesTheFirstSourceThatIsThere) {

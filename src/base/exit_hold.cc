@@ -1,4 +1,4 @@
-#include "base/exit_guard.h"
+#include "base/exit_hold.h"
 
 #include <openssl/crypto.h>
 #include <pthread.h>
@@ -19,7 +19,7 @@ constinit std::atomic<bool> registered = false;
 // A later exit handler may call init, and that load must not be parked.
 constinit thread_local int exits_at_join = 0;
 
-// It takes no lock, since a signal handler may call exit on a thread that holds any of them.
+// A signal handler may call exit on a thread that holds any mutex, so none is taken here.
 void WaitForWorkers() {
   registered = false;
   ++exits;
@@ -33,7 +33,7 @@ __attribute__((constructor)) void ForgetWorkersInChildren() {
 }
 
 bool StartOpenSsl() {
-  const ExitGuard guard;
+  const ExitHold hold;
   const bool is_first = !registered.exchange(true);
   bool ready = true;
 #if OPENSSL_VERSION_MAJOR < 4
@@ -58,18 +58,18 @@ Status JoinOpenSsl() {
 }
 
 void LeaveOpenSsl() {
-  const ExitGuard guard;
+  const ExitHold hold;
   OPENSSL_thread_stop();
 }
 
-ExitGuard::ExitGuard() {
+ExitHold::ExitHold() {
   ++threads_inside;
   ParkIfExiting();
 }
 
-ExitGuard::~ExitGuard() { --threads_inside; }
+ExitHold::~ExitHold() { --threads_inside; }
 
-void ExitGuard::ParkIfExiting() const {
+void ExitHold::ParkIfExiting() const {
   if (exits == exits_at_join) return;
   --threads_inside;
   while (true) pause();

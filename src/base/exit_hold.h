@@ -12,26 +12,26 @@ namespace env_vault {
 // host's thread might take that as a reason to exit with another status.
 inline constexpr Duration kExitPatience = std::chrono::seconds(2);
 
-// A worker calls this first, and starts OpenSSL with it. It fails if OpenSSL has been torn down.
+// A worker's first call, which starts OpenSSL. Fails if OpenSSL has been torn down.
 Status JoinOpenSsl();
 
-// The worker calls this last, so that the end of its thread runs no code of OpenSSL's.
+// A worker's last call, so that the end of its thread runs no code of OpenSSL's.
 void LeaveOpenSsl();
 
 // While one of these lives, exit waits for its thread, which may call OpenSSL and libcurl. It must
 // not live through a sleep or beside another on the same thread.
-class ExitGuard {
+class ExitHold {
  public:
-  ExitGuard();
-  ~ExitGuard();
-  ExitGuard(const ExitGuard&) = delete;
-  ExitGuard& operator=(const ExitGuard&) = delete;
+  ExitHold();
+  ~ExitHold();
+  ExitHold(const ExitHold&) = delete;
+  ExitHold& operator=(const ExitHold&) = delete;
 
-  // A long use calls this often. If the process is exiting, it never returns.
+  // Never returns if the process is exiting. Call it often during a long use.
   void ParkIfExiting() const;
 };
 
-// This number grows whenever exit has come past our handler.
+// A number that grows whenever exit has come past our handler.
 int ExitCount();
 
 }  // namespace env_vault

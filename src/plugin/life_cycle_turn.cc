@@ -1,4 +1,4 @@
-#include "plugin/life_cycle_lock.h"
+#include "plugin/life_cycle_turn.h"
 
 #include <pthread.h>
 
@@ -12,28 +12,28 @@ constinit std::mutex life_cycle;
 constinit std::atomic<pthread_t> holder{};
 
 void BeforeFork() {
-  if (!LifeCycleLock::IsHeldHere()) life_cycle.lock();
+  if (!LifeCycleTurn::IsHeldHere()) life_cycle.lock();
 }
 
 void AfterFork() {
-  if (!LifeCycleLock::IsHeldHere()) life_cycle.unlock();
+  if (!LifeCycleTurn::IsHeldHere()) life_cycle.unlock();
 }
 
-__attribute__((constructor)) void GuardAgainstFork() {
+__attribute__((constructor)) void MakeForksWait() {
   pthread_atfork(BeforeFork, AfterFork, AfterFork);
 }
 
 }  // namespace
 
-bool LifeCycleLock::IsHeldHere() { return pthread_equal(holder, pthread_self()) != 0; }
+bool LifeCycleTurn::IsHeldHere() { return pthread_equal(holder, pthread_self()) != 0; }
 
-LifeCycleLock::LifeCycleLock() {
+LifeCycleTurn::LifeCycleTurn() {
   pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state_);
   life_cycle.lock();
   holder = pthread_self();
 }
 
-LifeCycleLock::~LifeCycleLock() {
+LifeCycleTurn::~LifeCycleTurn() {
   holder = pthread_t{};
   life_cycle.unlock();
   pthread_setcancelstate(cancel_state_, nullptr);
