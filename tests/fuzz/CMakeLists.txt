@@ -1,5 +1,5 @@
 # Needs clang, and SANITIZE with fuzzer-no-link in it. scripts/fuzz sets both.
-foreach(name cache import records reply settings token)
+foreach(name cache handover import mirror records reply settings token)
   add_executable(${name}-fuzzer ${name}_fuzzer.cc entry_point.cc)
   target_include_directories(${name}-fuzzer PRIVATE ${PROJECT_SOURCE_DIR}/tests)
   target_link_libraries(${name}-fuzzer PRIVATE env_vault_cli env_vault_plugin)

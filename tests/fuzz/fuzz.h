@@ -13,7 +13,7 @@
 
 namespace env_vault {
 
-// Each fuzzer defines this.
+// Defined by each fuzzer.
 void Fuzz(std::string_view input);
 
 inline void Require(bool holds, const char* claim) {

@@ -25,16 +25,11 @@ void Fuzz(std::string_view input) {
   }
   environment.emplace("VAULT_ADDR", "https://vault.example");
 
-  Reporter reporter(CheckLine);
-  const ParsedSettings parsed = ParseSettings(environment, reporter);
+  Tracker tracker(CheckLine);
+  const ParsedSettings parsed = ParseSettings(environment, tracker);
   const Settings& settings = parsed.settings;
   RequireOneLine(parsed.printable_paths);
   if (!Passed(parsed.status)) return;
-  if (const std::optional<Note>& note = settings.hand_over.note) {
-    if (!note->failure.empty()) RequireOneLine(note->failure);
-    const Result<Note> copy = ParseNote(FormatNote(*note));
-    Require(copy.ok() && copy->displaced == note->displaced, "a note keeps the user's values");
-  }
 
   const std::vector<SecretPath>& paths = settings.kv.paths;
   const Result<std::vector<SecretPath>> again = ParseSecretPaths(FormatSecretPaths(paths));

@@ -13,9 +13,9 @@ namespace env_vault {
 void Fuzz(std::string_view input) {
   const FileDescriptor file(memfd_create("token", 0));
   Require(WriteAll(file.get(), input).ok(), "the file is written");
-  Reporter reporter(CheckLine);
+  Tracker tracker(CheckLine);
   const Result<Credential> token = kTokenLogin.find_credential(
-      {.token_file = Concat("/proc/self/fd/", file.get())}, {system_clock, {}}, reporter);
+      {.token_file = Concat("/proc/self/fd/", file.get())}, {system_clock, {}}, tracker);
   if (!Passed(token)) return;
   const std::string_view text = token->text.view();
   Require(!text.empty() && text[0] != '{', "it is neither empty nor a wrapped sink");
