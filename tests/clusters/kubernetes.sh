@@ -44,7 +44,7 @@ annotated_job() {
 
 submit() { kubectl -n "$1" create -f - >/dev/null; }
 
-# It goes through the component, with the page's lines for the injector.
+# Submits through the component, with the page's lines for the injector.
 submit_to_injector() {
   local annotations
   annotations=$(sed -n 's|^ *\(vault.hashicorp.com/[a-z-]*\): "\?\([^" ]*\).*|{"\1": "\2"}|p' "$PAGE" |

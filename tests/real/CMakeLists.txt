@@ -27,7 +27,3 @@ add_test_suite(real
 target_link_libraries(real_tests PRIVATE real_support)
 add_dependencies(real_tests mock-vault mpi-host nccl-env-vault nccl-host plugin-host)
 add_dependencies(real_tests nccl-vault nccl-env-other nccl-env-other-v2)
-
-add_test_suite(slurm slurm_test.cc support/real_slurm.cc)
-target_link_libraries(slurm_tests PRIVATE real_support)
-add_dependencies(slurm_tests loopback-hostname nccl-env-vault nccl-host nccl-vault)

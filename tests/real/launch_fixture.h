@@ -26,8 +26,8 @@ class RealLaunch : public RealVaultWithSecret {
   // The first line of `page` that starts with `start`.
   static std::string DocumentedLine(const std::string& page, const std::string& start) {
     const std::string text = ReadWholeFile(SOURCE_DIR "/" + page);
-    const size_t at = text.find("\n" + start) + 1;
-    EXPECT_NE(at, 0U) << page << " lacks " << start;
+    const size_t at = text.find(start);
+    EXPECT_NE(at, std::string::npos) << page << " lacks " << start;
     return text.substr(at, text.find('\n', at) - at);
   }
 

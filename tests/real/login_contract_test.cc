@@ -115,7 +115,7 @@ TYPED_TEST(LoginContract, AppRoleAndRevocation) {
   EXPECT_EQ(Transcript(this->Post("auth/approle/login", R"({"role_id":)")),
             Refused(500, "malformed JSON, unclosed containers"));
 
-  // A success clears the count of failures; five in a row lock the role, and no other.
+  // A success clears the count of failures; five in a row lock the role out, and no other.
   for (int i = 0; i < 4; ++i) EXPECT_EQ(log_in("service", "bad"), invalid);
   EXPECT_EQ(log_in("service", "good"), "service");
   for (int i = 0; i < 5; ++i) EXPECT_EQ(log_in("service", "bad"), invalid);

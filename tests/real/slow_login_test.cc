@@ -10,7 +10,7 @@ namespace {
 
 class RealSlowLogin : public RealVaultWithSecret {
  protected:
-  static constexpr int kNodes = 6;  // Five bad logins lock a role.
+  static constexpr int kNodes = 6;  // Five bad logins lock a role out.
 
   // Each node has a single-use secret id of its own.
   std::vector<PluginRun> StartNodes(std::chrono::milliseconds delay, const std::string& timeout) {

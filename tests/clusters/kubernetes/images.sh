@@ -28,7 +28,7 @@ build_shipped_image() (
   private_buildah push --quiet "$(<id)" docker-archive:out/shipped.tar:nccl-env-vault:test
 )
 
-# They have glibc, but no certificates, curl or OpenSSL for the plugin to lean on.
+# The images have glibc, but no certificates, curl or OpenSSL for the plugin to lean on.
 build_training_images() {
   install -D "$NCCL_HOST" bare/bin/nccl-host
   ldd "$NCCL_HOST" "$PEERS/nccl-v2/lib/libnccl.so.2" "$PREFIX"/{lib/libnccl-env-vault.so,bin/nccl-vault} |

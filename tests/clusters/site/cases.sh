@@ -2,7 +2,7 @@
 # shellcheck disable=SC2016,SC2034,SC2154
 # Jobs that know nothing of the product.
 
-# It prints "NODE DEVICES address ADDRESS:PORT", by getenv and then by real NCCL.
+# Prints "NODE DEVICES address ADDRESS:PORT", by getenv and then by real NCCL.
 SHOW=(sh -c 'got=$("$@" 2>&1); echo "$(hostname) ${UCX_NET_DEVICES-} ${got##*
 }"' sh "${RANK[@]}")
 

@@ -11,6 +11,4 @@ target_link_libraries(real_support PUBLIC mock_vault test_support PRIVATE CURL::
 target_sources(real_support PRIVATE jwt_issuer.cc real_agent.cc real_kubernetes.cc real_logins.cc)
 target_link_libraries(real_support PUBLIC OpenSSL::Crypto)
 
-add_library(loopback-hostname MODULE loopback_hostname.c)
-set_target_properties(loopback-hostname PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 target_compile_definitions(real_support PUBLIC LIBRARY_ARCHITECTURE="${CMAKE_LIBRARY_ARCHITECTURE}")

@@ -9,14 +9,14 @@ namespace test_support {
 
 struct FrontOptions {
   std::string required_header;  // In lower case. Without the value "let me in", the proxy refuses.
-  std::chrono::milliseconds login_delay{
-      0};  // It holds Vault's reply to a login back for this long.
+  // The time for which Vault's reply to a login is held back.
+  std::chrono::milliseconds login_delay{0};
   // The community edition has no namespaces. With this, the proxy names each mount from the root
   // namespace, as Vault Enterprise does: with the request's X-Vault-Namespace before it.
   bool names_namespaces = false;
 };
 
-// This is a reverse proxy on plain HTTP, in front of a real Vault.
+// A reverse proxy on plain HTTP, in front of a real Vault.
 class FrontProxy {
  public:
   FrontProxy(const std::string& vault_address, const std::string& ca_file,

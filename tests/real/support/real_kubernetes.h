@@ -22,7 +22,7 @@ class RealKubernetes {
   // Runs `kubectl ARGUMENTS` as the administrator. Does not throw if it fails.
   Finished Kubectl(std::vector<std::string> arguments, const std::string& input = "") const;
 
-  // These throw if the API server refuses.
+  // Each throws if the API server refuses.
   void Apply(const std::string& manifests) const;
   // Creates the namespace too, if it is missing.
   void CreateServiceAccount(const std::string& in_namespace, const std::string& name) const;

@@ -17,8 +17,8 @@ void AddAppRole(const RealVault& vault, const mock_vault::Role& role);
 void AddCertRole(const RealVault& vault, const mock_vault::Role& role,
                  const mock_vault::CertificateAuthority& ca);
 
-// These two ignore role.credential. The first accepts any live JWT of the issuer. The second
-// creates the service account ml/trainer, accepts only that, and returns a token for it.
+// Both ignore role.credential. The first accepts any live JWT of the issuer. The second creates the
+// service account ml/trainer, accepts only that, and returns a token for it.
 void AddJwtRole(const RealVault& vault, const mock_vault::Role& role, const JwtIssuer& issuer);
 std::string AddKubernetesRole(const RealVault& vault, const mock_vault::Role& role,
                               const RealKubernetes& cluster);
