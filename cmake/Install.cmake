@@ -6,7 +6,7 @@ install(DIRECTORY deploy/ DESTINATION ${CMAKE_INSTALL_DATADIR}/nccl-env-vault US
 install(FILES deploy/mirror/nccl-vault-sync.service deploy/mirror/nccl-vault-sync.timer
         DESTINATION lib/systemd/system)
 install(FILES deploy/mirror/sysusers.conf RENAME nccl-env-vault.conf DESTINATION lib/sysusers.d)
-install(FILES CHANGELOG.md LICENSE README.md TYPE DOC)
+install(FILES CHANGELOG.md LICENSE README.md SECURITY.md TYPE DOC)
 install(DIRECTORY docs TYPE DOC)
 
 # get.h, for CMake and pkg-config. Both files find the prefix from where they lie.

@@ -11,7 +11,7 @@
 #include "json/json.h"
 #include "settings/launch.h"
 
-// A record is one line of JSON, which docs/explain.md describes. Users keep records, so a member
+// A record is one line of JSON, which docs/records.md describes. Users keep records, so a member
 // may be added, but none may change without a new format version.
 namespace env_vault {
 

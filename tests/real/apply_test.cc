@@ -64,7 +64,7 @@ TEST_F(RealApply, TwentyAtOnceLoseNoWriteThatWasReported) {
 
 TEST_F(RealApply, ThePagesPipelineAppliesACommitAndItsRevert) {
   const std::string page = ReadWholeFile(SOURCE_DIR "/docs/changing.md");
-  const size_t start = page.find("```sh\n") + 6;
+  const size_t start = page.find("```sh\n", page.find("## Let a pipeline")) + 6;
   const TempDir clone;
   const std::string pipeline =
       clone.Write(".pipeline", page.substr(start, page.find("```", start) - start));
