@@ -9,26 +9,23 @@ source "$ROOT/tests/clusters/kubernetes/cluster.sh"
 source "$ROOT/tests/clusters/kubernetes/images.sh"
 
 PAGE=$ROOT/docs/kubernetes.md
+RECIPE=share/nccl-env-vault/kubernetes
 JOBS_OF_TWO=(annotated injector)
 
 tidy_host() { remove_cgroups; }
 
-install_policy() {
-  cp -R -- "$PREFIX/share/nccl-env-vault/kubernetes" recipe
+install_policy() (
+  cd unpacked || exit
   sed 's/^/              /' "$VAULT_CACERT" |
-    sed -i -e 's/:replace-me/:test/' -e '/replace-me with/{r /dev/stdin' -e 'd}' \
-      recipe/settings/site.yaml
-  kubectl apply -k recipe/policy-beta
-} >/dev/null
+    sed -i -e 's/:replace-me/:test/' -e '/replace-me with/{r /dev/stdin' -e 'd}' "$RECIPE/settings/site.yaml"
+  follow docs/kubernetes.md '4. '
+)
 
-configure_vault() {
-  kubectl create serviceaccount reviewer
-  kubectl create clusterrolebinding reviewer --clusterrole=system:auth-delegator \
-    --serviceaccount=default:reviewer
-  kubectl create token reviewer >private/reviewer
-  "$PREFIX/share/nccl-env-vault/vault/configure" --kubernetes '*/*' \
-    --kubernetes-host "$API_SERVER" --kubernetes-ca api.pem --reviewer-token private/reviewer
-} >/dev/null
+configure_vault() (
+  cd unpacked || exit
+  cp ../api.pem cluster-ca.pem
+  follow docs/kubernetes.md '2. '
+)
 
 make_namespace() {
   kubectl create namespace "$1"
@@ -49,7 +46,7 @@ submit_to_injector() {
   local annotations
   annotations=$(sed -n 's|^ *\(vault.hashicorp.com/[a-z-]*\): "\?\([^" ]*\).*|{"\1": "\2"}|p' "$PAGE" |
     jq -s add)
-  cp -R recipe injector
+  cp -R "unpacked/$RECIPE" injector
   sed -n 's/^ *\(- {name: NCCL_ENV_VAULT_.*\)/          \1/p' "$PAGE" >>injector/settings/site.yaml
   mkdir injector/own
   # In Agent's group, a search can read its token.
@@ -152,9 +149,10 @@ vault kv put secret/nccl NCCL_SOCKET_IFNAME@host:n1=lo NCCL_SOCKET_IFNAME@host:n
   TORCH_NCCL_BLOCKING_WAIT=1 >/dev/null
 put_version 2
 start_controllers
+cp -R -- "$PREFIX" unpacked
 install_policy
 for namespace in "${JOBS_OF_TWO[@]}" unpinned shell-less; do make_namespace "$namespace"; done
-configure_vault 2>configure.log || die "$(<configure.log)"
+configure_vault
 await_nodes 32
 passed 'two nodes are ready, with the policy and an image from the shipped Dockerfile'
 
@@ -174,3 +172,5 @@ for namespace in "${JOBS_OF_TWO[@]}"; do
   test_late_ranks "$namespace"
   test_records "$namespace"
 done
+kubectl config set-context --current --namespace=annotated >/dev/null
+PATH=$PATH:$PREFIX/bin follow docs/kubernetes.md 'See what a job got'

@@ -5,6 +5,7 @@
 
 # shellcheck source=scripts/lib/common.sh
 source "$(dirname -- "${BASH_SOURCE[0]}")/../../scripts/lib/common.sh"
+source "$ROOT/tests/follow.sh"
 
 # The checkout may be in a folder that only its owner can enter, so all users get these paths.
 PREFIX=/run/rig/prefix
@@ -76,6 +77,28 @@ furnish() {
   ip link add br0 address 02:00:00:00:00:01 type bridge
   ip address add "$HUB/16" dev br0
   ip link set br0 up
+}
+
+# The manual's folder /shared is at the top of the tree, where the host must get none. So the test moves into
+# a root of its own, which has the host's folders and that one.
+add_shared_folder() {
+  local path top=/run/rig/top
+  mkdir "$top"
+  mount -t tmpfs -o mode=755 top "$top"
+  mount --make-unbindable "$top"
+  for path in /*; do
+    if [[ -L $path ]]; then
+      cp --no-dereference -- "$path" "$top"
+    elif [[ -d $path && $path != /shared ]]; then
+      mkdir -- "$top$path"
+      mount --rbind -- "$path" "$top$path"
+    fi
+  done
+  mkdir "$top"/{shared,.host}
+  mount --make-private "$top"
+  pivot_root "$top" "$top/.host"
+  umount --lazy /.host
+  cd -- "$STATE" || exit
 }
 
 node_address() { echo "198.18.0.$((10 + $1))"; }

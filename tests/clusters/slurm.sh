@@ -30,17 +30,21 @@ start_cluster
 put_version 1
 give_member_a_login
 make_image
-write_odd_secrets
 passed "the cluster is up"
 
+run_cases manual
+write_odd_secrets
 run_cases "${GPU_REQUESTS[@]/#/gpus:}" heterogeneous salloc mpirun explain busy_at_exit cancelled \
   strict job_inside_heterogeneous_job odd_node_stops_the_job odd_node_is_a_warning \
   late_entry_by_node early_entry_by_node launcher_before_each_rank \
+  own_pin shell_is_left_alone bad_credentials task_prolog_unasked \
   apptainer apptainer_without_the_recipe \
   'pyxis_stand_in:-N2 --ntasks-per-node=2 --gpus=16' 'pyxis_stand_in:-N2 --gpus=4 --ntasks-per-gpu=1'
-# These change the network or the secret, so each runs alone.
+# A case that changes the network, the secret or Vault runs alone.
 run_cases full_job
 run_cases task_prolog
+run_cases nested_job
+run_cases sealed_vault
 
 wait_for 30 all_nodes_are_idle
 passed "no node was drained"

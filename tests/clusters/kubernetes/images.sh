@@ -13,7 +13,10 @@ write_archive() {
   tar -c manifest.json config.json layer.tar
 }
 
-private_buildah() { buildah --root "$PWD/store" --runroot "$PWD/run" --storage-driver vfs "$@"; }
+private_buildah() { buildah --root "$STATE/store" --runroot "$STATE/run" --storage-driver vfs "$@"; }
+
+# The stand-in for the manual's `docker build`.
+docker() { private_buildah "$1" --pull-never --isolation chroot "${@:2}"; }
 
 # A strict umask, in the unpacking and in the build, must not shut out the pods' user.
 build_shipped_image() (
@@ -23,9 +26,8 @@ build_shipped_image() (
   write_archive training "$(sed -n 's/^FROM //p' "unpacked/$dockerfile")" '{"Env": ["PATH=/bin"]}' \
     >base.tar
   private_buildah pull --quiet docker-archive:base.tar
-  private_buildah build --quiet --pull-never --isolation chroot --file "unpacked/$dockerfile" \
-    --iidfile id unpacked
-  private_buildah push --quiet "$(<id)" docker-archive:out/shipped.tar:nccl-env-vault:test
+  (cd unpacked && follow docs/kubernetes.md '1. ')
+  private_buildah push --quiet localhost/nccl-env-vault docker-archive:out/shipped.tar:nccl-env-vault:test
 )
 
 # The images have glibc, but no certificates, curl or OpenSSL for the plugin to lean on.

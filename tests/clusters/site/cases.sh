@@ -29,20 +29,22 @@ expect_own_values() {
 
 case_five_steps() {
   local step
-  printf '%s\n' '# The site.' NCCL_SOCKET_IFNAME=lo NCCL_COMM_ID=127.0.0.1:20001 >/etc/nccl.conf
+  printf '%s\n' '# The site.' NCCL_IB_TIMEOUT=22 NCCL_SOCKET_IFNAME=lo NCCL_COMM_ID=127.0.0.1:20001 >/etc/nccl.conf
   shadow /var/lib/dpkg
   shadow /var/log
   cp -- "$ROOT"/dist/nccl-env-vault_*_"$(dpkg --print-architecture)".deb .
   for step in 1 2 3 4 5; do
-    follow "$step. "
+    follow_site "$step. "
     wait_for 60 all_nodes_are_idle
     interactively srun -N4 "${RANK[@]}"
     expect_ranks 4 1
   done
   expect_equal "the owners of the mirror" "$(find "$MIRROR" -printf '%u\n' | sort -u)" nccl-vault
   [[ -L /etc/systemd/system/timers.target.wants/nccl-vault-sync.timer ]] || die "the timer is off"
-  follow 'Try it'
-  expect_text '^NCCL_COMM_ID .*secret/nccl@1' followed
+  follow_site 'Try it'
+  mkdir -p /etc/enroot/hooks.d
+  follow_site Enroot
+  [[ -x /etc/enroot/hooks.d/50-nccl-vault.sh ]] || die "the hook for enroot is not in place"
   # A user's own value wins, as it did over the file.
   interactively NCCL_COMM_ID=127.0.0.1:20009 srun -N4 "${RANK[@]}"
   expect_ranks 4 9
@@ -281,7 +283,7 @@ case_broken_mirror() {
 }
 
 case_roll_back_and_turn_off() {
-  follow 'Change a value'
+  follow_site 'Roll a version back'
   expect_text "^copied secret/nccl@$(newest_version), which counts from " followed
   nccl-vault show --reveal --nccl "${RANK[1]}" >before
   expect_lines 0 '127.0.0.1:20001' before
@@ -293,7 +295,7 @@ case_roll_back_and_turn_off() {
   plain_script job <<<"echo ready; until [[ -e go ]]; do sleep 0.2; done; srun ${RANK[*]}"
   submit sbatch -N4 job
   wait_for 240 grep -q ready "$out"
-  follow 'Turn it off'
+  follow_site 'Turn it off'
   touch go
   expect_end COMPLETED
   expect_ranks 4 "$version"

@@ -6,43 +6,11 @@ MIRROR=/shared/nccl-mirror
 # shellcheck disable=SC2016
 ODD_TEXT='-é %s,\n*;$(id)`id`"'
 
-# page HEADING prints the commands of that section of the manual.
-page() {
-  awk -v heading="## $1" '/^## / { here = index($0, heading) == 1 }
-    /^```/ { code = $0 == "```sh"; next }
-    here && code { print; found = 1 }
-    END { exit !found }' "$ROOT/docs/site.md"
-}
-
-# follow HEADING runs them, and leaves what they print in the file `followed`.
-follow() {
-  local commands
-  commands=$(page "$1") || die "docs/site.md has no commands under '$1'"
-  PATH=$ROOT/tests/clusters/site:$PATH bash -euo pipefail -c "$commands" &>followed ||
-    die "'$1' failed:"$'\n'"$(<followed)"
-}
-
-# The page's folder is at the top of the tree, where the host must get none. So the test moves into
-# a root of its own, which has the host's folders and that one.
-add_shared_folder() {
-  local path top=/run/rig/top
-  mkdir "$top"
-  mount -t tmpfs -o mode=755 top "$top"
-  mount --make-unbindable "$top"
-  for path in /*; do
-    if [[ -L $path ]]; then
-      cp --no-dereference -- "$path" "$top"
-    elif [[ -d $path && $path != /shared ]]; then
-      mkdir -- "$top$path"
-      mount --rbind -- "$path" "$top$path"
-    fi
-  done
-  mkdir "$top"/{shared,.host}
-  mount --make-private "$top"
-  pivot_root "$top" "$top/.host"
-  umount --lazy /.host
-  cd -- "$STATE" || exit
-}
+# follow_site HEADING leaves what the commands print in the file `followed`.
+follow_site() (
+  : >followed
+  PATH=$ROOT/tests/clusters/site:$PATH FOLLOWED=$PWD/followed follow docs/site.md "$1"
+)
 
 # sync_with_delay DURATION
 sync_with_delay() {

@@ -2,6 +2,23 @@
 # shellcheck disable=SC2016,SC2154
 # The cases that need no container. The secret is at version 1 until a case says otherwise.
 
+case_manual() {
+  local python
+  printf -v python '#!/bin/sh\nexec %s\n' "${RANK[*]}"
+  install /dev/stdin /usr/bin/python <<<"$python"
+  install /dev/stdin "$IMAGE/bin/python" <<<"$python"
+  ln -s "$IMAGE" train.sif
+  follow docs/slurm.md 'Get a login'
+  (cd -- "$ROOT" && cp --parents docs/slurm.md scripts/lib/common.sh tests/follow.sh "$OLDPWD")
+  chown -R member .
+  MEMBER_ENV=(HOME="$PWD" VAULT_CACERT="$VAULT_CACERT" APPTAINER_BIND="$PEERS")
+  as_member bash -c 'source scripts/lib/common.sh && source tests/follow.sh
+    follow docs/slurm.md "Submit the job"
+    follow docs/slurm.md "Run in a container"' slurm.sh
+  out=$(echo slurm-*.out)
+  expect_ranks 2 1
+}
+
 # gpus "RANKS REQUEST"
 case_gpus() {
   local request
@@ -133,6 +150,8 @@ write_odd_secrets() {
   vault kv put secret/early UCX_TLS=tcp UCX_TLS@host:n3=rc >/dev/null
   vault kv put secret/late NCCL_IB_HCA=mlx5 NCCL_IB_HCA@host:n1=first NCCL_IB_TC@arch:"$(uname -m)"=106 \
     MY_KEY=MARKED >/dev/null
+  vault kv put secret/two NCCL_COMM_ID=127.0.0.1:20001 NCCL_SOCKET_IFNAME=lo >/dev/null
+  vault kv patch secret/two NCCL_COMM_ID=127.0.0.1:20002 >/dev/null
   { vault policy read nccl-read && echo 'path "secret/data/*" { capabilities = ["read"] }'; } |
     vault policy write nccl-read - >/dev/null
 }
@@ -208,10 +227,73 @@ case_launcher_before_each_rank() {
   expect_requests '2 2 2 2'
 }
 
+case_own_pin() {
+  write_script job <<<"srun ${RANK[*]}"
+  submit NCCL_ENV_VAULT_PATH=secret/two NCCL_ENV_VAULT_PINNED=secret/two@1 sbatch -N2 job
+  expect_end COMPLETED
+  expect_ranks 2 2
+  expect_text 'ignores the NCCL_ENV_VAULT_PINNED that was submitted' "$out"
+  sed -i '2a NCCL_ENV_VAULT_PINNED=secret/two@1' job
+  submit NCCL_ENV_VAULT_PATH=secret/two sbatch -N2 job
+  expect_end COMPLETED
+  expect_ranks 2 1
+}
+
+# The token ends between the prologue and the step.
+case_shell_is_left_alone() {
+  vault token create -policy=nccl-read -field=token | install -m 600 -o member /dev/stdin token
+  write_script job <<END
+[[ \$SHELLOPTS == "\$options" ]]
+stat -c 'folder mode %a' "\$NCCL_VAULT_CACHE_ROOT/nccl-vault-\$SLURM_JOB_ID"-*
+until [[ -e go ]]; do sleep 0.2; done
+srun ${RANK[*]}
+exit 7
+END
+  sed -i '2a set -x; trap '\''echo "my trap saw $?"'\'' EXIT; options=$SHELLOPTS' job
+  submit NCCL_VAULT_ROLE_ID= NCCL_VAULT_TOKEN_FILE="$PWD/token" sbatch -N2 job
+  wait_for 240 grep -q '^folder mode 700$' "$out"
+  vault token revoke "$(<token)" >/dev/null
+  touch go
+  expect_end FAILED
+  expect_ranks 2 1
+  expect_text '^my trap saw 7$' "$out"
+  expect_lines 0 "$(<token)" "$out"
+  expect_no_cache
+}
+
+# expect_prologue_fails CAUSE NAME=VALUE...
+expect_prologue_fails() {
+  submit "${@:2}" sbatch "$SHARE/example.sbatch" "${RANK[@]}"
+  expect_end FAILED
+  expect_text "$1" "$out"
+  expect_text 'cannot get its settings' "$out"
+  expect_lines 0 "^result |$(<"$MEMBER_HOME/.config/nccl-vault/secret-id")" "$out"
+  expect_no_cache
+}
+
+case_bad_credentials() {
+  expect_prologue_fails 'cannot read the file named in NCCL_VAULT_SECRET_ID_FILE' NCCL_VAULT_SECRET_ID_FILE="$PWD/none"
+  expect_prologue_fails 'cannot be loaded as NCCL' NCCL_VAULT_NCCL="$PWD/none.so"
+  echo 'a"b' >bad
+  expect_prologue_fails 'invalid role or' NCCL_VAULT_SECRET_ID_FILE="$PWD/bad"
+  expect_equal "the logins with a bad secret id" "$(requests "$job" | wc -l)" 1
+}
+
+case_task_prolog_unasked() {
+  as_member srun env >variables
+  expect_text '^SLURM_JOB_ID=' variables
+  expect_lines 0 '^NCCL_ENV_' variables
+  printf '#!/bin/sh\nsrun echo ran\nsrun %s\n' "${RANK[*]}" >job
+  submit NCCL_VAULT_ENABLE=1 sbatch job
+  expect_end FAILED
+  expect_equal "the first line of a job with no credential" "$(head -n 1 "$out")" ran
+  expect_text 'no token was sent' "$out"
+}
+
 # A node cannot reach Vault, and the secret changes after the prologue.
 case_full_job() {
   cut_off_from_vault 3
-  submit NCCL_VAULT_NCCL="${RANK[1]}" sbatch -N4 --ntasks-per-node=8 --gpus-per-node=8 \
+  submit NCCL_VAULT_NCCL="${RANK[1]}" SLURM_EXPORT_ENV=NONE sbatch -N4 --ntasks-per-node=8 --gpus-per-node=8 \
     "$SHARE/example.sbatch" sh -c 'until [ -e go ]; do sleep 0.5; done; exec "$@"' sh "${RANK[@]}"
   wait_for 240 grep -q 'uses secret/nccl@1$' "$out"
   expect_equal "the records before any rank" "$(find "$MEMBER_HOME" -name "$job.*.jsonl")" ''
@@ -241,4 +323,40 @@ case_task_prolog() {
   expect_lines 4 "^/dev/shm/nccl-vault-$job-" "$out"
   expect_requests '1 1 1 1'
   expect_no_cache
+}
+
+stored_environment() { sed 's/\x0/\n/g' /run/slurm-state/hash.*/"job.$1/environment" >stored; }
+
+# One child is submitted through the wrapper, and one past it.
+case_nested_job() {
+  write_script child <<<"srun ${RANK[*]}"
+  write_script job <<'END'
+export VAULT_TOKEN=hvs.scripts
+sh -c 'sbatch --parsable --hold child' >wrapped
+PATH=${PATH#*:} NCCL_ENV_VAULT_AS_OF=1 sbatch --parsable --hold child >direct
+END
+  submit sbatch job
+  expect_end COMPLETED
+  local parent=$job
+  stored_environment "$(<direct)"
+  expect_text hvs.scripts stored
+  stored_environment "$(<wrapped)"
+  expect_text ^VAULT_ADDR= stored
+  expect_lines 0 'hvs.scripts|PINNED|HANDOVER' stored
+
+  put_version 5
+  scontrol release "$(<direct),$(<wrapped)"
+  job=$(<wrapped) out=$PWD/slurm-$job.out
+  expect_end COMPLETED
+  expect_ranks 1 5
+  expect_lines 0 ignores "$out"
+  job=$(<direct) out=$PWD/slurm-$job.out
+  expect_end COMPLETED
+  expect_ranks 1 5
+  expect_lines 3 "ignores the (VAULT_TOKEN|NCCL_ENV_VAULT_AS_OF|pin of job $parent)" "$out"
+}
+
+case_sealed_vault() {
+  vault operator seal >/dev/null
+  expect_prologue_fails 'Vault is sealed' VAULT_CLIENT_TIMEOUT=2
 }
