@@ -21,10 +21,9 @@ class RealMpi : public RealLaunch {
  protected:
   // The shell must be left with nothing for the next job to find.
   Finished RunTheLine(const Env& env) const {
-    return RunProcess(
-        Bash(DocumentedLine("docs/job.md", "nccl-vault exec --plugin -- mpirun") +
-             " && ! env | grep -e PINNED -e HANDOVER"),
-        JobEnv(env));
+    return RunProcess(Bash(DocumentedLine("docs/job.md", "nccl-vault exec --plugin -- mpirun") +
+                           " && ! env | grep -e PINNED -e HANDOVER"),
+                      JobEnv(env));
   }
 };
 
