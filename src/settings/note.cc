@@ -74,7 +74,8 @@ Result<Note> ParseNote(std::string_view text) {
     const std::string_view name = RestOfLineAfter(kDisplacedPrefix, key);
     if (IsVariableName(name)) note.displaced.emplace(name, value);
   }
-  const bool is_whole = IsHandOverFolderName(note.folder) || !note.failure.empty();
+  const bool is_whole =
+      note.folder.empty() ? !note.failure.empty() : IsHandOverFolderName(note.folder);
   if (fields["format"] == kNoteFormat && is_whole) return note;
   return BadSetting(
       "is damaged, or comes from another release's launcher; unset it and "
