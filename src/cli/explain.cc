@@ -2,6 +2,7 @@
 
 #include "base/printable.h"
 #include "base/text.h"
+#include "base/time_text.h"
 #include "cli/commands.h"
 #include "cli/console.h"
 #include "cli/explain/contrast.h"
@@ -136,6 +137,9 @@ Status RunExplain(const Job& job, const ExplainOptions& options, bool& differs) 
   if (!options.diff.empty()) return PrintContrast(jobs, options, differs);
   if (jobs.empty())
     return FoundNoRecord(options.job || options.using_layer ? " of such a job" : "");
+  // A job that stopped before NCCL started left no record, and the one before must not pass for it.
+  if (options.last && archive.newest())
+    Say("the newest record is from " + FormatRfc3339(archive.newest()->first));
   return PrintVerdicts(jobs, passed_over, options.json);
 }
 

@@ -59,11 +59,11 @@ class CommandLine {
   nccl-vault apply site.conf
   nccl-vault check --nccl libnccl.so.2
   nccl-vault exec --plugin -- torchrun train.py
-  nccl-vault explain records/
+  nccl-vault explain --last
 
 It takes the plugin's settings from the environment and nccl.conf: VAULT_ADDR, VAULT_TOKEN,
 NCCL_ENV_VAULT_PATH and the others in nccl-vault(1). It exits with 0 on success, 1 on any failure
-and 2 on wrong usage.)");
+and 2 on wrong usage. A command that compares exits with 3 on a difference.)");
     AddChangeCommands();
     AddJobCommands();
     AddLaunchCommands();

@@ -184,7 +184,7 @@ TEST_F(ExplainRuns, LastTakesTheJobThatStartedLast) {
   write("ancient.gpu0", "never read", 48);
   const Finished run = Command({"explain", "--last"}, env);
   EXPECT_THAT(run, Says("ok", "job 7: all 4 ranks agree"));
-  EXPECT_EQ(run.err, "");
+  EXPECT_THAT(run.err, testing::MatchesRegex("nccl-vault: the newest record is from 20[^ ]*\n"));
 
   const Env nameless = {{"SLURM_JOB_ID", ""}};
   std::string log = Edited(Rank(0, nameless), R"(.time = "2000" + .time[4:])");
