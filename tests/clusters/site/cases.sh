@@ -263,6 +263,8 @@ expect_only_nccl_fails() {
   expect_equal "the output of srun hostname" "$(sort "$out" | xargs)" 'n1 n2 n3 n4'
   interactively srun apptainer exec --containall "$IMAGE" hostname
   expect_lines 1 '' "$out"
+  if as_member "${RANK[@]}" &>"$out"; then die "NCCL ran outside Slurm: $(<"$out")"; fi
+  expect_text "cannot use the mirror at .*$1" "$out"
   plain_script job <<END
 srun ${RANK[*]} || srun apptainer exec --containall -B $PEERS $IMAGE ${RANK[*]}
 END

@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# shellcheck disable=SC2016,SC2154
+# shellcheck disable=SC2016,SC2034,SC2154
 # The cases that need no container. The secret is at version 1 until a case says otherwise.
 
 case_manual() {
