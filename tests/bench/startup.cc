@@ -14,7 +14,7 @@ constexpr char kBareCurl[] = "bare libcurl plugin";
 std::string ColdName(const Build& build) { return build.name() + " plugin"; }
 std::string CachedName(const Build& build) { return ColdName(build) + ", warm cache"; }
 std::string HandedName(const Build& build) { return ColdName(build) + ", after a hand-over"; }
-std::string RecordingName(const Build& build) { return ColdName(build) + ", with REPORT"; }
+std::string RecordingName(const Build& build) { return ColdName(build) + ", with a record"; }
 
 std::string MirroredName(const Build& build, int versions) {
   return ColdName(build) + ", from a mirror of " + std::to_string(versions);

@@ -90,9 +90,11 @@ class Inputs {
                  "," + Store(Named(240, "FI_" + to_string(layer) + "_#")).at("NCCL_ENV_VAULT_PATH");
            return Plugin(With(Store({}), {{"NCCL_ENV_VAULT_PATH", paths.substr(1)}}));
          }},
-        {"names in EXPORT", {3, 1000}, by_setting("NCCL_ENV_VAULT_EXPORT", "MY_#*")},
-        {"names in OVERRIDE", {3, 1000}, by_setting("NCCL_ENV_VAULT_OVERRIDE", "MY_#")},
-        {"tags in FACTS", {3, 1000}, by_setting("NCCL_ENV_VAULT_FACTS", "tag:t#")},
+        {"exported names", {3, 1000}, by_setting("NCCL_ENV_VAULT_EXPORT", "MY_#*")},
+        {"names that the environment may override",
+         {3, 1000},
+         by_setting("NCCL_ENV_VAULT_OVERRIDE", "MY_#")},
+        {"tags of a node", {3, 1000}, by_setting("NCCL_ENV_VAULT_FACTS", "tag:t#")},
         {"headers",
          {2, 40},
          [this](size_t count) {
