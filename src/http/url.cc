@@ -80,7 +80,9 @@ std::string ProxyHost(const std::string& text) {
 }
 
 std::string PercentEncode(std::string_view text) {
-  const CurlText encoded(curl_easy_escape(nullptr, std::string(text).c_str(), 0), curl_free);
+  const CurlText encoded(
+      curl_easy_escape(nullptr, std::string(text).c_str(), static_cast<int>(text.size())),
+      curl_free);
   if (!encoded) throw std::bad_alloc();
   return encoded.get();
 }

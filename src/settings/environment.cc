@@ -11,7 +11,8 @@ namespace {
 
 void Add(std::string_view assignment, Environment& environment) {
   const size_t equals = assignment.find('=');
-  if (equals != std::string_view::npos)
+  // No variable can hold a NUL, but packed text can spell one.
+  if (equals != std::string_view::npos && assignment.find('\0') == std::string_view::npos)
     environment.emplace(assignment.substr(0, equals), assignment.substr(equals + 1));
 }
 

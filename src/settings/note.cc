@@ -71,7 +71,8 @@ Result<Note> ParseNote(std::string_view text) {
   for (const auto& [key, value] : fields) {
     for (size_t at = 0; key.size() == 1 && at < value.size(); at += 2 * kDigitsOfDigest)
       note.digests[static_cast<Note::Mark>(key[0])].insert(value.substr(at, 2 * kDigitsOfDigest));
-    const std::string_view name = RestOfLineAfter(kDisplacedPrefix, key);
+    if (!key.starts_with(kDisplacedPrefix)) continue;
+    const std::string name = key.substr(kDisplacedPrefix.size());
     if (IsVariableName(name)) note.displaced.emplace(name, value);
   }
   const bool is_whole =

@@ -12,5 +12,12 @@ TEST(Note, NamesNoFolderOutsideItsRoot) {
   EXPECT_FALSE(ParseNote("format=1,folder=../other,failure=sealed").ok());
 }
 
+TEST(Note, GivesBackOnlyWhatAVariableCanHold) {
+  const Result<Note> note =
+      ParseNote("format=1,failure=sealed,own.A=a%2Cb,own.B=a%00b,own.C%0AD=c,unknown.E=e");
+  ASSERT_TRUE(note.ok());
+  EXPECT_EQ(note->displaced, (Environment{{"A", "a,b"}}));
+}
+
 }  // namespace
 }  // namespace env_vault
