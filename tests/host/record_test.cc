@@ -118,6 +118,7 @@ TEST_F(RecordTest, TheDigestFollowsOnlyWhatRanksMustAgreeOn) {
   for (const Env& env :
        {Env{{"NCCL_PROTO", ""}}, Env{{"NCCL_SOCKET_MAGIC", "1"}}, Env{{"VAULT_ADDR", ""}},
         Env{{"NCCL_ALGO", "Tree"}, {"NCCL_ENV_VAULT_OVERRIDE", "NCCL_ALGO"}},
+        Env{{"NCCL_ENV_VAULT_EXPORT", "none"}},
         Env{{"NCCL_ENV_VAULT_NEXT", kOtherPlugin}, {"OTHER_SETS", "NCCL_NET=IB"}}})
     EXPECT_NE(Recorded(".digest", env), usual);
 }
