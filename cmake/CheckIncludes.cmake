@@ -4,7 +4,7 @@ cmake_minimum_required(VERSION 3.22)
 
 # A file may include from its own module and from those before it. So the cache and the mirror
 # cannot see Vault.
-set(modules base bundled json http settings host parameters snapshot resolve source
+set(modules base bundled json http settings host parameters compare snapshot resolve source
             source/cache source/mirror source/stage source/vault load record handover plugin cli)
 # A library's headers stay within these files.
 set(users_of_rapidjson "^(json/|base/unicode\\.cc)")

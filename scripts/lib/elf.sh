@@ -15,7 +15,7 @@ check_no_search_path() {
 }
 
 check_plugin() {
-  check_exports "$1" 'ncclEnvPlugin_v1 ncclEnvPlugin_v2'
+  check_exports "$1" 'ncclEnvPlugin_v1 ncclEnvPlugin_v2 ncclProfiler_v5 ncclProfiler_v6 ncclProfiler_v7'
   check_no_search_path "$1"
 }
 

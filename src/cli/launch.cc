@@ -243,6 +243,7 @@ class Launching {
     note.Add(Note::kSource, kMirrorName, load.settings.mirror);
     note.is_mirrored = load.snapshot->IsMirrored();
     note.is_unsettled = !is_for_whole_job && IsUnsettled(load, variables, system_clock.Now());
+    note.is_below_starter = launch.starter_spans_nodes;
     note.is_for_mpi_rank = IsOpenMpiRank(job_.process);
     note.enters_container = options_.taker == LaunchOptions::kContainer;
     launcher_.is_task_prolog = options_.taker == LaunchOptions::kTaskProlog;

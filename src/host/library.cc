@@ -1,6 +1,10 @@
 #include "host/library.h"
 
 #include <dlfcn.h>
+#include <link.h>
+
+#include <algorithm>
+#include <span>
 
 #include "base/signals.h"
 #include "base/text.h"
@@ -32,6 +36,26 @@ Library LibraryAt(const void* code) {
   const Library library = LibraryOf(handle == nullptr ? RTLD_DEFAULT : handle);
   if (handle != nullptr) dlclose(handle);
   return library;
+}
+
+AddressRange AddressesOfLibraryAt(const void* code) {
+  struct Search {
+    const void* code;
+    AddressRange found;
+  } search{code};
+  const auto look = [](dl_phdr_info* library, size_t /*size*/, void* data) {
+    AddressRange range{UINTPTR_MAX, 0};
+    for (const auto& segment : std::span(library->dlpi_phdr, library->dlpi_phnum)) {
+      if (segment.p_type != PT_LOAD) continue;
+      const uintptr_t start = library->dlpi_addr + segment.p_vaddr;
+      range = {std::min(range.start, start), std::max(range.end, start + segment.p_memsz)};
+    }
+    auto& [sought, found] = *static_cast<Search*>(data);
+    if (range.Holds(sought)) found = range;
+    return found.Holds(sought) ? 1 : 0;
+  };
+  dl_iterate_phdr(look, &search);
+  return search.found;
 }
 
 }  // namespace env_vault

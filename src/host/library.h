@@ -24,4 +24,16 @@ Library LibraryOf(void* handle);
 // Gives the library that holds this code.
 Library LibraryAt(const void* code);
 
+struct AddressRange {
+  bool Holds(const void* address) const {
+    return reinterpret_cast<uintptr_t>(address) - start < end - start;
+  }
+
+  uintptr_t start = 0;
+  uintptr_t end = 0;
+};
+
+// Gives where the library or program that holds `code` is loaded. That is nowhere for null.
+AddressRange AddressesOfLibraryAt(const void* code);
+
 }  // namespace env_vault

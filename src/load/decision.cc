@@ -4,6 +4,8 @@
 
 #include "base/printable.h"
 #include "base/text.h"
+#include "compare/cumem.h"
+#include "compare/releases.h"
 #include "host/node_facts.h"
 #include "load/one_version.h"
 
@@ -106,6 +108,17 @@ Status CheckInherited(const Resolution& resolution, const Settings& settings, co
                            ", and give prologue.sh --each-rank if you use it"));
 }
 
+// Gives the NCCL_CUMEM_ENABLE that the library will get, which takes an empty one as unset.
+std::string CuMemOf(const Resolution& resolution, const Variables& variables,
+                    const char* (*ask_next)(const char* name)) {
+  const auto answer = std::ranges::find(resolution.answers, kCuMemName, &Answer::name);
+  if (answer != resolution.answers.end()) return std::string(answer->value.value_or(""));
+  if (ask_next == nullptr || resolution.locks.On(kCuMemName) != nullptr)
+    return std::string(TextOf(variables.present, kCuMemName));
+  const char* value = ask_next(kCuMemName);
+  return value == nullptr ? "" : value;
+}
+
 // The one warning about what is overruled or lost, or nothing.
 std::string DescribeLosses(const Resolution& resolution, const Settings& settings,
                            const Variables& variables, Deliverer deliverer) {
@@ -135,7 +148,8 @@ std::string HostOfJob(const Settings& settings) {
   return Join(given == settings.facts.end() ? ReadNodeFact(Fact::kHost) : given->second, "");
 }
 
-Result<Decision> Decide(const LoadResult& load, const Variables& variables, Deliverer deliverer) {
+Result<Decision> Decide(const LoadResult& load, const Variables& variables, Deliverer deliverer,
+                        const char* (*ask_next)(const char* name)) {
   if (!load.snapshot.ok()) return load.snapshot.error();
   const Settings& settings = load.settings;
   Result<Resolution> resolution =
@@ -145,7 +159,14 @@ Result<Decision> Decide(const LoadResult& load, const Variables& variables, Deli
 
   const std::optional<Note>& note = settings.hand_over.note;
   const bool is_launched = note || deliverer == Deliverer::kLauncher || !settings.stage.empty();
-  Status status = is_launched ? CheckOneVersion(load, variables, system_clock.Now()) : Ok();
+  Status status = is_launched ? CheckLaunchersData(load, variables) : Ok();
+  // Only the rank knows its library, and so whether it can compare.
+  if (status.ok() && is_launched && deliverer == Deliverer::kPlugin &&
+      load.node.library.kind != Library::kUnknown) {
+    const std::string why = WhyCannotCompare(load.node.library, settings.compare,
+                                             CuMemOf(decision, variables, ask_next).c_str());
+    if (!why.empty()) status = CheckOneVersion(load, variables, why, system_clock.Now());
+  }
   if (status.ok() && deliverer != Deliverer::kPlugin)
     status = CheckPassable(decision, settings, deliverer);
   if (status.ok() && deliverer == Deliverer::kCommand && settings.launch.is_script_of_several_nodes)

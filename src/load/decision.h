@@ -13,8 +13,9 @@ struct Decision : Resolution {
 };
 
 // Resolves what `load` read, and fails if the job must not run with that. The result points into
-// both arguments. An error has no word of the paths.
-Result<Decision> Decide(const LoadResult& load, const Variables& variables, Deliverer deliverer);
+// both arguments. An error has no word of the paths. `ask_next` is the NEXT plugin's getEnv.
+Result<Decision> Decide(const LoadResult& load, const Variables& variables, Deliverer deliverer,
+                        const char* (*ask_next)(const char* name) = nullptr);
 
 // The node's name as conditions see it.
 std::string HostOfJob(const Settings& settings);

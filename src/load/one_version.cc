@@ -8,6 +8,8 @@ namespace {
 
 // The nodes of a job are taken to start within this time of each other.
 constexpr Duration kLongestStart = std::chrono::minutes(10);
+// Slurm's clock is taken to be at most this far ahead of Vault's.
+constexpr Duration kClockSlack = std::chrono::seconds(30);
 
 Status CheckVersioned(const Snapshot& snapshot) {
   for (const Layer& layer : snapshot.layers) {
@@ -40,12 +42,13 @@ std::string PinsOf(const Snapshot& snapshot) {
 bool IsUnsettled(const LoadResult& load, const Variables& variables, WallTime now) {
   const Settings& settings = load.settings;
   const Launch& launch = settings.launch;
-  // Had the launcher run below srun or mpirun, it would have stopped. So it ran above, and once.
+  // A launcher above srun or mpirun ran once, so its pin is every node's.
   const std::optional<Note>& note = settings.hand_over.note;
   if (note && note->is_unsettled && variables.handed.contains(kPinnedName) &&
-      !launch.starter_spans_nodes)
+      (note->is_below_starter || !launch.starter_spans_nodes))
     return true;
-  const WallTime since = std::max(now - kLongestStart, launch.started.value_or(WallTime()));
+  const WallTime since =
+      std::max(now - kLongestStart, launch.started.value_or(WallTime()) - kClockSlack);
   for (size_t at = 0; at < settings.kv.paths.size() && !settings.kv.as_of; ++at) {
     const Layer& layer = load.snapshot->layers[at];
     // With the job's start to go by, all nodes take the same version from a mirror.
@@ -56,11 +59,8 @@ bool IsUnsettled(const LoadResult& load, const Variables& variables, WallTime no
   return false;
 }
 
-Status CheckOneVersion(const LoadResult& load, const Variables& variables, WallTime now) {
+Status CheckLaunchersData(const LoadResult& load, const Variables& variables) {
   const std::optional<Note>& note = load.settings.hand_over.note;
-  const bool spans_nodes = load.settings.launch.spans_nodes();
-  if (Status versioned = spans_nodes ? CheckVersioned(*load.snapshot) : Ok(); !versioned.ok())
-    return versioned;
   for (const Layer& layer : load.snapshot->layers) {
     if (note && note->HasName(Note::kCreated, layer.VersionName()) &&
         !note->Has(Note::kCreated, layer.VersionName(), layer.CreationText())) {
@@ -80,13 +80,19 @@ Status CheckOneVersion(const LoadResult& load, const Variables& variables, WallT
     return BadSetting(Concat("the launcher read ",
                              Printable(TextOf(variables.present, kPinnedName)), ", so ", advice));
   }
-  if (!spans_nodes || !IsUnsettled(load, variables, now)) return Ok();
+  return Ok();
+}
+
+Status CheckOneVersion(const LoadResult& load, const Variables& variables, std::string_view why,
+                       WallTime now) {
+  if (!load.settings.launch.spans_nodes()) return Ok();
+  if (Status versioned = CheckVersioned(*load.snapshot); !versioned.ok()) return versioned;
+  if (!IsUnsettled(load, variables, now)) return Ok();
   if (!load.settings.stage.empty()) return AskForPinnedAnnotation(*load.snapshot);
-  return BadSetting(
-      Concat("it changed in the ten minutes before this node started, so the job's nodes may have ",
-             "different versions; start the job again in a new shell, with this line on every "
-             "node: export ",
-             kPinnedName, "=", QuotedPins(*load.snapshot).view()));
+  return BadSetting(Concat(
+      "it changed in the ten minutes before this node started, and the ranks cannot compare their ",
+      "settings (", why, "); start the job again with ", kPinnedName, "=",
+      QuotedPins(*load.snapshot).view(), " before the command on every node"));
 }
 
 Status CheckOneVersionForPods(const LoadResult& load) {

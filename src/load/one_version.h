@@ -2,8 +2,8 @@
 
 #include "load/load.h"
 
-// Launchers on several nodes read without talking to each other. They get the same version unless
-// one was written while they started, and each can see that from the version's age.
+// Launchers on several nodes read without talking to each other. Where the ranks cannot compare,
+// all that they have to go by is the age of their version.
 namespace env_vault {
 
 // Gives the value of NCCL_ENV_VAULT_PINNED, which is empty if no layer has a version.
@@ -12,8 +12,13 @@ std::string PinsOf(const Snapshot& snapshot);
 // Says whether a launcher on another node, if there is one, may have read another version.
 bool IsUnsettled(const LoadResult& load, const Variables& variables, WallTime now);
 
-// Under a launcher, fails if the job's nodes may not all have the data of `load`, which succeeded.
-Status CheckOneVersion(const LoadResult& load, const Variables& variables, WallTime now);
+// Under a launcher, fails if `load`, which succeeded, has other data than the launcher read.
+Status CheckLaunchersData(const LoadResult& load, const Variables& variables);
+
+// The ten-minute rule, for a rank below a launcher that cannot compare, for the reason `why`. Fails
+// if the job's nodes may not all have the data of `load`.
+Status CheckOneVersion(const LoadResult& load, const Variables& variables, std::string_view why,
+                       WallTime now);
 
 // The same for the init container of one of several pods.
 Status CheckOneVersionForPods(const LoadResult& load);

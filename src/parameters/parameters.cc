@@ -20,12 +20,18 @@ constexpr Parameter Row(const std::array<std::string_view, 8>& columns) {
   Agreement agreement = Agreement::kAlike;
   if (ranks == "own") agreement = Agreement::kOwn;
   if (ranks == "local") agreement = Agreement::kLocal;
-  if (ranks == "equal") agreement = Agreement::kEqual;
+  if (ranks == "equal" || ranks == "compared") agreement = Agreement::kEqual;
   const auto text = [](std::string_view column) {
     return column == "-" ? std::string_view() : column;
   };
-  return {name,        reader,     releases != "-" || rccl != "-", agreement, text(value),
-          text(unset), text(pairs)};
+  return {name,
+          reader,
+          releases != "-" || rccl != "-",
+          agreement,
+          ranks == "compared",
+          text(value),
+          text(unset),
+          text(pairs)};
 }
 
 // The build makes parameter_rows.inc from parameters.tsv.

@@ -43,6 +43,7 @@ struct Parameter {
   Reader reader;
   bool is_hosts;  // NCCL or RCCL itself has the name.
   Agreement agreement;
+  bool is_compared;             // Ranks that differ in it stop.
   std::string_view value_rule;  // A grammar's name, a range, or nothing.
   std::string_view as_unset;    // The integers that mean the same as none, with commas.
   std::string_view pair_rules;

@@ -1,11 +1,13 @@
 #include "plugin/delivery.h"
 
+#include <cinttypes>
 #include <cstdio>
 #include <utility>
 
 #include "base/printable.h"
 #include "base/signals.h"
 #include "base/text.h"
+#include "compare/releases.h"
 #include "host/conf_files.h"
 #include "load/decision.h"
 #include "plugin/environ_export.h"
@@ -37,6 +39,17 @@ std::string DescribeSnapshot(const LoadResult& load, size_t names) {
                 load.snapshot->IsMirrored() && !age ? " (from the mirror)" : "");
 }
 
+FromSecret ForComparison(const LoadResult& load, const Decision& decision) {
+  FromSecret secret{load.snapshot->Paths()};
+  for (const Answer& answer : decision.answers) {
+    const Parameter* parameter = FindParameter(answer.name);
+    if (parameter != nullptr && parameter->is_compared && answer.value &&
+        answer.decider != Decider::kEnvironment)
+      secret.compared[answer.name] = {std::string(*answer.value), answer.Sources().front()};
+  }
+  return secret;
+}
+
 Status Apply(const LoadResult& load, const Decision& decision, Delivery& delivery) {
   Result<Arena> table = Table::Build(decision);
   if (!table.ok()) return table.error();
@@ -56,9 +69,11 @@ Status Apply(const LoadResult& load, const Decision& decision, Delivery& deliver
   for (const Lock& lock : decision.locks.all()) locks.push_back(lock.pattern);
   const std::string loaded = DescribeSnapshot(load, decision.CountEntries());
   const std::string facts = "goes by the facts: " + DescribeFacts(decision.facts);
+  FromSecret from_secret = ForComparison(load, decision);
 
   ExportToEnviron(changes);  // Nothing after this can fail.
   delivery.table.emplace(std::move(*table));
+  delivery.from_secret = std::move(from_secret);
   const Log& log = delivery.log;
   log.Inform(loaded.c_str());
   if (!decision.facts.empty()) log.Inform(facts.c_str());
@@ -80,7 +95,7 @@ Result<Decision> ChainAndApply(const LoadResult& load, Variables& variables, con
     // What it has written is there for getenv, but is not the user's own.
     variables.present = CopyProcessEnvironment();
   }
-  Result<Decision> decision = Decide(load, variables, Deliverer::kPlugin);
+  Result<Decision> decision = Decide(load, variables, Deliverer::kPlugin, delivery.next.get_env);
   const Status applied = decision.ok() ? Apply(load, *decision, delivery) : Ok();
   if (!applied.ok()) return applied.error();
   return decision;
@@ -125,6 +140,9 @@ Delivery Deliver(Caller caller) noexcept {
     Job job = DescribeOwnJob(caller);
     const LoadResult load = Load(job);
     required = load.settings.required;
+    delivery.compare = load.settings.compare;
+    if (const std::string why = WhyLeftAlone(job.library, delivery.compare); !why.empty())
+      log.Inform(("does not compare the ranks: " + why).c_str());
     // Only the host's thread may call its logger, so these lines have waited.
     for (const std::string& line : load.progress.details) log.Inform(line.c_str());
     for (const std::string& line : load.progress.warnings) log.Warn(line.c_str());
@@ -149,6 +167,22 @@ Delivery Deliver(Caller caller) noexcept {
     delivery.log.Warn(line);
   }
   return delivery;
+}
+
+void ReportCommunicator(const NewCommunicator& communicator, const Judgement& judgement,
+                        Delivery& delivery) {
+  if (judgement.is_logged) delivery.log.Warn(judgement.message.c_str());
+  char id[sizeof("0x") + 16];  // As NCCL's log has it.
+  snprintf(id, sizeof(id), "0x%" PRIx64, communicator.id);
+  const Record::Communicator seen{id, communicator.rank, communicator.ranks,
+                                  std::string(judgement.verdict), judgement.reason};
+  const std::string line =
+      Concat("compared the ranks of communicator ", seen.id, ": ", seen.verdict,
+             seen.reason.empty() ? "" : Concat(" (", seen.reason, ")"));
+  delivery.log.Inform(line.c_str());
+  // A folder that hangs must not hold up every communicator.
+  std::optional<RecordSink>& sink = delivery.records;
+  if (sink && !sink->Append(CommunicatorRecord(sink->launch(), seen), delivery.log)) sink.reset();
 }
 
 }  // namespace env_vault

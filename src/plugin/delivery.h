@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "compare/comparison.h"
 #include "nccl/types.h"
 #include "plugin/arena.h"
 #include "plugin/chain.h"
@@ -12,7 +13,7 @@
 
 namespace env_vault {
 
-// What the first init leaves for getEnv and finalize.
+// What the first init leaves for getEnv, the comparison and finalize.
 struct Delivery {
   Log log;
   ncclResult_t result = ncclSuccess;
@@ -20,11 +21,17 @@ struct Delivery {
   NextPlugin next;
   // The table's names, but for those that are read from the environment, unseen.
   std::vector<std::string> watched_names;
-  std::optional<RecordSink> records;  // Set if the record of init was written.
+  std::optional<RecordSink> records;        // Set if the record of init was written.
+  CompareMode compare = CompareMode::kOff;  // Until the settings are known.
+  FromSecret from_secret;
 };
 
 // Loads what the process environment asks for, starts the next plugin, builds the table, exports,
 // tells the user, and writes the record.
 Delivery Deliver(Caller caller) noexcept;
+
+// Tells the user what the comparison found, and adds it to the record.
+void ReportCommunicator(const NewCommunicator& communicator, const Judgement& judgement,
+                        Delivery& delivery);
 
 }  // namespace env_vault

@@ -1,4 +1,4 @@
-// The plugin's two symbols, and the state that lasts between their calls.
+// The plugin's symbols, and the state that lasts between their calls.
 
 #include <unistd.h>
 
@@ -8,6 +8,7 @@
 #include <cstring>
 
 #include "base/signals.h"
+#include "compare/comparison.h"
 #include "host/env_plugin.h"
 #include "host/guard.h"
 #include "nccl/env_v1.h"
@@ -20,7 +21,7 @@
 namespace env_vault {
 namespace {
 
-// getEnv touches only these three. The first two are null before the first init, after their own
+// A look-up touches only these three. The first two are null before the first init, after their own
 // failure and after the last finalize.
 constinit std::atomic<const Table*> published = nullptr;
 constinit std::atomic<decltype(NextPlugin::get_env)> ask_next = nullptr;
@@ -44,6 +45,55 @@ union Immortal {
 };
 constinit Immortal state;
 
+const char* WithoutGuard(const char* name, const char* value) {
+  return value != nullptr && value[0] == kGuardValue[0] && IsGuard(name, value) ? nullptr : value;
+}
+
+// `key` is `name`, whose length is known by now.
+[[gnu::always_inline]] inline const char* LookUp(const char* name, std::string_view key) {
+  const Table* table = published.load(std::memory_order_acquire);
+  if (table == nullptr) NoteLookUp(name);
+  const Table::Found found = table == nullptr ? Table::Found() : table->Find(key);
+  if (!found.is_there) {
+    const auto next = ask_next.load(std::memory_order_acquire);
+    const bool asks_next = next != nullptr && (table == nullptr || !table->IsLocked(key));
+    return WithoutGuard(name, asks_next ? next(name) : getenv(name));
+  }
+
+  // Writing only once keeps threads from fighting over the cache line.
+  std::atomic<bool>& asked = asked_for[found.position];
+  if (!asked.load(std::memory_order_relaxed)) asked.store(true, std::memory_order_relaxed);
+  const char* live = found.follows_program ? WithoutGuard(name, getenv(name)) : nullptr;
+  const bool is_hidden =
+      live != nullptr && found.hidden != nullptr && strcmp(live, found.hidden) == 0;
+  return live == nullptr || is_hidden ? found.value : live;
+}
+
+const char* GetEnv(const char* name) {
+  if (name == nullptr) return nullptr;
+  const std::string_view key = name;
+  const char* value = LookUp(name, key);
+  // ncclEnvVaultGet comes here too, and only the caller's address tells it from NCCL.
+  return ComparisonMayAnswer(key) ? AnswerOfComparison(key, value, __builtin_return_address(0))
+                                  : value;
+}
+
+void Report(const NewCommunicator& communicator, const Judgement& judgement) {
+  if (LifeCycleTurn::IsHeldHere()) return;
+  const LifeCycleTurn turn;
+  if (users > 0) ReportCommunicator(communicator, judgement, *state.value.delivery);
+}
+
+// Each copy of NCCL has its own release, and asks for its own tag.
+void OfferComparison(const Caller& caller, const void* nccl, const Delivery& delivery) noexcept
+    try {
+  const SignalsHeld while_allocating;
+  JoinComparison({nccl, caller.Host(), delivery.compare, delivery.from_secret,
+                  delivery.records.has_value(), [](const char* name) { return LookUp(name, name); },
+                  Report});
+} catch (const std::bad_alloc&) {  // The job runs unchecked.
+}
+
 void LogUnasked(const Table* table, const Delivery& delivery) noexcept try {
   const SignalsHeld while_allocating;
   std::vector<std::string_view> names;
@@ -56,7 +106,8 @@ void LogUnasked(const Table* table, const Delivery& delivery) noexcept try {
 } catch (const std::bad_alloc&) {  // The log line is a courtesy.
 }
 
-ncclResult_t Init(const Caller& caller) {
+// `nccl` is an address in the caller.
+ncclResult_t Init(const Caller& caller, const void* nccl) {
   // Only the next plugin can get here, if it chains to us in turn.
   if (LifeCycleTurn::IsHeldHere()) return ncclInvalidUsage;
   const LifeCycleTurn turn;
@@ -70,16 +121,19 @@ ncclResult_t Init(const Caller& caller) {
   }
   ++users;
   delivery->log.KeepLoggerOnlyIfSame(caller.logger);
+  OfferComparison(caller, nccl, *delivery);
   return delivery->result;
 }
 
 ncclResult_t InitV2(uint8_t major, uint8_t minor, uint8_t patch, const char* suffix,
                     ncclDebugLogger_t logger) {
-  return Init({LibraryAt(reinterpret_cast<void*>(logger)), major, minor, patch, suffix, logger});
+  const void* nccl = reinterpret_cast<void*>(logger);
+  return Init({LibraryAt(nccl), major, minor, patch, suffix, logger}, nccl);
 }
 
 ncclResult_t InitV1(uint8_t major, uint8_t minor, uint8_t patch, const char* suffix) {
-  return Init({LibraryAt(__builtin_return_address(0)), major, minor, patch, suffix, nullptr});
+  const void* nccl = __builtin_return_address(0);
+  return Init({LibraryAt(nccl), major, minor, patch, suffix, nullptr}, nccl);
 }
 
 ncclResult_t Finalize() {
@@ -97,30 +151,6 @@ ncclResult_t Finalize() {
   return ncclSuccess;
 }
 
-const char* WithoutGuard(const char* name, const char* value) {
-  return value != nullptr && value[0] == kGuardValue[0] && IsGuard(name, value) ? nullptr : value;
-}
-
-const char* GetEnv(const char* name) {
-  if (name == nullptr) return nullptr;
-  const Table* table = published.load(std::memory_order_acquire);
-  if (table == nullptr) NoteLookUp(name);
-  const Table::Found found = table == nullptr ? Table::Found() : table->Find(name);
-  if (!found.is_there) {
-    const auto next = ask_next.load(std::memory_order_acquire);
-    const bool asks_next = next != nullptr && (table == nullptr || !table->IsLocked(name));
-    return WithoutGuard(name, asks_next ? next(name) : getenv(name));
-  }
-
-  // Writing only once keeps threads from fighting over the cache line.
-  std::atomic<bool>& asked = asked_for[found.position];
-  if (!asked.load(std::memory_order_relaxed)) asked.store(true, std::memory_order_relaxed);
-  const char* live = found.follows_program ? WithoutGuard(name, getenv(name)) : nullptr;
-  const bool is_hidden =
-      live != nullptr && found.hidden != nullptr && strcmp(live, found.hidden) == 0;
-  return live == nullptr || is_hidden ? found.value : live;
-}
-
 }  // namespace
 }  // namespace env_vault
 
@@ -129,3 +159,17 @@ extern "C" __attribute__((visibility("default"))) const ncclEnv_v2_t ncclEnvPlug
 
 extern "C" __attribute__((visibility("default"))) const ncclEnv_v1_t ncclEnvPlugin_v1 = {
     env_vault::kOurPluginName, env_vault::InitV1, env_vault::Finalize, env_vault::GetEnv};
+
+// NCCL takes the newest of these that dlsym finds, and a user's profiler behind ours must get the
+// events of its own ABI. As indirect functions they get their values at each dlsym, and may be
+// null.
+#define ENV_VAULT_PROFILER(abi)                                                            \
+  extern "C" void (*ResolveProfilerV##abi())() {                                           \
+    return reinterpret_cast<void (*)()>(const_cast<void*>(env_vault::ProfilerOfAbi(abi))); \
+  }                                                                                        \
+  extern "C" __attribute__((visibility("default"),                                         \
+                            ifunc("ResolveProfilerV" #abi))) void ncclProfiler_v##abi()
+
+ENV_VAULT_PROFILER(5);
+ENV_VAULT_PROFILER(6);
+ENV_VAULT_PROFILER(7);

@@ -221,9 +221,16 @@ Record InitRecord(const InitOutcome& outcome) {
   return record;
 }
 
+Record CommunicatorRecord(const Launch& launch, const Record::Communicator& communicator) {
+  Record record = StartRecord(launch);
+  record.event = Record::kCommunicator;
+  record.communicator = communicator;
+  return record;
+}
+
 Record FinalizeRecord(const Launch& launch, const std::vector<std::string_view>& never_asked) {
   Record record = StartRecord(launch);
-  record.is_init = false;
+  record.event = Record::kFinalize;
   record.never_asked.assign(never_asked.begin(), never_asked.end());
   return record;
 }

@@ -23,6 +23,7 @@ struct InitOutcome {
 };
 
 Record InitRecord(const InitOutcome& outcome);
+Record CommunicatorRecord(const Launch& launch, const Record::Communicator& communicator);
 Record FinalizeRecord(const Launch& launch, const std::vector<std::string_view>& never_asked);
 
 }  // namespace env_vault

@@ -9,6 +9,7 @@ namespace env_vault {
 namespace {
 
 constexpr size_t kMostPlaces = 8;
+constexpr std::string_view kEvents[] = {"init", "communicator", "finalize"};
 constexpr std::string_view kOutcomes[] = {kLoaded, kCached, kStale, kFellBack, kFailed};
 
 Json TextOrNull(const std::optional<std::string>& text) {
@@ -60,6 +61,19 @@ Given GivenFromJson(const Json& json) {
   return given;
 }
 
+Json CommunicatorAsJson(const Record::Communicator& communicator) {
+  return Json::Object({{"id", Json::String(communicator.id)},
+                       {"rank", Json::Number(communicator.rank)},
+                       {"ranks", Json::Number(communicator.ranks)},
+                       {"verdict", Json::String(communicator.verdict)},
+                       {"reason", StringOrNull(communicator.reason)}});
+}
+
+Record::Communicator CommunicatorFromJson(const Json& json) {
+  return {TextIn(json, "id"), json["rank"].AsCount().value_or(0),
+          json["ranks"].AsCount().value_or(0), TextIn(json, "verdict"), TextIn(json, "reason")};
+}
+
 void AddPlace(const Place& place, Json& json) {
   json.Add(NumberOrNull(place.rank), "rank");
   json.Add(NumberOrNull(place.ranks), "ranks");
@@ -78,7 +92,7 @@ void TakePlace(const Json& json, std::vector<Place>& places) {
 
 Json RecordAsJson(const Record& record) {
   Json json = Json::Object({{kRecordMember, Json::Number(kRecordVersion)},
-                            {"event", Json::String(record.is_init ? "init" : "finalize")},
+                            {"event", Json::String(kEvents[record.event])},
                             {"time", Json::String(record.time)},
                             {"job", StringOrNull(record.job)},
                             {"step", NumberOrNull(record.step)},
@@ -88,10 +102,10 @@ Json RecordAsJson(const Record& record) {
   AddPlace(record.places.empty() ? Place() : record.places.front(), json);
   if (record.requeue) json.Add(Json::Number(*record.requeue), "requeue");
   if (!record.mpi_job.empty()) json.Add(AsJsonString(record.mpi_job), "mpi_job");
-  if (!record.is_init) {
-    json.Add(StringsAsJson(record.never_asked), "never_asked");
-    return json;
-  }
+  if (record.event == Record::kCommunicator)
+    json.Add(CommunicatorAsJson(record.communicator), "communicator");
+  if (record.event == Record::kFinalize) json.Add(StringsAsJson(record.never_asked), "never_asked");
+  if (record.event != Record::kInit) return json;
   Json also = Json::Array();
   for (size_t at = 1; at < record.places.size(); ++at) {
     also.Add(Json::Object());
@@ -125,7 +139,9 @@ Json RecordAsJson(const Record& record) {
 }
 
 std::optional<Record> RecordFromJson(const Json& json) {
-  Record record{.is_init = json["event"].AsString() == "init",
+  const auto* event = std::ranges::find(kEvents, json["event"].AsString());
+  if (event == std::end(kEvents)) return std::nullopt;
+  Record record{.event = static_cast<Record::Event>(event - kEvents),
                 .time = TextIn(json, "time"),
                 .job = TextIn(json, "job"),
                 .step = json["step"].AsCount(),
@@ -143,11 +159,11 @@ std::optional<Record> RecordFromJson(const Json& json) {
                 .key = TextIn(json, "key"),
                 .meeting = TextIn(json, "meeting"),
                 .is_again = json["again"].text.view() == "true",
+                .communicator = CommunicatorFromJson(json["communicator"]),
                 .never_asked = TextsIn(json, "never_asked")};
-  const bool is_whole =
-      record.is_init ? std::ranges::count(kOutcomes, record.outcome) > 0 && !record.digest.empty()
-                     : json["event"].AsString() == "finalize";
-  if (!is_whole) return std::nullopt;
+  if (record.event == Record::kInit &&
+      (std::ranges::count(kOutcomes, record.outcome) == 0 || record.digest.empty()))
+    return std::nullopt;
   TakePlace(json, record.places);
   for (const Json& place : json["also"].children) {
     if (record.places.size() < kMostPlaces) TakePlace(place, record.places);

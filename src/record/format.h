@@ -57,7 +57,17 @@ inline constexpr char kAnyLibrary[] = "any library";
 
 // Empty text is what is not known.
 struct Record {
-  bool is_init = true;
+  enum Event { kInit, kCommunicator, kFinalize };
+
+  struct Communicator {
+    std::string id;
+    int64_t rank = 0;
+    int64_t ranks = 0;
+    std::string verdict;
+    std::string reason;  // What was left unchecked, and why.
+  };
+
+  Event event = kInit;
   std::string time;
   std::string job;
   std::optional<int64_t> step;
@@ -82,6 +92,7 @@ struct Record {
   bool is_again = false;  // This process, or one that forked it, has started NCCL before.
   std::map<std::string, std::string> hardware;  // By the name of the fact.
 
+  Communicator communicator;             // The member of that event alone.
   std::vector<std::string> never_asked;  // The member of finalize alone.
 };
 

@@ -2,12 +2,14 @@
 
 #include <unistd.h>
 
+#include <algorithm>
 #include <utility>
 
 #include "base/fingerprint.h"
 #include "base/printable.h"
 #include "base/text.h"
 #include "base/time_text.h"
+#include "http/host_rules.h"
 #include "settings/name_filter.h"
 
 namespace env_vault {
@@ -103,18 +105,26 @@ Launch Launch::From(const Environment& environment) {
                              text("SLURM_STEP_ID"), " ", launch.mpi_job);
   }
 
-  const auto exceeds = [&](const char* all, const char* local) {
-    return number(local) && number(all) > number(local);
+  // A rank that is not known to be on this node counts as one on another.
+  const auto most_of = [&](std::initializer_list<const char*> names, int64_t most) {
+    for (const char* name : names) most = std::max(most, number(name).value_or(0));
+    return most;
   };
-  launch.torchrun_spans_nodes = exceeds("WORLD_SIZE", "LOCAL_WORLD_SIZE");
+  const int64_t started_here =
+      most_of({"OMPI_COMM_WORLD_LOCAL_SIZE", "MPI_LOCALNRANKS", "PALS_LOCAL_SIZE"},
+              number("SLURM_STEP_NUM_NODES") == 1 ? number("SLURM_STEP_NUM_TASKS").value_or(1) : 1);
+  launch.torch_spans_nodes =
+      number("WORLD_SIZE") > most_of({"LOCAL_WORLD_SIZE", "LOCAL_SIZE"}, started_here) &&
+      !IsLoopback(text("MASTER_ADDR"));
   launch.spans_steps = number("SLURM_STEP_NUM_TASKS") == 1 &&
                        number("WORLD_SIZE") > number("LOCAL_WORLD_SIZE").value_or(1);
   launch.port = number("MASTER_PORT");
   launch.torchrun_has_one_node =
       number("WORLD_SIZE") && number("WORLD_SIZE") == number("LOCAL_WORLD_SIZE");
-  launch.open_mpi_spans_nodes = exceeds("OMPI_COMM_WORLD_SIZE", "OMPI_COMM_WORLD_LOCAL_SIZE");
+  launch.open_mpi_spans_nodes =
+      number("OMPI_COMM_WORLD_SIZE") > most_of({"OMPI_COMM_WORLD_LOCAL_SIZE"}, 1);
   launch.starter_spans_nodes =
-      launch.open_mpi_spans_nodes || exceeds("PMI_SIZE", "MPI_LOCALNRANKS") ||
+      launch.open_mpi_spans_nodes || number("PMI_SIZE") > started_here ||
       (launch.step && (number("SLURM_STEP_NUM_NODES") > 1 || number("SLURM_NNODES") > 1));
   launch.is_script_of_several_nodes =
       !is_in_step && launch.siblings.empty() &&

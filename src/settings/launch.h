@@ -37,7 +37,7 @@ inline constexpr char kSlurmRankName[] = "SLURM_PROCID";
 struct Launch {
   static Launch From(const Environment& environment);
 
-  bool spans_nodes() const { return torchrun_spans_nodes || starter_spans_nodes; }
+  bool spans_nodes() const { return torch_spans_nodes || starter_spans_nodes; }
 
   std::string job;         // The name in records: any bytes, or empty.
   std::string allocation;  // The scheduler's id, the same in each component of a job.
@@ -55,8 +55,9 @@ struct Launch {
 
   // A name for the ranks that were started together on this node, or empty outside a rank.
   std::string siblings;
-  // torchrun is started on each node by itself. srun and mpirun, the starters, are started once.
-  bool torchrun_spans_nodes = false;
+  // PyTorch's ranks may be started on each node by itself. srun and mpirun, the starters, are
+  // started once.
+  bool torch_spans_nodes = false;
   bool torchrun_has_one_node = false;
   bool starter_spans_nodes = false;
   bool open_mpi_spans_nodes = false;

@@ -41,7 +41,8 @@ struct Note {
   std::optional<int64_t> session;
   std::string failure;        // Why a launcher that may not stop its task has handed nothing over.
   bool is_unsettled = false;  // A launcher on another node may have pinned another version.
-  bool is_mirrored = false;   // Nothing came from Vault itself.
+  bool is_below_starter = false;  // srun or mpirun has started such launchers.
+  bool is_mirrored = false;       // Nothing came from Vault itself.
   bool is_for_mpi_rank = false;
   bool enters_container = false;
   std::string library;    // The fact that the launcher's --nccl gave, as nccl:2.28.9.

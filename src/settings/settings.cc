@@ -53,6 +53,13 @@ Result<Precedence> ParsePrecedence(std::string_view text) {
   return BadSetting("is neither vault nor env");
 }
 
+Result<CompareMode> ParseCompareMode(std::string_view text) {
+  if (ToLower(text) == "stop") return CompareMode::kStop;
+  if (ToLower(text) == "warn") return CompareMode::kWarn;
+  if (ToLower(text) == "off") return CompareMode::kOff;
+  return BadSetting("is none of stop, warn and off");
+}
+
 Result<std::string> ParseFolderOrNone(std::string_view text) {
   if (IsNone(text)) return std::string();
   Result<std::string> folder = ParseLine(text);
@@ -142,6 +149,7 @@ void ForEachSetting(Settings& settings, Ingredients& ingredients, Visitor visit)
   row("NCCL_ENV_VAULT_OVERRIDE", ParseNameFilter, settings.overrides);
   row(kFactsName, ParseFacts, settings.facts);
   row("NCCL_ENV_VAULT_EXPORT", ParseExportList, settings.exports);
+  row("NCCL_ENV_VAULT_COMPARE", ParseCompareMode, settings.compare);
   row(kNextName, ParseLine, settings.next_plugin);
   row(kReportName, ParseLine, settings.report);
   row("XDG_STATE_HOME", ParseText, settings.state_home, Setting::kNode);

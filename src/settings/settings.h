@@ -142,6 +142,7 @@ struct HandOverSettings {
 inline constexpr std::string_view kReportToStderr = "stderr";
 
 enum class Precedence { kVault, kEnvironment };
+enum class CompareMode { kStop, kWarn, kOff };
 
 // What docs/settings.md describes, parsed. An empty string is an unset variable.
 struct Settings {
@@ -160,6 +161,7 @@ struct Settings {
   NameFilter overrides;
   Facts facts;
   ExportList exports;
+  CompareMode compare = CompareMode::kStop;
   std::string next_plugin;
   std::string report;      // A folder, none, or kReportToStderr.
   std::string state_home;  // XDG_STATE_HOME.

@@ -20,8 +20,9 @@ endforeach()
 add_executable(bench-timer timer.c)
 target_compile_definitions(bench-timer PRIVATE _GNU_SOURCE)
 
-add_executable(bench alternatives.cc chart.cc command.cc explain.cc floor.cc growth.cc lookup.cc
-                     main.cc memory.cc race.cc report.cc startup.cc tenfold.cc trust.cc workload.cc)
+add_executable(bench alternatives.cc chart.cc command.cc comparison.cc explain.cc floor.cc growth.cc
+                     lookup.cc main.cc memory.cc race.cc report.cc startup.cc tenfold.cc trust.cc workload.cc)
 target_link_libraries(bench PRIVATE benchmark::benchmark CLI11::CLI11 env_vault_source mock_vault
                                     nccl_abi OpenSSL::SSL real_support test_support ${CMAKE_DL_LIBS})
-add_dependencies(bench baseline-curl baseline-scan bench-host bench-timer nccl-env-vault nccl-vault plugin-host)
+add_dependencies(bench baseline-curl baseline-scan bench-host bench-timer communicator-host nccl-env-vault
+                 nccl-vault plugin-host)

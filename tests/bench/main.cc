@@ -13,10 +13,11 @@ namespace {
 
 int MeasureAndReport(int argc, char** argv) {
   const std::vector<std::pair<std::string, bench::Rows (*)(const bench::Options&)>> suites = {
-      {"lookup", bench::MeasureLookups},  {"startup", bench::MeasureStartup},
-      {"trust", bench::MeasureTrust},     {"growth", bench::MeasureGrowth},
-      {"memory", bench::MeasureMemory},   {"command", bench::MeasureCommand},
-      {"explain", bench::MeasureExplain}, {"tenfold", bench::MeasureTenfold},
+      {"lookup", bench::MeasureLookups},        {"startup", bench::MeasureStartup},
+      {"trust", bench::MeasureTrust},           {"growth", bench::MeasureGrowth},
+      {"memory", bench::MeasureMemory},         {"command", bench::MeasureCommand},
+      {"explain", bench::MeasureExplain},       {"tenfold", bench::MeasureTenfold},
+      {"comparison", bench::MeasureComparison},
   };
 
   bench::Options options;

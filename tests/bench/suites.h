@@ -31,6 +31,7 @@ struct Options {
 // Each returns its comparisons, and prints any other table itself. Each throws if what it measures
 // gives a wrong answer.
 Rows MeasureLookups(const Options& options);
+Rows MeasureComparison(const Options& options);
 Rows MeasureStartup(const Options& options);
 Rows MeasureTrust(const Options& options);
 Rows MeasureGrowth(const Options& options);

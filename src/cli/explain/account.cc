@@ -218,6 +218,10 @@ std::string Summarize(const Verdict& verdict) {
   } else if (verdict.missing.size() > 0) {
     faults.push_back(DescribeMissing(verdict));
   }
+  if (faults.empty()) {
+    return Concat(verdict.saw_difference.Describe(), " met a rank with other settings, which is ",
+                  "another job's, or had set them after NCCL started");
+  }
   return Join(faults, "; ");
 }
 

@@ -1,6 +1,7 @@
 #include "cli/explain/archive.h"
 
 #include "base/text.h"
+#include "compare/judgement.h"
 #include "parameters/parameters.h"
 
 namespace env_vault {
@@ -35,7 +36,11 @@ const Start* Archive::KeepStart(Record& record) {
 void Archive::Add(Record record, WallTime time) {
   JobRecords& job = jobs_[record.job];
   const std::string* host = &*hosts_.insert(record.host).first;
-  if (!record.is_init) {
+  if (record.event == Record::kCommunicator) {
+    if (record.communicator.verdict == kDiffer) job.differences.push_back({host, record.pid, time});
+    return;
+  }
+  if (record.event == Record::kFinalize) {
     job.endings.push_back(
         {host, record.pid, time,
          &*name_lists_.emplace(record.never_asked.begin(), record.never_asked.end()).first});

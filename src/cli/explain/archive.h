@@ -62,22 +62,24 @@ struct Process {
   std::optional<int64_t> rank;
   int64_t ranks = 0;                // 0 if it is not known.
   bool claims_to_be_alone = false;  // A place that is taken to be inherited has the size 1.
+  bool saw_difference = false;      // In a communicator.
   std::optional<WallTime> ended;
   const Names* never_asked = nullptr;
   std::vector<const Start*> later_starts;  // The process's own, or its children's.
 };
 
-// A finalize record.
-struct Ending {
+// A record that follows a process's init record.
+struct Sequel {
   const std::string* host;
   int64_t pid;
   WallTime time;
-  const Names* never_asked;
+  const Names* never_asked;  // Only for finalize.
 };
 
 struct JobRecords {
   std::vector<Process> processes;
-  std::vector<Ending> endings;
+  std::vector<Sequel> endings;
+  std::vector<Sequel> differences;  // The communicators whose ranks differed.
 };
 
 // The records, by job. Ranks mostly say the same, so each text is kept once, and they point to it.

@@ -4,14 +4,11 @@
 
 #include "base/text.h"
 #include "cli/lint/meaning.h"
+#include "parameters/meaning.h"
 #include "resolve/resolve.h"
 
 namespace env_vault {
 namespace {
-
-// The newer name wins where both are set, unless it is -2.
-constexpr std::pair<std::string_view, std::string_view> kOlderNames[] = {
-    {"NCCL_MIN_NRINGS", "NCCL_MIN_NCHANNELS"}, {"NCCL_MAX_NRINGS", "NCCL_MAX_NCHANNELS"}};
 
 std::string MeaningOfValue(std::string_view name, const std::optional<std::string>& value,
                            bool is_rccl) {
@@ -90,7 +87,7 @@ Meanings Interpreter::Of(const Start& start) {
   }
   for (const auto& [older, newer] : kOlderNames) {
     auto entry = meanings.extract(older);
-    if (entry && (!meanings.contains(newer) || meanings[newer].given->value == "-2"))
+    if (entry && (!meanings.contains(newer) || LeavesItToOlderName(meanings[newer].given->value)))
       meanings[newer] = std::move(entry.mapped());
   }
   return meanings;

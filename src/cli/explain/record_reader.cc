@@ -86,8 +86,10 @@ void RecordReader::ReadRecord(std::string_view text) {
   const std::optional<WallTime> time = record ? ParseRfc3339(record->time) : std::nullopt;
   if (!record || !time) {
     ++(version > kRecordVersion ? passed_over_.newer : passed_over_.damaged);
-    // A finalize record holds nothing that ranks must agree on.
-    if (!Contains(text, R"(,"event":"finalize",)") || Contains(text, kTailMarks[0])) Lose(text);
+    // Only an init record holds what ranks must agree on.
+    const bool is_sequel =
+        Contains(text, R"(,"event":"finalize",)") || Contains(text, R"(,"event":"communicator",)");
+    if (!is_sequel || Contains(text, kTailMarks[0])) Lose(text);
   } else if (jobs_.empty() || jobs_.contains(record->job)) {
     archive_.Add(std::move(*record), *time);
   }

@@ -49,18 +49,25 @@ void SortAndDropCopies(std::vector<Process>& processes) {
 }
 
 // Gives the number of endings whose init record is gone.
-int64_t AttachEndings(JobRecords& job) {
+int64_t AttachSequels(JobRecords& job) {
   std::map<std::pair<const std::string*, int64_t>, std::vector<Process*>> by_id;
   for (Process& process : job.processes) by_id[{process.host, process.pid}].push_back(&process);
+  // A container that restarts has the same process ids again.
+  const auto writer_of = [&](const Sequel& sequel) {
+    const std::vector<Process*>& all = by_id[{sequel.host, sequel.pid}];
+    const auto after = std::ranges::upper_bound(all, sequel.time, {}, &Process::time);
+    return after == all.begin() ? nullptr : *(after - 1);
+  };
+  for (const Sequel& difference : job.differences) {
+    if (Process* writer = writer_of(difference)) writer->saw_difference = true;
+  }
   int64_t orphans = 0;
-  for (const Ending& ending : job.endings) {
-    // A container that restarts has the same process ids again.
-    const std::vector<Process*>& all = by_id[{ending.host, ending.pid}];
-    const auto after = std::ranges::upper_bound(all, ending.time, {}, &Process::time);
-    if (all.empty()) ++orphans;
-    if (after == all.begin()) continue;
-    (*(after - 1))->ended = ending.time;
-    (*(after - 1))->never_asked = ending.never_asked;
+  for (const Sequel& ending : job.endings) {
+    if (by_id[{ending.host, ending.pid}].empty()) ++orphans;
+    if (Process* writer = writer_of(ending)) {
+      writer->ended = ending.time;
+      writer->never_asked = ending.never_asked;
+    }
   }
   return orphans;
 }
@@ -81,6 +88,7 @@ Series FoldLaterStarts(Series series) {
       firsts.push_back(std::move(process));
     } else {
       firsts[position].later_starts.push_back(process.start);
+      firsts[position].saw_difference |= process.saw_difference;
       if (process.pid == firsts[position].pid) firsts[position].ended = process.ended;
     }
   }
@@ -313,7 +321,7 @@ std::vector<Run> SplitAtLongPauses(Series series, int64_t lost) {
 
 std::vector<Run> SortIntoRuns(JobRecords job, int64_t lost) {
   SortAndDropCopies(job.processes);
-  lost += AttachEndings(job);
+  lost += AttachSequels(job);
   std::vector<Run> all;
   for (Series& series : SortIntoSeries(std::move(job.processes))) {
     std::vector<Run> runs = SplitAtLongPauses(FoldLaterStarts(std::move(series)), lost);

@@ -195,6 +195,7 @@ void Count(const Process& process, Verdict& verdict) {
   for (const LayerSeen& layer : process.start->layers) verdict.layers[layer].Add(process.rank);
   verdict.starts.insert(process.start);
   verdict.starts.insert(process.later_starts.begin(), process.later_starts.end());
+  if (process.saw_difference) verdict.saw_difference.Add(process.rank);
   verdict.has_ended |= process.never_asked != nullptr;
   if (process.ranks == 0) return;
   verdict.sizes[process.ranks].Add(process.rank);
@@ -224,7 +225,7 @@ State StateOf(const Verdict& verdict, const Run& run) {
   const bool disagrees =
       verdict.has_contradiction || std::ranges::any_of(verdict.groups, &Group::IsBroken);
   if (std::ranges::any_of(verdict.groups, lacks_secret) || (disagrees && !run.may_be_mixed) ||
-      (verdict.missing.size() > 0 && !run.may_have_others))
+      (verdict.missing.size() > 0 && !run.may_have_others) || verdict.saw_difference.size() > 0)
     return State::kFault;
   if (!verdict.doubt.empty() || disagrees || verdict.missing.size() > 0) return State::kUnsure;
   return verdict.groups.size() > 1 ? State::kDiffers : State::kOk;

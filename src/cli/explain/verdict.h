@@ -52,6 +52,7 @@ struct Verdict {
   std::map<LayerSeen, RankSet> layers;
   RankSet present;
   RankSet missing;
+  RankSet saw_difference;            // In a communicator.
   bool may_lack_earlier = false;     // As in Run.
   std::map<int64_t, RankSet> sizes;  // The ranks, by how many they were told that there are.
   bool has_contradiction = false;    // There are two sizes, or a rank beyond its size.

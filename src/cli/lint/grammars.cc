@@ -8,13 +8,12 @@
 #include <stdexcept>
 
 #include "base/text.h"
+#include "parameters/meaning.h"
 
 namespace env_vault {
 namespace {
 
 constexpr std::string_view kIgnored = "NCCL ignores it";
-constexpr std::string_view kAlgorithms = "tree|ring|collnetdirect|collnetchain|nvls|nvlstree|pat";
-constexpr std::string_view kProtocols = "ll|ll128|simple";
 
 struct Grammar {
   std::string_view name;
@@ -119,28 +118,9 @@ std::vector<Grammar> Grammars(bool is_rccl) {
   };
 }
 
-// Gives the words that one group of Choices allows, in the order of `words`.
-std::vector<std::string_view> Chosen(std::string_view group, std::string_view words) {
-  const std::string_view list = group.substr(group.find(':') + 1);
-  const bool excludes = list.starts_with('^');
-  const std::vector<std::string_view> listed = Split(list.substr(excludes ? 1 : 0), ',');
-  std::vector<std::string_view> chosen = Split(words, '|');
-  std::erase_if(chosen,
-                [&](auto word) { return (std::ranges::count(listed, word) > 0) == excludes; });
-  return chosen;
-}
-
 bool ExcludesEveryProtocol(std::string_view value) {
-  const std::string lower = ToLower(value);
-  return std::ranges::any_of(Split(lower, ';'),
-                             [](auto group) { return Chosen(group, kProtocols).empty(); });
-}
-
-std::string MeaningOfChoices(std::string_view value, std::string_view words) {
-  std::vector<std::string> groups;
-  for (const std::string_view group : Split(value, ';'))
-    groups.push_back(Concat(group.substr(0, group.find(':') + 1), Join(Chosen(group, words), ",")));
-  return Join(groups, ";");
+  const std::string groups = MeaningOfChoices(value, kProtocols) + ";";
+  return Contains(groups, ":;") || (groups.starts_with(';') && !Split(value, ';').empty());
 }
 
 class Expression {
@@ -182,8 +162,8 @@ std::optional<std::string> MeaningOfText(std::string_view grammar, const std::st
   const std::string lower = ToLower(value);
   if (grammar.starts_with("plugin")) return value.empty() || lower == "none" ? "none" : value;
   if (value.empty()) return std::nullopt;
-  if (grammar == "algorithms") return MeaningOfChoices(lower, kAlgorithms);
-  if (grammar == "protocols") return MeaningOfChoices(lower, kProtocols);
+  if (grammar == "algorithms") return MeaningOfChoices(value, kAlgorithms);
+  if (grammar == "protocols") return MeaningOfChoices(value, kProtocols);
   if (grammar == "thresholds") return Join(Split(value, ' '), " ");
   if (const std::optional<int64_t> old = ParseDecimal(value); old && grammar == "level")
     return std::array{"LOC", "PIX", "PXB", "PHB", "SYS"}[std::min<int64_t>(*old, 4)];

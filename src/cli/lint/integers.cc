@@ -1,11 +1,11 @@
 #include "cli/lint/integers.h"
 
-#include <algorithm>
 #include <cerrno>
 #include <cstdlib>
 #include <map>
 
 #include "base/text.h"
+#include "parameters/meaning.h"
 
 namespace env_vault {
 namespace {
@@ -55,24 +55,7 @@ Problem OutOfRange(const std::string& rule, int64_t number, bool is_rccl) {
                         in_warps ? "a multiple of 32" : "a number", " from ", least, " to ", most)};
 }
 
-bool IsListedAsUnset(const Parameter& parameter, int64_t number) {
-  return std::ranges::count(Split(parameter.as_unset, ','), Concat(number)) > 0;
-}
-
 }  // namespace
-
-std::optional<int64_t> MeaningOfInteger(const Parameter& parameter, const char* value,
-                                        bool is_rccl) {
-  errno = 0;
-  int64_t number = strtoll(value, nullptr, 0);
-  if (*value == '\0' || errno == ERANGE) return std::nullopt;
-  const std::string_view rule = parameter.value_rule;
-  const bool is_switch = rule.ends_with(":off") || rule.ends_with(":on");
-  if (is_switch) number = (rule.ends_with(":on") ? number != 0 : number == 1) ? 1 : 0;
-  // RCCL has defaults of its own, and tunes some names only while they are unset.
-  const bool is_default = (is_switch || !is_rccl) && IsListedAsUnset(parameter, number);
-  return is_default ? std::nullopt : std::optional(number);
-}
 
 Problem BadInteger(const Parameter& parameter, const WipedText& value, bool is_rccl) {
   Problem problem = MisreadInteger(value);

@@ -9,8 +9,4 @@ namespace env_vault {
 // Looks at how NCCL reads an integer parameter's value, and at its range.
 Problem BadInteger(const Parameter& parameter, const WipedText& value, bool is_rccl);
 
-// Gives the number that the library acts on, or nothing if that is as if it were unset.
-std::optional<int64_t> MeaningOfInteger(const Parameter& parameter, const char* value,
-                                        bool is_rccl);
-
 }  // namespace env_vault

@@ -2,7 +2,7 @@
 
 #include "base/text.h"
 #include "cli/lint/grammars.h"
-#include "cli/lint/integers.h"
+#include "parameters/meaning.h"
 
 namespace env_vault {
 

@@ -65,7 +65,7 @@ class ExplainProperty : public SeededTest {
       // 0.2.0 gives no way to tell this from a container that has restarted.
       if (record.is_again) Write(record, start + 1s);
     }
-    record.is_init = false;
+    record.event = Record::kFinalize;
     if (!OneIn(4)) Write(record, end);
   }
 
