@@ -7,6 +7,7 @@
 #include <memory>
 #include <utility>
 
+#include "base/fingerprint.h"
 #include "base/printable.h"
 #include "base/text.h"
 #include "compare/releases.h"
@@ -16,7 +17,6 @@
 #include "host/env_plugin.h"
 #include "host/node_facts.h"
 #include "parameters/parameters.h"
-#include "settings/parsers.h"
 
 namespace env_vault {
 namespace {
@@ -65,7 +65,8 @@ std::string DescribeValues(const Environment& values, const FromSecret& secret) 
     const char* in_environment = getenv(name.c_str());
     std::string source =
         in_environment != nullptr && value == in_environment ? "the environment" : kNextName;
-    if (secret.compared.contains(name) && secret.compared.at(name).text == value)
+    if (secret.compared.contains(name) &&
+        secret.compared.at(name).fingerprint == Fingerprint(value))
       source = secret.compared.at(name).layer;
     by_source[source] += Concat(name, "=", IsPublic(name, value) ? value : kMasked, " ");
   }

@@ -33,7 +33,7 @@ inline constexpr char kProtoName[] = "NCCL_PROTO";
 // What a process has from the secret.
 struct FromSecret {
   struct Value {
-    std::string text;
+    std::string fingerprint;  // A copy could end up in a core dump.
     std::string layer;
   };
 
@@ -49,7 +49,7 @@ struct Participant {
   FromSecret secret;
   bool has_records;
   const char* (*look_up)(const char* name);  // Gives the plugin's own answer.
-  // Is told of each communicator. The judgement is logged only the first time that it says so.
+  // Is told of each communicator. A process logs each kind of message only once.
   void (*report)(const NewCommunicator& communicator, const Judgement& judgement);
 };
 

@@ -4,6 +4,7 @@
 #include <cstdio>
 #include <utility>
 
+#include "base/fingerprint.h"
 #include "base/printable.h"
 #include "base/signals.h"
 #include "base/text.h"
@@ -45,7 +46,7 @@ FromSecret ForComparison(const LoadResult& load, const Decision& decision) {
     const Parameter* parameter = FindParameter(answer.name);
     if (parameter != nullptr && parameter->is_compared && answer.value &&
         answer.decider != Decider::kEnvironment)
-      secret.compared[answer.name] = {std::string(*answer.value), answer.Sources().front()};
+      secret.compared[answer.name] = {Fingerprint(*answer.value), answer.Sources().front()};
   }
   return secret;
 }

@@ -49,8 +49,9 @@ const char* WithoutGuard(const char* name, const char* value) {
   return value != nullptr && value[0] == kGuardValue[0] && IsGuard(name, value) ? nullptr : value;
 }
 
-// `key` is `name`, whose length is known by now.
-[[gnu::always_inline]] inline const char* LookUp(const char* name, std::string_view key) {
+// `key` is `name`, whose length is known by now. The comparison's own look-ups are not counted.
+[[gnu::always_inline]] inline const char* LookUp(const char* name, std::string_view key,
+                                                 bool is_counted) {
   const Table* table = published.load(std::memory_order_acquire);
   if (table == nullptr) NoteLookUp(name);
   const Table::Found found = table == nullptr ? Table::Found() : table->Find(key);
@@ -62,7 +63,8 @@ const char* WithoutGuard(const char* name, const char* value) {
 
   // Writing only once keeps threads from fighting over the cache line.
   std::atomic<bool>& asked = asked_for[found.position];
-  if (!asked.load(std::memory_order_relaxed)) asked.store(true, std::memory_order_relaxed);
+  if (is_counted && !asked.load(std::memory_order_relaxed))
+    asked.store(true, std::memory_order_relaxed);
   const char* live = found.follows_program ? WithoutGuard(name, getenv(name)) : nullptr;
   const bool is_hidden =
       live != nullptr && found.hidden != nullptr && strcmp(live, found.hidden) == 0;
@@ -72,7 +74,7 @@ const char* WithoutGuard(const char* name, const char* value) {
 const char* GetEnv(const char* name) {
   if (name == nullptr) return nullptr;
   const std::string_view key = name;
-  const char* value = LookUp(name, key);
+  const char* value = LookUp(name, key, true);
   // ncclEnvVaultGet comes here too, and only the caller's address tells it from NCCL.
   return ComparisonMayAnswer(key) ? AnswerOfComparison(key, value, __builtin_return_address(0))
                                   : value;
@@ -89,8 +91,8 @@ void OfferComparison(const Caller& caller, const void* nccl, const Delivery& del
     try {
   const SignalsHeld while_allocating;
   JoinComparison({nccl, caller.Host(), delivery.compare, delivery.from_secret,
-                  delivery.records.has_value(), [](const char* name) { return LookUp(name, name); },
-                  Report});
+                  delivery.records.has_value(),
+                  [](const char* name) { return LookUp(name, name, false); }, Report});
 } catch (const std::bad_alloc&) {  // The job runs unchecked.
 }
 

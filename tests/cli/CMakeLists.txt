@@ -25,6 +25,7 @@ add_test_suite(cli
   site_test.cc
   stage_test.cc
   sync_test.cc
+  ten_minute_rule_test.cc
   usage_test.cc
 )
 target_link_libraries(cli_tests PRIVATE mock_vault)

@@ -257,5 +257,21 @@ TEST_F(ExplainTest, KnowsASecretInEitherSpellingOnAnyMount) {
     EXPECT_THAT(Explain(log, {"--using", layer}), Faults("rank 3 had teams/ml/nccl@1"));
 }
 
+TEST_F(ExplainTest, ACommunicatorWhoseRanksDifferedIsAFaultThoughTheRecordsAgree) {
+  const std::string ranks = AllRanks();
+  const auto with_communicator = [&](const std::string& verdict) {
+    return ranks + Edited(ranks, R"(select(.rank == 2) | .event = "communicator" |
+        .communicator = {id: "0x1", rank: 0, ranks: 2, verdict: ")" +
+                                     verdict + R"("})");
+  };
+  for (const char* verdict : {"agree", "unchecked"}) {
+    const Finished run = Explain(with_communicator(verdict));
+    EXPECT_THAT(run, Says("ok", "all 4 ranks agree"));
+    EXPECT_EQ(run.err, "");
+  }
+  EXPECT_THAT(Explain(with_communicator("differ")),
+              Says("FAULT", "rank 2 met a rank with other settings"));
+}
+
 }  // namespace
 }  // namespace test_support

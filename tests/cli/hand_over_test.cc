@@ -72,21 +72,6 @@ TEST_F(HandOverTest, LaunchersThatStartTogetherShareOneRequest) {
   EXPECT_THAT(vault.requests(), SizeIs(4)) << "an interactive step's launchers each read";
 }
 
-TEST_F(HandOverTest, ALauncherAmongSeveralNodesStopsOnARecentVersion) {
-  const std::vector<Env> ranks = {
-      {{"SLURM_STEP_ID", "0"}, {"SLURM_STEP_NUM_NODES", "2"}},
-      {{"OMPI_COMM_WORLD_SIZE", "4"}, {"OMPI_COMM_WORLD_LOCAL_SIZE", "2"}},
-      {{"PMI_SIZE", "4"}, {"MPI_LOCALNRANKS", "2"}}};
-  vault.SetClockOffset(-std::chrono::minutes(11));
-  vault.Put("secret/old", {{"NCCL_ALGO", "Tree"}});
-  for (const Env& rank : ranks) {
-    EXPECT_THAT(Script("launch true", rank),
-                FailsSaying("export NCCL_ENV_VAULT_PINNED='secret/nccl@1'"));
-    EXPECT_THAT(Script("launch true", With(rank, {{"NCCL_ENV_VAULT_PATH", "secret/old"}})),
-                Prints(""));
-  }
-}
-
 TEST_F(HandOverTest, APinNeverNamesOtherData) {
   // Another Vault has a version 1 too, as a secret that is made again has.
   mock_vault::Server other;
@@ -136,13 +121,6 @@ TEST_F(HandOverTest, ALauncherThatIsAskedForOtherDataReadsAnew) {
               Prints("other's\n"));
   EXPECT_THAT(Script("launch env NCCL_ENV_VAULT_AS_OF=2001-01-01T00:00:00Z" + nested),
               FailsSaying("first written after NCCL_ENV_VAULT_AS_OF"));
-}
-
-TEST_F(HandOverTest, AShellInASlurmJobMayBeOneOfSeveral) {
-  EXPECT_THAT(
-      Script(R"sh(eval "$("$0" env --plugin)"; WORLD_SIZE=2 LOCAL_WORLD_SIZE=1 plugin init)sh",
-             {{"SLURM_JOB_ID", "7"}}),
-      Prints("init 5\n"));
 }
 
 TEST_F(HandOverTest, ARankGetsTheLaunchersSecretOrStops) {

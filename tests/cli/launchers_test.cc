@@ -148,7 +148,7 @@ TEST_P(EveryLauncher, ReadsOnce) {
     EXPECT_FALSE(fs::exists(folder_of_job.path()));
 }
 
-TEST_P(EveryLauncher, GivesOneVersion) {
+TEST_P(EveryLauncher, GivesOneVersionToRanksThatCannotCompare) {
   const std::string as_of = std::to_string(time(nullptr) - 1800);
   for (const int minutes_ago : {60, 9}) {
     vault.SetClockOffset(-std::chrono::minutes(minutes_ago));
@@ -156,7 +156,7 @@ TEST_P(EveryLauncher, GivesOneVersion) {
   }
   vault.SetClockOffset({});
   const std::string on_two_nodes = "WORLD_SIZE=16 LOCAL_WORLD_SIZE=8 plugin init get:NCCL_ALGO";
-  const std::string job = "export NCCL_ENV_VAULT_PATH=secret/job ";
+  const std::string job = "export NCCL_CUMEM_ENABLE=0 NCCL_ENV_VAULT_PATH=secret/job ";
   const Env older = {{"NCCL_ALGO", "60"}};
   const Env newest = {{"NCCL_ALGO", "9"}};
   EXPECT_EQ(Values(on_two_nodes, job + "NCCL_ENV_VAULT_PINNED=secret/job@1"), older);
@@ -165,12 +165,12 @@ TEST_P(EveryLauncher, GivesOneVersion) {
   if (GetParam().is_for_whole_job) {
     EXPECT_EQ(Values(on_two_nodes, job), newest);
   } else {
-    ExpectStop(on_two_nodes, job, "export NCCL_ENV_VAULT_PINNED='secret/job@2'");
+    ExpectStop(on_two_nodes, job, "with NCCL_ENV_VAULT_PINNED='secret/job@2'");
     EXPECT_EQ(Values(on_two_nodes, job + "SLURM_JOB_START_TIME=$((EPOCHSECONDS - 60))"), newest);
   }
   vault.Mount("old", 1);
   vault.Put("old/nccl", older);
-  ExpectStop(on_two_nodes, "export NCCL_ENV_VAULT_PATH=secret/job@1,old/nccl", "KV v1");
+  ExpectStop(on_two_nodes, job + "NCCL_ENV_VAULT_PATH=secret/job@1,old/nccl", "KV v1");
 }
 
 TEST_P(EveryLauncher, GivesEachNodeItsOwnValues) {

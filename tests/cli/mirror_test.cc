@@ -93,7 +93,10 @@ TEST_F(MirrorReadTest, AsOfComesBeforeTheJobsStart) {
 }
 
 TEST_F(MirrorReadTest, SeveralNodesStopOnANewVersionOnlyIfTheyCouldDiffer) {
-  const std::string launch = R"("$0" exec --plugin -- printenv NCCL_ALGO)";
+  const std::string launch =
+      std::string(R"(NCCL_CUMEM_ENABLE=0 "$0" exec --plugin -- sh -c '"$0" "$NCCL_ENV_PLUGIN" init |
+      grep -qx "init 0" && printenv NCCL_ALGO' )") +
+      kPluginHost;
   EXPECT_THAT(AsUser(launch, several_nodes), Prints("Ring\n"));
   PutAndSync({{"NCCL_ALGO", "Tree"}});
   EXPECT_THAT(AsUser(launch, several_nodes), FailsSaying("NCCL_ENV_VAULT_PINNED='secret/nccl@2'"));

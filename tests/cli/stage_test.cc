@@ -111,13 +111,13 @@ TEST_F(StageTest, SeveralPodsNeedVersionsAndShareAName) {
               FailsSaying("KV v1"));
 }
 
-TEST_F(StageTest, ARankOfSeveralPodsStopsUnderAnUnknownController) {
+TEST_F(StageTest, ARankOfSeveralPodsThatCannotCompareStopsUnderAnUnknownController) {
   vault.SetClockOffset(-std::chrono::hours(24));
   vault.Put("secret/job", {{"MY_KEY", "old"}});
   vault.SetClockOffset({});
   ASSERT_THAT(Stage({}, "job-name=\"a\"\ncontroller-uid=\"u\""), Prints(""));
   std::vector<std::string> spread = rank;
-  spread.insert(spread.begin(), {"env", "WORLD_SIZE=16", "LOCAL_WORLD_SIZE=8"});
+  spread.insert(spread.begin(), {"env", "WORLD_SIZE=16", "NCCL_CUMEM_ENABLE=0"});
   for (const Finished& run : {Launch(spread), RunProcess(spread, Container())}) {
     EXPECT_NE(ParsePluginRun(run).init, 0);
     EXPECT_THAT(run.err, HasSubstr("annotation nccl-env-vault/path to 'secret/job@2'"));

@@ -8,7 +8,8 @@ EDITED=NCCL_ENV_VAULT_PATH=secret/edited
 stops_at_once() {
   local seconds
   seconds=$(all_stopped "$1") || exit
-  echo "${FUNCNAME[1]}: each rank failed within $seconds s"
+  echo "${FUNCNAME[1]}: each rank failed within $seconds s, under" \
+    "$(grep -ohP '"library":"\K[^"]+' "$run"/records/* | sort -u)"
   [[ $seconds == [0-4].* ]] || fail_job "that is too slow"
   has_verdicts differ "${#statuses[@]}"
 }

@@ -18,7 +18,7 @@ import torch.distributed as dist
 
 RANK, RANKS = int(os.getenv("RANK", "0")), int(os.getenv("WORLD_SIZE", "1"))
 GPU = torch.device("cuda", 0)
-SECONDS_TO_A_HANG = 25
+SECONDS_TO_A_HANG = 20
 
 
 def expect_all(values: torch.Tensor, expected: float) -> None:
@@ -110,7 +110,8 @@ def path_of_nccl() -> str:
 def two_libraries() -> None:
     """Two threads make a communicator at once, each with its own copy of NCCL."""
     with tempfile.TemporaryDirectory() as folder:
-        paths = [path_of_nccl(), shutil.copy(path_of_nccl(), folder)]
+        first = os.getenv("LD_PRELOAD") or path_of_nccl()
+        paths = [first, shutil.copy(first, folder)]
         copies = [ctypes.CDLL(path, os.RTLD_DEEPBIND) for path in paths]
     ids = [UniqueId() for _ in copies]
     for nccl, unique in zip(copies, ids):
@@ -166,7 +167,7 @@ def main() -> None:
         print(f"failed after {time.perf_counter() - began:.2f} s", flush=True)
         raise
     dist.destroy_process_group()
-    print(f"passed on {torch.cuda.get_device_name()} with {path_of_nccl()}")
+    print(f"passed on {torch.cuda.get_device_name()}")
 
 
 if __name__ == "__main__":

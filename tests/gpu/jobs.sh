@@ -19,8 +19,9 @@ run_job() {
     read -ra after <<<"$after"
     launcher=("$nccl_vault" exec --plugin --)
     if [[ ${before[0]:-} == NCCL_ENV_PLUGIN=* ]]; then launcher=(); fi
-    env RANK=$rank WORLD_SIZE=$# NCCL_ENV_VAULT_REPORT="$run/records" "${before[@]}" "${launcher[@]}" \
-      env "${after[@]}" timeout -s KILL 120 "${python[@]}" "$JOB" "$case" "$run/meeting" &>"$run/$rank" &
+    env RANK=$rank WORLD_SIZE=$# MASTER_ADDR=127.0.0.1 NCCL_ENV_VAULT_REPORT="$run/records" \
+      "${before[@]}" "${launcher[@]}" env "${after[@]}" \
+      timeout -s KILL 120 "${python[@]}" "$JOB" "$case" "$run/meeting" &>"$run/$rank" &
     pids+=($!)
   done
   for rank in "${!pids[@]}"; do
@@ -29,7 +30,7 @@ run_job() {
   done
 }
 
-fail_job() { die "$1; the ranks ended with ${statuses[*]}:"$'\n'"$(tail -n 20 -- "$run"/[0-9])"; }
+fail_job() { die "$1; the ranks ended with ${statuses[*]}:"$'\n'"$(tail -n 30 -- "$run"/[0-9])"; }
 
 # expect LOG TEXT...
 expect() {
@@ -43,7 +44,7 @@ all_passed() {
   local rank
   for rank in "${!statuses[@]}"; do
     if ((statuses[rank] != 0)); then fail_job "the job should have passed"; fi
-    expect "$run/$rank" "passed on $model with ${nccl:-/}"
+    expect "$run/$rank" "passed on $model"
   done
 }
 

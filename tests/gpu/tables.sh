@@ -27,7 +27,7 @@ try_pair() {
     (all_stopped 'rank 1 differs from rank 0') >/dev/null || wrong=': WRONG'
     NCCL_ENV_VAULT_COMPARE=off run_job collectives "${ranks[@]}"
     result="stopped, and unchecked it ended with ${statuses[*]}"
-    [[ ${statuses[*]} != '0 0' ]] || wrong=': WRONG'
+    if [[ ${statuses[*]} == '0 0' ]] || grep -q ncclEnvVault "$run"/[01]; then wrong=': WRONG'; fi
   else
     (all_passed) || wrong=': WRONG'
   fi

@@ -20,7 +20,8 @@ class RealTorchrun : public RealLaunch {
     if (IsSkipped()) return;
     network_.emplace(std::vector<std::string>{
         "unshare", "--map-root-user", "--net", "--uts", "sh", "-c",
-        "hostname localhost && PATH=$PATH:/sbin ip link set lo up && echo up && exec sleep 600"});
+        "hostname localhost && PATH=$PATH:/sbin && ip link set lo up && "
+        "ip address add 198.19.0.1 dev lo && echo up && exec sleep 600"});
     ASSERT_TRUE(WaitUntil([&] { return !network_->Out().empty() || !network_->Running(); }));
     if (!network_->Running() && !PeersAreRequired()) GTEST_SKIP() << network_->Err();
     WriteProgram("bin/torchrun", "#!/bin/sh\nexec nsenter --target " +
@@ -39,7 +40,7 @@ os.execv(command[0], command)
   std::vector<std::string> Node(int rank) const {
     return Bash(
         "exec nccl-vault exec --plugin -- torchrun --nnodes 2 --nproc-per-node 2 "
-        "--master-addr 127.0.0.1 --node-rank " +
+        "--master-addr 198.19.0.1 --node-rank " +
         std::to_string(rank) + " train.py");
   }
 
@@ -61,9 +62,9 @@ TEST_F(RealTorchrun, TheReadmesLineMakesOneRequestForEightRanks) {
               HasSubstr("rank 7 had another NCCL_COMM_ID"));
 }
 
-TEST_F(RealTorchrun, TwoNodesWithAnEditBetweenThemStopWithTheLineThatPinsIt) {
+TEST_F(RealTorchrun, TwoNodesThatCannotCompareStopAfterAnEditWithTheLineThatPinsIt) {
   PutPort(20002);
-  const Env env = JobEnv({{"VAULT_TOKEN", vault_->root_token()}});
+  const Env env = JobEnv({{"VAULT_TOKEN", vault_->root_token()}, {"NCCL_CUMEM_ENABLE", "0"}});
   Process first(Node(0), env);
   ASSERT_TRUE(WaitUntil([&] { return RunProcess(Bash("ls root/*/*.kept")).status == 0; }));
   PutPort(20003);
@@ -72,7 +73,7 @@ TEST_F(RealTorchrun, TwoNodesWithAnEditBetweenThemStopWithTheLineThatPinsIt) {
   EXPECT_NE(second.status, 0);
   EXPECT_NE(earlier.status, 0);
   EXPECT_EQ(Count(earlier.out + second.out, "address"), 0);
-  const std::string line = "export NCCL_ENV_VAULT_PINNED='secret/nccl@3'";
+  const std::string line = "with NCCL_ENV_VAULT_PINNED='secret/nccl@3'";
   ASSERT_THAT(second.err, HasSubstr(line));
 
   const Env pinned = With(env, {{"NCCL_ENV_VAULT_PINNED", "secret/nccl@3"}});

@@ -145,9 +145,10 @@ case_bare_heterogeneous() {
 case_no_start_time() {
   plain_script job <<<''
   interactively srun -N4 ./rank
-  expect_lines 0 ' address ' "$out"
+  expect_own_values 1
+  MEMBER_ENV+=(NCCL_CUMEM_ENABLE=0)
   as_member srun -N4 "${RANK[@]}" &>"$out" && die "NCCL ran: $(<"$out")"
-  expect_lines 4 "export NCCL_ENV_VAULT_PINNED='secret/nccl@2'" "$out"
+  expect_lines 4 "with NCCL_ENV_VAULT_PINNED='secret/nccl@2'" "$out"
   interactively NCCL_ENV_VAULT_PINNED=secret/nccl@2 srun -N4 ./rank
   expect_own_values 1
   interactively srun -w n3 ./rank

@@ -213,14 +213,15 @@ case_early_entry_by_node() {
   expect_lines 1 '^n3 has rc$' "$out"
 }
 
-# With no prologue, the launchers of a node share one read, and need a pin for a version this new.
+# With no prologue, the launchers of a node share one read, and ranks that cannot compare need a pin
+# for a version this new.
 case_launcher_before_each_rank() {
-  local login=(NCCL_ENV_VAULT_AUTH=approle NCCL_ENV_VAULT_ROLE="$ROLE_ID")
+  local login=(NCCL_ENV_VAULT_AUTH=approle NCCL_ENV_VAULT_ROLE="$ROLE_ID" NCCL_CUMEM_ENABLE=0)
   printf '#!/bin/sh\nsrun nccl-vault exec --plugin -- %s\n' "${RANK[*]}" >job
   vault kv put secret/fresh NCCL_IB_TC=1 >/dev/null
   submit "${login[@]}" NCCL_ENV_VAULT_PATH=secret/fresh,secret/nccl sbatch -N4 --ntasks-per-node=4 job
   expect_end FAILED
-  expect_lines 16 "export NCCL_ENV_VAULT_PINNED='secret/fresh@1,secret/nccl@1'" "$out"
+  expect_lines 16 "with NCCL_ENV_VAULT_PINNED='secret/fresh@1,secret/nccl@1'" "$out"
   submit "${login[@]}" NCCL_ENV_VAULT_PINNED=secret/nccl@1 sbatch -N4 --ntasks-per-node=4 job
   expect_end COMPLETED
   expect_ranks 16 1

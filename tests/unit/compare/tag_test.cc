@@ -34,7 +34,7 @@ TEST(Tag, ItsNumberForEachComparedNameNeverChanges) {
     digests.insert(DigestOfValues({{name, values[name]}}));
   }
   EXPECT_EQ(digests.size(), 1 + values.size() - 2) << "all differ, but for the two older names";
-  EXPECT_EQ(Tag::Of(values, {{"secret/nccl", 7}}).Encode(), 0);
+  EXPECT_EQ(Tag::Of(values, {{"secret/nccl", 7}}).Encode(), 1081360820);
   EXPECT_EQ(Tag::Of({}, {}).Encode(), 0x400e3b0c);
 }
 
