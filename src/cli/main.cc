@@ -167,7 +167,7 @@ and 2 on wrong usage. A command that compares exits with 3 on a difference.)");
               "VAULT_TOKEN=$(nccl-vault login) && export VAULT_TOKEN", RunLogin);
 
     AddForJob("pin", "Print the paths with their current versions",
-              "NCCL_ENV_VAULT_PINNED=$(nccl-vault pin) && export NCCL_ENV_VAULT_PINNED", RunPin);
+              "pin=$(nccl-vault pin) && NCCL_ENV_VAULT_PINNED=$pin ./start-job", RunPin);
   }
 
   void AddLaunchCommands() {

@@ -26,7 +26,7 @@ constexpr char kOurLibrary[] = "libnccl-env-vault.so";
 // NCCL rejects a list that starts so, and quotes all of it once, whatever follows.
 constexpr char kRefusedList[] = ";the cause is on the next line;\n";
 
-// What this process says to the other ranks. NCCL asks once, so it never changes.
+// What this process says to the other ranks. NCCL keeps its first answer, so it never changes.
 struct Sent {
   int32_t tag;
   std::string tag_text;
@@ -77,6 +77,7 @@ std::string DescribeValues(const Environment& values, const FromSecret& secret) 
 }
 
 const char* TagOf(Member& member) {
+  if (const Sent* sent = member.sent) return sent->tag_text.c_str();  // As under NCCL_NO_CACHE.
   Environment values;
   for (const Parameter& parameter : Parameters()) {
     if (!parameter.is_compared) continue;
@@ -128,6 +129,8 @@ bool BecomesProfiler(const Member& member, const char* wanted) {
       OpenUsersProfiler(member.nccl, wanted, member.look_up("NCCL_NET_PLUGIN"));
   const bool stands = users && StandBeforeProfiler(*users, OnNewCommunicator);
   dlerror();  // The host's next check must not find a failure of ours.
+  if (!stands)
+    member.inform("does not compare the ranks: NCCL must load the user's profiler itself");
   return stands;
 }
 

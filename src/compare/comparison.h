@@ -51,6 +51,7 @@ struct Participant {
   const char* (*look_up)(const char* name);  // Gives the plugin's own answer.
   // Is told of each communicator. A process logs each kind of message only once.
   void (*report)(const NewCommunicator& communicator, const Judgement& judgement);
+  void (*inform)(const char* line);
 };
 
 // Takes the place of any earlier participant at the same address.

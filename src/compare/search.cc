@@ -35,11 +35,11 @@ struct Comm {
   std::vector<uintptr_t> pointers;  // Its words that may be addresses, the first one last.
 };
 
-// Walks back from `context` to the magic. Gives no pointers if there is none.
-Comm ReadComm(uintptr_t context) {
+// Walks back from `inside` to the nearest magic. Gives no pointers if there is none.
+Comm ReadComm(uintptr_t inside) {
   Comm comm;
   std::array<uint64_t, kPageBytes / sizeof(uint64_t)> words{};
-  for (uintptr_t end = context; context - end < kLargestComm;) {
+  for (uintptr_t end = inside; inside - end < kLargestComm;) {
     const uintptr_t page = (end - 1) / kPageBytes * kPageBytes;
     const std::span part(words.data(), (end - page) / sizeof(uint64_t));
     if (Peek(page, std::as_writable_bytes(part)) != part.size_bytes()) break;
@@ -87,9 +87,14 @@ std::vector<int32_t> TagsAt(uintptr_t array, uintptr_t comm, const KnownFacts& k
 }  // namespace
 
 std::vector<int32_t> FindTags(const KnownFacts& known) {
-  const Comm comm = ReadComm(reinterpret_cast<uintptr_t>(known.context));
-  for (auto pointer = comm.pointers.rbegin(); pointer != comm.pointers.rend(); ++pointer) {
-    if (std::vector<int32_t> tags = TagsAt(*pointer, comm.start, known); !tags.empty()) return tags;
+  Comm comm{reinterpret_cast<uintptr_t>(known.context)};
+  // Under NCCL_COMM_ID, a member on the way holds the magic too.
+  for (int magic = 0; magic < 2; ++magic) {
+    comm = ReadComm(comm.start);
+    for (auto pointer = comm.pointers.rbegin(); pointer != comm.pointers.rend(); ++pointer) {
+      std::vector<int32_t> tags = TagsAt(*pointer, comm.start, known);
+      if (!tags.empty()) return tags;
+    }
   }
   return {};
 }

@@ -43,6 +43,7 @@ std::optional<int64_t> MeaningOfInteger(const Parameter& parameter, const char* 
   const std::string_view rule = parameter.value_rule;
   const bool is_switch = rule.ends_with(":off") || rule.ends_with(":on");
   if (is_switch) number = (rule.ends_with(":on") ? number != 0 : number == 1) ? 1 : 0;
+  if (parameter.name.ends_with("_CTAS") && number <= 0) return std::nullopt;
   if (rule.ends_with(":channels") && !is_rccl) number = std::min(number, kMostChannels);
   // RCCL has defaults of its own, and tunes some names only while they are unset.
   const bool is_default = (is_switch || !is_rccl) && IsListedAsUnset(parameter, number);

@@ -80,10 +80,20 @@ const char* GetEnv(const char* name) {
                                   : value;
 }
 
-void Report(const NewCommunicator& communicator, const Judgement& judgement) {
+// Runs `task` unless the last finalize has come first.
+template <typename Task>
+void WithDelivery(const Task& task) {
   if (LifeCycleTurn::IsHeldHere()) return;
   const LifeCycleTurn turn;
-  if (users > 0) ReportCommunicator(communicator, judgement, *state.value.delivery);
+  if (std::optional<Delivery>& delivery = state.value.delivery) task(*delivery);
+}
+
+void Report(const NewCommunicator& communicator, const Judgement& judgement) {
+  WithDelivery([&](Delivery& delivery) { ReportCommunicator(communicator, judgement, delivery); });
+}
+
+void Inform(const char* line) {
+  WithDelivery([&](const Delivery& delivery) { delivery.log.Inform(line); });
 }
 
 // Each copy of NCCL has its own release, and asks for its own tag.
@@ -92,7 +102,7 @@ void OfferComparison(const Caller& caller, const void* nccl, const Delivery& del
   const SignalsHeld while_allocating;
   JoinComparison({nccl, caller.Host(), delivery.compare, delivery.from_secret,
                   delivery.records.has_value(),
-                  [](const char* name) { return LookUp(name, name, false); }, Report});
+                  [](const char* name) { return LookUp(name, name, false); }, Report, Inform});
 } catch (const std::bad_alloc&) {  // The job runs unchecked.
 }
 

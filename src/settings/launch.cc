@@ -113,9 +113,10 @@ Launch Launch::From(const Environment& environment) {
   const int64_t started_here =
       most_of({"OMPI_COMM_WORLD_LOCAL_SIZE", "MPI_LOCALNRANKS", "PALS_LOCAL_SIZE"},
               number("SLURM_STEP_NUM_NODES") == 1 ? number("SLURM_STEP_NUM_TASKS").value_or(1) : 1);
-  launch.torch_spans_nodes =
-      number("WORLD_SIZE") > most_of({"LOCAL_WORLD_SIZE", "LOCAL_SIZE"}, started_here) &&
-      !IsLoopback(text("MASTER_ADDR"));
+  // The first node of several may call itself localhost, so a local size outranks the address.
+  const int64_t local_size = most_of({"LOCAL_WORLD_SIZE", "LOCAL_SIZE"}, 0);
+  launch.torch_spans_nodes = number("WORLD_SIZE") > std::max(local_size, started_here) &&
+                             (local_size > 0 || !IsLoopback(text("MASTER_ADDR")));
   launch.spans_steps = number("SLURM_STEP_NUM_TASKS") == 1 &&
                        number("WORLD_SIZE") > number("LOCAL_WORLD_SIZE").value_or(1);
   launch.port = number("MASTER_PORT");
@@ -125,7 +126,7 @@ Launch Launch::From(const Environment& environment) {
       number("OMPI_COMM_WORLD_SIZE") > most_of({"OMPI_COMM_WORLD_LOCAL_SIZE"}, 1);
   launch.starter_spans_nodes =
       launch.open_mpi_spans_nodes || number("PMI_SIZE") > started_here ||
-      (launch.step && (number("SLURM_STEP_NUM_NODES") > 1 || number("SLURM_NNODES") > 1));
+      (is_in_step && (number("SLURM_STEP_NUM_NODES") > 1 || number("SLURM_NNODES") > 1));
   launch.is_script_of_several_nodes =
       !is_in_step && launch.siblings.empty() &&
       (number("SLURM_JOB_NUM_NODES") > 1 || number("SLURM_HET_SIZE") > 1);

@@ -53,7 +53,8 @@ TEST_F(TenMinuteRule, AdvisesAPinForOneCommand) {
 
 TEST_F(TenMinuteRule, TakesSeveralRanksForSeveralNodesUnlessAllAreShownToBeHere) {
   for (const Env& more : {Env{}, Env{{"LOCAL_WORLD_SIZE", "1"}}, Env{{"LOCAL_SIZE", "1"}},
-                          Env{{"MASTER_ADDR", "gpu001"}}})
+                          Env{{"MASTER_ADDR", "gpu001"}},
+                          Env{{"MASTER_ADDR", "localhost"}, {"LOCAL_WORLD_SIZE", "1"}}})
     EXPECT_TRUE(Stops({}, With(two_ranks, more))) << testing::PrintToString(more);
   for (const Env& more :
        {Env{{"WORLD_SIZE", "1"}}, Env{{"LOCAL_WORLD_SIZE", "2"}}, Env{{"LOCAL_SIZE", "2"}},
@@ -70,6 +71,8 @@ TEST_F(TenMinuteRule, ALauncherAboveSrunOrMpirunHasPinnedForAllButOneBelowHasNot
     EXPECT_FALSE(Stops({}, rank)) << testing::PrintToString(rank);
     EXPECT_TRUE(Stops(rank)) << testing::PrintToString(rank);
   }
+  EXPECT_FALSE(Stops({{"SLURM_STEP_ID", "4294967290"}, {"SLURM_NNODES", "2"}}, of_srun))
+      << "a launcher in salloc's shell";
   EXPECT_TRUE(Stops({{"OMPI_COMM_WORLD_RANK", "0"},
                      {"OMPI_COMM_WORLD_SIZE", "4"},
                      {"OMPI_COMM_WORLD_LOCAL_SIZE", "2"}}));

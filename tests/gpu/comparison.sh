@@ -46,10 +46,16 @@ stale_variable_at_a_non_blocking_start() {
   stops_at_once 'rank 1 differs from rank 0'
 }
 
+stale_variable_under_a_fixed_id() {
+  local port
+  port=$(python3 -c 'import socket; print(socket.create_server(("127.0.0.1", 0)).getsockname()[1])')
+  NCCL_COMM_ID=127.0.0.1:$port run_job all_reduce '' NCCL_ALGO=Tree
+  stops_at_once 'rank 1 differs from rank 0'
+}
+
 stage_stops() {
-  side_by_side two_pins refused_token
-  side_by_side stale_variable
-  side_by_side stale_variable_at_a_lazy_start stale_variable_at_a_non_blocking_start
+  side_by_side two_pins refused_token stale_variable stale_variable_at_a_lazy_start \
+    stale_variable_at_a_non_blocking_start stale_variable_under_a_fixed_id
 }
 
 # passes VERDICT COUNT CASE RANK...

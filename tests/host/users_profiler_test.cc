@@ -34,6 +34,8 @@ class UsersProfilerTest : public ComparisonTest {
 TEST_F(UsersProfilerTest, KeepsItsAbiBehindOursOrHasNcclToItself) {
   const auto of_abi = [](int abi) { return Env{{"NCCL_PROFILER_PLUGIN", ProfilerOfAbi(abi)}}; };
   EXPECT_EQ(Outcome(of_abi(4)), "v4, alone");
+  EXPECT_THAT(Rank({"make:me,same"}, With(of_abi(4), {{"NCCL_DEBUG", "INFO"}}), "22809").err,
+              HasSubstr("does not compare the ranks: NCCL must load the user's profiler itself"));
   EXPECT_EQ(Outcome(of_abi(5), {}, "22809"), "v5, compared");
   EXPECT_EQ(Outcome(of_abi(5), {}, "23203"), "v5, compared");
   EXPECT_EQ(Outcome(of_abi(6), {}, "23203"), "v6, compared");

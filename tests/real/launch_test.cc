@@ -20,8 +20,7 @@ class RealTorchrun : public RealLaunch {
     if (IsSkipped()) return;
     network_.emplace(std::vector<std::string>{
         "unshare", "--map-root-user", "--net", "--uts", "sh", "-c",
-        "hostname localhost && PATH=$PATH:/sbin && ip link set lo up && "
-        "ip address add 198.19.0.1 dev lo && echo up && exec sleep 600"});
+        "hostname localhost && PATH=$PATH:/sbin ip link set lo up && echo up && exec sleep 600"});
     ASSERT_TRUE(WaitUntil([&] { return !network_->Out().empty() || !network_->Running(); }));
     if (!network_->Running() && !PeersAreRequired()) GTEST_SKIP() << network_->Err();
     WriteProgram("bin/torchrun", "#!/bin/sh\nexec nsenter --target " +
@@ -40,7 +39,7 @@ os.execv(command[0], command)
   std::vector<std::string> Node(int rank) const {
     return Bash(
         "exec nccl-vault exec --plugin -- torchrun --nnodes 2 --nproc-per-node 2 "
-        "--master-addr 198.19.0.1 --node-rank " +
+        "--master-addr 127.0.0.1 --node-rank " +
         std::to_string(rank) + " train.py");
   }
 

@@ -60,6 +60,13 @@ TEST(TagSearch, TakesNoArrayThatContradictsAKnownFact) {
   }
 }
 
+TEST(TagSearch, PassesOverTheMagicThatAnIdFromTheEnvironmentLeaves) {
+  const Layout& layout = kLayouts[0];
+  MadeUpCommunicator made(layout, Tags(2, kTag), 0);
+  MadeUpCommunicator::Put(made.comm, layout.peers_at + 200, uint64_t{0x0280028002800280});
+  EXPECT_EQ(Search(made, layout, 0, 2), Tags(2, kTag));
+}
+
 TEST(TagSearch, PassesOverTheArrayOfAParent) {
   const Layout& layout = kLayouts[0];
   MadeUpCommunicator parent(layout, {kTag, kTag + 1, kTag + 1}, 0);

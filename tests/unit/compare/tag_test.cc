@@ -15,7 +15,9 @@ TEST(Tag, ValuesThatMeanTheSameHaveOneDigest) {
       {{{"NCCL_ALGO", "Tree,Ring"}}, {{"NCCL_ALGO", "ring,tree;allreduce:nvls"}}},
       {{{"NCCL_ALGO", "allreduce:tree"}, {"NCCL_PROTO", ""}}, {}},
       {{{"NCCL_BUFFSIZE", "0x400000"}, {"NCCL_CHUNK_SIZE", "0"}}, {}},
-      {{{"NCCL_MAX_NCHANNELS", "128"}}, {}},
+      {{{"NCCL_MAX_NCHANNELS", "128"}, {"NCCL_MAX_P2P_NCHANNELS", "128"}}, {}},
+      {{{"NCCL_MIN_CTAS", "1"}, {"NCCL_MAX_CTAS", "100"}, {"NCCL_MIN_NCHANNELS", "1"}}, {}},
+      {{{"NCCL_MIN_CTAS", "-1"}, {"NCCL_MAX_CTAS", "0"}}, {}},
       {{{"NCCL_MIN_NRINGS", "8"}}, {{"NCCL_MIN_NCHANNELS", "010"}}},
       {{{"NCCL_MIN_NRINGS", "8"}, {"NCCL_MIN_NCHANNELS", ""}}, {{"NCCL_MIN_NCHANNELS", "8"}}},
       {{{"NCCL_MAX_NRINGS", "8"}, {"NCCL_MAX_NCHANNELS", "64"}}, {}}};
