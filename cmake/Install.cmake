@@ -1,9 +1,10 @@
 # What is installed beside the plugin and the command.
 
 install(DIRECTORY deploy/ DESTINATION ${CMAKE_INSTALL_DATADIR}/nccl-env-vault USE_SOURCE_PERMISSIONS
-        REGEX "/mirror/(nccl-vault-sync|sysusers)\\." EXCLUDE)
+        REGEX "/mirror/(nccl-vault-(sync|refresh)|sysusers)\\." EXCLUDE)
 # systemd looks in lib, whatever the library folder is called.
 install(FILES deploy/mirror/nccl-vault-sync.service deploy/mirror/nccl-vault-sync.timer
+              deploy/mirror/nccl-vault-refresh.service deploy/mirror/nccl-vault-refresh.timer
         DESTINATION lib/systemd/system)
 install(FILES deploy/mirror/sysusers.conf RENAME nccl-env-vault.conf DESTINATION lib/sysusers.d)
 install(FILES CHANGELOG.md LICENSE README.md SECURITY.md TYPE DOC)

@@ -1,41 +1,24 @@
 #!/usr/bin/env bash
-# A hook for enroot, and so for pyxis: link to it from /etc/enroot/hooks.d. It makes the TaskProlog's
-# hand-over outside the container, and gives that the mounts and variables that Apptainer would get.
+# A hook for enroot, and so for pyxis, at a site that has our TaskProlog: link to it from
+# /etc/enroot/hooks.d. It mounts that script and what it needs, each at its own path.
 
 set -eu
-[[ ${SLURM_JOB_ID:-} ]] || exit 0
 here=$(dirname -- "$(realpath -- "$0")")
+prefix=$(realpath -- "${NCCL_VAULT_PREFIX:-$here/../../..}")
 
-add_mount() { echo "${1// /\\040} ${2// /\\040} none x-create=auto,bind,${3:-rw}" >>"$ENROOT_MOUNTS"; }
+# add_mount PATH ro|rw
+add_mount() {
+  local path=${1// /\\040}
+  [[ $path != /* ]] || echo "$path $path none x-create=auto,bind,$2,nofail,silent" >>"$ENROOT_MOUNTS"
+}
 
 # Pyxis kills a task whose container lacks the TaskProlog.
-add_mount "$here/task-prolog" "$here/task-prolog" ro
-
-binds='' parts=() unset=()
-while IFS= read -r line; do
-  case $line in
-    'export APPTAINER_BINDPATH='*) binds=${line#*=} ;;
-    'export APPTAINERENV_ENV_VAULT_PART_'*) name=${line%%=*} && parts[${name##*_}]=${line#*=} ;;
-    'unset '*) unset+=("${line#* }") ;;
-  esac
-done < <(
-  # A hand-over that is inherited has these too, and only what changes would be printed.
-  unset APPTAINER_BINDPATH "${!APPTAINERENV_@}"
-  NCCL_VAULT_APPTAINER_HOOK=$here/apptainer-hook.sh "$here/task-prolog"
-)
-
-IFS=, read -ra binds <<<"$binds"
-for bind in "${binds[@]}"; do
-  IFS=: read -r source target mode <<<"$bind"
-  [[ $target != /.nccl-vault/* ]] || add_mount "$source" "$target" "$mode"
+for file in "$here/task-prolog" "$prefix/bin/nccl-vault" "$prefix/lib/libnccl-env-vault.so"; do
+  add_mount "$file" ro
 done
-
-IFS=, read -ra items <<<"$(printf %s "${parts[@]}")"
-for item in "${items[@]}"; do
-  # With no lock, a value of the image stays, as under Apptainer.
-  name=${item%%=*}
-  [[ $name != [+-]* ]] || sed -i "/^${name#?}=/d" "$ENROOT_ENVIRON"
-  [[ $name == -* ]] || grep -q "^${name#+}=" "$ENROOT_ENVIRON" ||
-    printf '%b\n' "${item//%/\\x}" | sed '1s/^+//' >>"$ENROOT_ENVIRON"
+for file in /etc/nccl.conf /etc/rccl.conf; do
+  grep -qs '^NCCL_ENV_VAULT_' "$file" || continue
+  add_mount "$file" ro
+  add_mount "$(sed -n '/^NCCL_ENV_VAULT_MIRROR=/{s///; s/\r$//; p; q}' "$file")" ro
+  add_mount "$(sed -n '/^NCCL_ENV_VAULT_REPORT=/{s///; s/\r$//; p; q}' "$file")" rw
 done
-echo "ENV_VAULT_UNSET=${unset[*]}" >>"$ENROOT_ENVIRON"

@@ -90,6 +90,19 @@ Status WriteAll(int descriptor, std::string_view bytes) {
   return Ok();
 }
 
+Status ReplaceFile(const Replacement& file, std::string_view bytes,
+                   const std::function<Status(int draft)>& finish) {
+  const char* draft = file.draft.c_str();
+  unlink(draft);
+  const FileDescriptor out(open(draft, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, file.mode));
+  Status status = out.valid() ? WriteAll(out.get(), bytes) : LastSystemError();
+  if (status.ok() && fsync(out.get()) != 0) status = LastSystemError();
+  if (status.ok()) status = finish(out.get());
+  if (status.ok() && rename(draft, file.path.c_str()) != 0) status = LastSystemError();
+  if (!status.ok()) unlink(draft);
+  return status;
+}
+
 Status MakeFolders(const std::string& path, mode_t mode) {
   for (size_t end = 0; end != std::string::npos;) {
     end = path.find('/', end + 1);

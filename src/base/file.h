@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include <functional>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -51,6 +52,17 @@ Result<size_t> ReadSome(int descriptor, char* buffer, size_t size);
 Result<WipedText> ReadToEnd(int descriptor, size_t max_bytes);
 
 Status WriteAll(int descriptor, std::string_view bytes);
+
+struct Replacement {
+  std::string path;
+  std::string draft;  // In the same folder. What lies there is removed.
+  mode_t mode;
+};
+
+// Replaces a file in one step, once the new one is on the disk. Before that, `finish` gets the
+// draft's descriptor, and may still refuse.
+Status ReplaceFile(const Replacement& file, std::string_view bytes,
+                   const std::function<Status(int draft)>& finish);
 
 // Creates `path` and what is missing above it.
 Status MakeFolders(const std::string& path, mode_t mode);

@@ -121,6 +121,7 @@ Outcome Examine(const std::string& library_name, const CheckOptions& options) {
     add(FindProblems(*load.snapshot, answers, load.settings, audience));
     add(FindFrailLayers(*load.snapshot));
   }
+  if (resolution.ok()) add(FindUnmatchedFacts(*load.snapshot, resolution->facts));
   add(FindInEnvironment(answers, variables, audience));
   add(FindMissingOnNode(answers, Devices::OfThisNode(), job.library.kind));
 

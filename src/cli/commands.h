@@ -77,9 +77,11 @@ Status RunExplain(const Job& job, const ExplainOptions& options, bool& differs);
 Status RunLogin(const Job& job);
 Status RunPin(const Job& job);
 Status RunSync(const Job& job, const SyncOptions& options);
+Status RunRefresh(const std::vector<std::string>& files);
 Status RunStage(const Job& job, const StageOptions& options);
 Status RunEnv(Job job, const EnvOptions& options);
 Status RunEnvWithPlugin(const Job& job, const EnvOptions& options);
+Status RunTaskProlog(const std::string& library_name, bool if_wanted);
 
 // Both return only on failure.
 Status RunExec(const Job& job, char* const* command);

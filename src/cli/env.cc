@@ -5,7 +5,6 @@
 #include "cli/console.h"
 #include "cli/launch.h"
 #include "handover/print.h"
-#include "settings/parsers.h"
 #include "source/cache/cache_folder.h"
 
 namespace env_vault {
@@ -13,26 +12,6 @@ namespace {
 
 Status PrintText(const Result<WipedText>& text) {
   return text.ok() ? Print(text->view()) : text.error();
-}
-
-Result<WipedText> HandOverToTask(const Job& job, bool if_wanted) {
-  const std::string_view asked = TextOf(job.environment, kEnableName);
-  const Result<bool> is_enabled = asked.empty() ? true : ParseBoolean(asked);
-  if (!is_enabled.ok()) return BadSetting(Concat(kEnableName, " ", is_enabled.error().message));
-  if (!*is_enabled) return WipedText();
-  const Result<HandOver> hand_over = MakeHandOver(
-      job, {.taker = LaunchOptions::kTaskProlog, .needs_mirror = if_wanted && asked.empty()});
-  if (!hand_over.ok()) return hand_over.error();
-  return ForTaskProlog(hand_over->plan.ChangesFrom(job.process));
-}
-
-// Slurm shows no one what a TaskProlog says, and kills the task if it fails. So NCCL says it.
-Status PrintForTask(const Job& job, bool if_wanted) {
-  const Result<WipedText> text = HandOverToTask(job, if_wanted);
-  if (text.ok()) return Print(text->view());
-  const LaunchPlan failure = PlanFailedLaunch(job, text.error().message);
-  const Status printed = PrintText(ForTaskProlog(failure.ChangesFrom(job.process)));
-  return printed.ok() ? text.error() : printed;
 }
 
 Result<LaunchOptions> ReadLaunchOptions(const EnvOptions& options) {
@@ -68,7 +47,6 @@ Status RunEnv(Job job, const EnvOptions& options) {
 }
 
 Status RunEnvWithPlugin(const Job& job, const EnvOptions& options) {
-  if (options.format == "slurm") return PrintForTask(job, options.if_wanted);
   const Result<LaunchOptions> launch = ReadLaunchOptions(options);
   if (!launch.ok()) return launch.error();
   const Result<HandOver> hand_over = MakeHandOver(job, *launch);

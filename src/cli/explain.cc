@@ -96,7 +96,8 @@ Status PrintContrast(const std::vector<JudgedJob>& jobs, const ExplainOptions& o
   return options.json ? Print(contrast.AsJson()) : Print(contrast.AsText());
 }
 
-Status PrintVerdicts(const std::vector<JudgedJob>& jobs, const Json& passed_over, bool as_json) {
+Status PrintVerdicts(const std::vector<JudgedJob>& jobs, const Json& passed_over,
+                     const ExplainOptions& options) {
   State worst = State::kOk;
   int64_t failing = 0;
   for (const JudgedJob& job : jobs) {
@@ -106,16 +107,15 @@ Status PrintVerdicts(const std::vector<JudgedJob>& jobs, const Json& passed_over
   Json json = Json::Object({{"ok", Json::Boolean(Passes(worst))},
                             {"state", Json::String(NameOf(worst))},
                             {"passed_over", passed_over}});
-  if (as_json) json.Add(JobsAsJson(jobs), "jobs");
-  Status printed = as_json
-                       ? Print(json)
-                       : Print(jobs.size() == 1 ? DescribeOneJob(jobs.front()) : ListJobs(jobs));
+  if (options.json) json.Add(JobsAsJson(jobs), "jobs");
+  const bool is_list = jobs.size() > 1 || (options.using_layer && !options.job);
+  Status printed =
+      options.json ? Print(json) : Print(is_list ? ListJobs(jobs) : DescribeOneJob(jobs.front()));
   if (!printed.ok() || failing == 0) return printed;
   return Error{ErrorKind::kRefused,
-               jobs.size() == 1
-                   ? "not every rank is known to have the job's settings"
-                   : Concat(failing, " of ", jobs.size(),
-                            " jobs had a fault, or may have; --job gives the details")};
+               !is_list ? "not every rank is known to have the job's settings"
+                        : Concat(failing, " of ", jobs.size(),
+                                 " jobs had a fault, or may have; --job gives the details")};
 }
 
 }  // namespace
@@ -140,7 +140,7 @@ Status RunExplain(const Job& job, const ExplainOptions& options, bool& differs) 
   // A job that stopped before NCCL started left no record, and the one before must not pass for it.
   if (options.last && archive.newest())
     Say("the newest record is from " + FormatRfc3339(archive.newest()->first));
-  return PrintVerdicts(jobs, passed_over, options.json);
+  return PrintVerdicts(jobs, passed_over, options);
 }
 
 }  // namespace env_vault

@@ -12,7 +12,6 @@
 #include "base/worker.h"
 #include "cli/console.h"
 #include "cli/probe/plugin_probe.h"
-#include "handover/apptainer_hook.h"
 #include "handover/folder.h"
 #include "handover/inheritance.h"
 #include "host/conf_files.h"
@@ -46,20 +45,6 @@ void MakeFilesAbsolute(bool uses_vault, Environment& process) {
   }
 }
 
-// Apptainer starts no container at all if the source of a mount is missing.
-Status AddHookIfNamed(const Job& job, HookFiles files, const Resolution& resolution,
-                      LaunchPlan& plan) {
-  const std::string_view named = TextOf(job.environment, kHookName);
-  if (named.empty() || IsNone(named)) return Ok();
-  files.hook = AbsolutePath(std::string(named));
-  for (const std::string& path : {files.hook, files.plugin}) {
-    if (access(path.c_str(), R_OK) == 0) continue;
-    const std::string cause = ErrnoText(errno);
-    return BadSetting(Concat("cannot use ", QuotedPath(path), " for ", kHookName, ": ", cause));
-  }
-  return AddApptainerHook(job, files, resolution, plan);
-}
-
 // Gives the session of the calling shell, unless that was started below a hand-over.
 std::optional<int64_t> SessionOfAskingShell() {
   const Result<Environment> at_start = EnvironmentAtStart(getppid());
@@ -76,7 +61,6 @@ class Launching {
     if (const Status loads = TryPlugin(); !loads.ok()) return loads.error();
     const auto prepare = [this](Settings& settings) {
       Continue(settings);
-      ServeWholeSite(settings);
       return PrepareFolder(settings);
     };
     const Purpose purpose = options_.submitted ? Purpose::kJobScript : Purpose::kLauncher;
@@ -90,8 +74,7 @@ class Launching {
     const Settings& settings = load.settings;
     if (!settings.hand_over.note) SayWhatStaysOut(*decision, Deliverer::kLauncher);
 
-    const bool is_mirrored = load.snapshot->IsMirrored();
-    MakeFilesAbsolute(!is_mirrored, job_.process);
+    MakeFilesAbsolute(!load.snapshot->IsMirrored(), job_.process);
     const Result<std::string> kept_file = Keep(load);
     if (!kept_file.ok()) return CannotKeep(kept_file.error());
     const RecordDestination records = RecordDestination::Of(settings, true);
@@ -104,21 +87,11 @@ class Launching {
                     settings.hand_over.is_strict};
     // A folder can be mounted only on the nodes that have it.
     const bool is_container = options_.taker == LaunchOptions::kContainer;
-    const bool will_mount =
-        is_container || options_.received || job_.environment.contains(kHookName);
-    const std::string records_folder =
-        will_mount && !records.folder.empty() && records.MakeFolder().ok() ? records.folder : "";
+    const bool has_folder =
+        (is_container || options_.received) && !records.folder.empty() && records.MakeFolder().ok();
     if (is_container) {
-      result.plan = PlanContainer(std::move(result.plan), job_, launcher_, root_, records_folder);
-    } else {
-      // A mirror outlasts a /dev/shm that is emptied, but is of use only if it has just given all.
-      const bool uses_mirror = is_mirrored && !load.was_kept;
-      const HookFiles files{.plugin = PluginBeside(launcher_.command),
-                            .mirror = uses_mirror ? settings.mirror : "",
-                            .records = records_folder,
-                            .kept_read = uses_mirror ? "" : Folder()};
-      if (const Status added = AddHookIfNamed(job_, files, *decision, result.plan); !added.ok())
-        return added.error();
+      result.plan = PlanContainer(std::move(result.plan), job_, launcher_, root_,
+                                  has_folder ? records.folder : "");
     }
     for (const Answer& answer : decision->answers) {
       if (variables.handed.contains(answer.name) && answer.name != kGuardName &&
@@ -151,21 +124,6 @@ class Launching {
       launcher_.note.library = DescribeFacts(*known);
       AddFacts(*known, settings.facts);
     }
-  }
-
-  // With a mirror, the TaskProlog serves every job.
-  void ServeWholeSite(Settings& settings) {
-    launcher_.is_unasked = options_.taker == LaunchOptions::kTaskProlog && !settings.mirror.empty();
-    if (!launcher_.is_unasked) return;
-    // A job keeps its mirror on a node whose conf file lacks it, and after the site turns it off.
-    launcher_.for_all_steps[kMirrorName] = settings.mirror;
-    Launch& launch = settings.launch;
-    if (launch.step || launch.allocation.empty()) return;
-    const time_t start =
-        std::chrono::system_clock::to_time_t(launch.started.value_or(system_clock.Now()));
-    launch.started = std::chrono::system_clock::from_time_t(start);
-    launch.start_spread = {};
-    launcher_.for_all_steps[kJobStartName] = Concat(launch.allocation, ":", start);
   }
 
   // Runs before the read, which may spend a credential.
@@ -205,11 +163,9 @@ class Launching {
     const std::optional<Note>& note = load.settings.hand_over.note;
     Status status = Ok();
     if (!(note && note->enters_container)) {
-      // On the job's other nodes nothing runs between steps. There, each task can read a mirror
-      // anew.
+      // On the job's other nodes nothing runs between steps.
       const bool must_outlast_step = note && note->host != HostOfJob(load.settings) &&
-                                     !load.settings.launch.allocation.empty() &&
-                                     !(launcher_.is_unasked && load.snapshot->IsMirrored());
+                                     !load.settings.launch.allocation.empty();
       if (must_outlast_step) status = ClaimFolder(Folder(), Owner::kJob);
       const std::string facts = FactsOfConfFiles(job_.conf_files);
       if (status.ok() && !facts.empty()) status = kept.KeepFacts(facts);
@@ -220,9 +176,11 @@ class Launching {
 
   // A file system that hangs costs the job less than a second.
   void Tidy(const RecordDestination& records) const {
-    const auto tidy = [root = root_, records] {
+    // Slurm runs a TaskProlog for every task, which must not all go to a shared home.
+    const bool sweeps_records = options_.taker != LaunchOptions::kTaskProlog;
+    const auto tidy = [root = root_, records, sweeps_records] {
       RemoveAbandonedFolders(root);
-      records.RemoveOld();
+      if (sweeps_records) records.RemoveOld();
     };
     static_cast<void>(RunOnWorker(tidy, Duration::zero()));
   }
@@ -279,18 +237,8 @@ Result<HandOver> MakeHandOver(Job job, const LaunchOptions& options) {
   job.process = std::move(inheritance.process);
   job.environment = WithConfFiles(job.process, job.conf_files);
   if (IsNone(TextOf(job.environment, kPluginName))) return HandOver{PlanWithdrawal(job.process)};
-  const std::string_view mirror = TextOf(job.environment, kMirrorName);
-  if (options.needs_mirror && (mirror.empty() || IsNone(mirror))) return HandOver{{job.process}};
   for (const std::string& line : inheritance.notices) Say(line);
   return Launching(std::move(job), options).Run();
-}
-
-LaunchPlan PlanFailedLaunch(const Job& job, const std::string& cause) {
-  const std::string command = OwnCommand();
-  LaunchPlan plan = PlanFailure(job.process, command, cause);
-  // The guard stops a container all the same, but only the plugin can give the cause.
-  static_cast<void>(AddHookIfNamed(job, {.plugin = PluginBeside(command)}, {}, plan));
-  return plan;
 }
 
 }  // namespace env_vault

@@ -15,7 +15,6 @@ struct LaunchOptions {
   enum Taker { kProgram, kShell, kTaskProlog, kContainer };
 
   Taker taker = kProgram;
-  bool needs_mirror = false;  // Without one, it only drops a hand-over that is not this job's.
   // For the Slurm prologue: the variables that its job was submitted with.
   std::optional<Environment> submitted;
   // For the prologue's step on each node: the sealed read of the node where the prologue runs.
@@ -35,8 +34,5 @@ struct HandOver {
 std::string OwnCommand();
 
 Result<HandOver> MakeHandOver(Job job, const LaunchOptions& options);
-
-// For a launcher that has failed, but must let its task start. NCCL then fails with `cause`.
-LaunchPlan PlanFailedLaunch(const Job& job, const std::string& cause);
 
 }  // namespace env_vault

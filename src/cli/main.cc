@@ -1,5 +1,3 @@
-#include <unistd.h>
-
 #include <CLI/CLI.hpp>
 #include <algorithm>
 #include <functional>
@@ -19,9 +17,8 @@ constexpr int kFailure = 1;
 constexpr int kWrongUsage = 2;
 constexpr int kWouldChange = 3;
 
-constexpr unsigned kLongestTaskPrologSeconds = 180;
-
 constexpr char kFileHelp[] = "nccl.conf, a shell profile, .env or JSON; - for stdin";
+constexpr char kConfFilesHelp[] = "Read the conf files that this NCCL or RCCL library reads";
 
 std::string NotEmpty(const std::string& text) { return text.empty() ? "it is empty" : ""; }
 
@@ -69,6 +66,7 @@ and 2 on wrong usage. A command that compares exits with 3 on a difference.)");
     AddLaunchCommands();
     AddExplainCommand();
     AddSyncCommand();
+    AddRefreshCommand();
     AddStageCommand();
   }
 
@@ -173,11 +171,16 @@ and 2 on wrong usage. A command that compares exits with 3 on a difference.)");
   void AddLaunchCommands() {
     constexpr char kPluginHelp[] =
         "Hand over to the plugin: the job gets all its settings or stops";
-    CLI::App* env = AddForJob(
-        "env", "Print the entries for a shell, an nccl.conf or a TaskProlog",
-        "settings=$(nccl-vault env --plugin) && eval \"$settings\"", [this](const Job& job) {
-          return with_plugin_ ? RunEnvWithPlugin(job, env_) : RunEnv(job, env_);
-        });
+    const auto run_env = [this]() -> Status {
+      // A TaskProlog reads the conf files itself, under a deadline.
+      if (env_.format == "slurm") return RunTaskProlog(library_, env_.if_wanted);
+      const Result<Job> job = DescribeJob(library_);
+      if (!job.ok()) return job.error();
+      return with_plugin_ ? RunEnvWithPlugin(*job, env_) : RunEnv(*job, env_);
+    };
+    CLI::App* env = Add("env", "Print the entries for a shell, an nccl.conf or a TaskProlog",
+                        "settings=$(nccl-vault env --plugin) && eval \"$settings\"", run_env);
+    AddLibraryOption(*env, kConfFilesHelp);
     CLI::Option* plugin = env->add_flag("--plugin", with_plugin_, kPluginHelp);
     CLI::Option* format =
         env->add_option("--format", env_.format,
@@ -196,7 +199,7 @@ and 2 on wrong usage. A command that compares exits with 3 on a difference.)");
         ->needs(plugin)
         ->excludes(format, job_script);
     env->add_flag("--if-wanted", env_.if_wanted,
-                  "For the TaskProlog: hand over only with a mirror, or NCCL_VAULT_ENABLE=1")
+                  "For the TaskProlog: hand over only with NCCL_VAULT_ENABLE=1")
         ->needs(plugin);
     env->add_option("--leave-out", env_.left_out,
                     "For the Slurm prologue: leave these entries to each node's plugin")
@@ -269,6 +272,14 @@ and 2 on wrong usage. A command that compares exits with 3 on a difference.)");
         ->type_name("DURATION");
   }
 
+  void AddRefreshCommand() {
+    Add("refresh", "Write this node's values into a conf file, for processes without the plugin",
+        "nccl-vault refresh /etc/nccl.conf", [this] { return RunRefresh(conf_files_); })
+        ->add_option("FILE", conf_files_,
+                     "By default /etc/nccl.conf and /etc/rccl.conf, each if it names a mirror")
+        ->check(NotEmpty);
+  }
+
   void AddStageCommand() {
     CLI::App* stage =
         AddForJob("stage", "In a pod's init container: read once for the other containers",
@@ -298,7 +309,7 @@ and 2 on wrong usage. A command that compares exits with 3 on a difference.)");
       const Result<Job> job = DescribeJob(library_);
       return job.ok() ? run(*job) : job.error();
     });
-    AddLibraryOption(*command, "Read the conf files that this NCCL or RCCL library reads");
+    AddLibraryOption(*command, kConfFilesHelp);
     return command;
   }
 
@@ -318,8 +329,6 @@ and 2 on wrong usage. A command that compares exits with 3 on a difference.)");
     if (!chosen_) throw CLI::RequiredError("A command");
     if (app_.got_subcommand("exec") && (command_ == nullptr || !misplaced_.empty()))
       throw CLI::RequiredError("-- COMMAND");
-    // The task waits for this process, which a dead file system could hold up for ever.
-    if (env_.if_wanted) alarm(kLongestTaskPrologSeconds);
     if (env_.format != "sh" && (env_.format == "conf") == with_plugin_) {
       throw CLI::ValidationError("--format " + env_.format,
                                  with_plugin_ ? "it excludes --plugin" : "it needs --plugin");
@@ -342,6 +351,7 @@ and 2 on wrong usage. A command that compares exits with 3 on a difference.)");
   LintOptions lint_;
   ExplainOptions explain_;
   SyncOptions sync_;
+  std::vector<std::string> conf_files_;
   StageOptions stage_;
   ChangeOptions change_;
   bool exit_code_ = false;

@@ -6,7 +6,7 @@ _nccl_vault() {
   local options=
   COMPREPLY=()
   if ((COMP_CWORD == 1)); then
-    choices='lint diff apply history check show login pin env exec explain import sync stage --help --version'
+    choices='lint diff apply history check show login pin env exec explain import sync refresh stage --help --version'
   else
     # With no choices, bash completes file names.
     case ${COMP_WORDS[1]}:$previous in
@@ -17,6 +17,7 @@ _nccl_vault() {
       apply:*) options='--nccl --prune --keep --reveal --cas --yes --ignore --help' ;;
       history:*) choices='--nccl -n --reveal --json --help' ;;
       explain:*) options='--nccl --job --using --last --diff --json --help' ;;
+      refresh:*) options='--help' ;;
       sync:*) options='--nccl --delay --help' ;;
       stage:*) options='--nccl --pod --node --help' ;;
       import:*) options='--environment --help' ;;

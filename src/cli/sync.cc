@@ -18,7 +18,7 @@ namespace {
 // After a long outage, older versions than these stay in Vault alone.
 constexpr int64_t kMostVersionsAtOnce = 100;
 
-// Every user can read the mirror, and must get its entries through a TaskProlog.
+// Every user can read the mirror, and may get its entries through a TaskProlog.
 Status CheckFitsMirror(const Entry& entry, const ExportList& exports) {
   const std::string_view name = SplitEntryName(entry.name).plain;
   const std::string_view value = entry.value.view();

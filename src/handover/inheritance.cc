@@ -5,7 +5,6 @@
 #include "base/printable.h"
 #include "base/text.h"
 #include "handover/plan.h"
-#include "host/apptainer.h"
 
 namespace env_vault {
 namespace {
@@ -18,8 +17,7 @@ bool AsksForOtherData(const Environment& process, const Note& note) {
   return std::ranges::any_of(kSourceNames, [&](const char* name) {
     const std::string_view value = TextOf(process, name);
     const bool plays_a_part = !(note.is_mirrored && FindSetting(name)->IsBorrowed());
-    return plays_a_part && !value.empty() && !value.starts_with(kInContainer) &&
-           !note.Has(Note::kSource, name, value);
+    return plays_a_part && !value.empty() && !note.Has(Note::kSource, name, value);
   });
 }
 

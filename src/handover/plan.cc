@@ -4,13 +4,15 @@
 
 #include "base/printable.h"
 #include "base/text.h"
-#include "host/apptainer.h"
-#include "host/conf_files.h"
 #include "host/guard.h"
 #include "load/one_version.h"
 
 namespace env_vault {
 namespace {
+
+// The folder below which a container sees the hand-over's files. Under Apptainer's --contain, a
+// folder cannot be mounted at its own path in /dev/shm.
+constexpr std::string_view kInContainer = "/.nccl-vault";
 
 // Builds a plan on the user's own variables, and notes each change so that it can be taken back.
 class PlanBuilder {
@@ -65,17 +67,6 @@ bool IsForOtherNodes(const std::string& name) {
   return setting->scope != Setting::kNode && setting->kind != Setting::kSecret;
 }
 
-// Says whether NCCL would run with another value, should it not load the plugin.
-bool LosesWithoutPlugin(const Job& job, const Resolution& resolution) {
-  const Environment in_files = WithConfFiles({}, job.conf_files);
-  const auto is_lost = [&](const Answer& answer) {
-    if (!answer.IsInSecret() || answer.reader == Reader::kThisPlugin) return false;
-    if (answer.route == Route::kTable) return answer.value != answer.own;
-    return !answer.value && in_files.contains(answer.name);
-  };
-  return !resolution.need_version.empty() || std::ranges::any_of(resolution.answers, is_lost);
-}
-
 // The settings and the user's own tuning. Each node's launcher gets the entries for itself.
 std::string Carried(const LaunchPlan& plan) {
   Environment carried;
@@ -117,12 +108,7 @@ LaunchPlan PlanHandOver(const Job& job, const LoadResult& load, const Variables&
   MarkCreationTimes(*load.snapshot, launcher.note);
   PlanBuilder builder(WithoutHandOver(job.process, settings.hand_over), launcher.note,
                       launcher.key);
-  // The guard stops an old NCCL, which is too much for a job that has not asked and loses nothing.
-  const bool needs_guard = !launcher.is_unasked ||
-                           FindVariable(variables.present, kGuardName) == kGuardValue ||
-                           LosesWithoutPlugin(job, resolution);
-  builder.PutPluginInCharge(launcher.command, settings.hand_over.is_strict && needs_guard);
-  for (const auto& [name, value] : launcher.for_all_steps) builder.Hand(name, value);
+  builder.PutPluginInCharge(launcher.command, settings.hand_over.is_strict);
   if (!launcher.displaced_plugin.empty()) builder.Hand(kNextName, launcher.displaced_plugin);
   if (const std::string pins = PinsOf(*load.snapshot); !pins.empty())
     builder.Hand(kPinnedName, pins);
@@ -168,7 +154,6 @@ LaunchPlan PlanFailure(const Environment& process, const std::string& command,
 
 LaunchPlan PlanWithdrawal(const Environment& process) {
   LaunchPlan plan{WithoutHandOver(process, FindHandOver(process))};
-  plan.environment.erase(kTaskName);
   for (const auto& [name, value] : plan.environment) {
     if (IsForOtherNodes(name)) plan.forwarded.insert(name);
   }

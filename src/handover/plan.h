@@ -42,8 +42,6 @@ struct Launcher {
   std::set<std::string> left_out;  // The entries that each node's plugin is to give.
   // A TaskProlog's warnings reach no one, and Slurm takes its variables to every node.
   bool is_task_prolog = false;
-  bool is_unasked = false;    // The site makes this hand-over for every job.
-  Environment for_all_steps;  // Further variables that it sets.
 };
 
 // The plugin that was installed with the nccl-vault at `command`.

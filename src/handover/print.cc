@@ -10,15 +10,10 @@ namespace {
 // Older Slurm reads a TaskProlog's output in pieces of 4 KiB, and takes each for a line.
 constexpr size_t kMaxDirectiveBytes = 4090;
 
-// Neither format has any quoting.
-Status CheckFits(const VariableChange& change, std::string_view format, size_t max_bytes) {
-  const std::string_view value = change.value ? *change.value : std::string_view();
-  const bool breaks = value.find_first_of("\r\n") != std::string_view::npos;
-  if (!breaks && value.size() <= max_bytes) return Ok();
-  return Error{ErrorKind::kPayload,
-               Concat(format, " cannot carry the value of ", Quoted(change.name), ", which ",
-                      breaks ? "holds a line break" : Concat("is over ", max_bytes, " bytes"),
-                      "; use --format sh, or `nccl-vault exec`")};
+// `why` continues a sentence about the value.
+Error CannotPrint(const VariableChange& change, std::string_view why) {
+  return {ErrorKind::kPayload, Concat("the value of ", Quoted(change.name), " ", why,
+                                      "; use --format sh, or `nccl-vault exec`")};
 }
 
 template <typename Words>
@@ -43,8 +38,8 @@ WipedText ForShell(const std::vector<VariableChange>& changes) {
 Result<WipedText> ForConfFile(const std::vector<VariableChange>& changes) {
   WipedText out;
   for (const VariableChange& change : changes) {
-    if (Status fits = CheckFits(change, "nccl.conf", kMaxConfBytes); !fits.ok())
-      return fits.error();
+    if (const std::string why = WhyNotInConfFile(change.value.value_or("")); !why.empty())
+      return CannotPrint(change, why);
     if (change.value) out.Append(change.name).Append('=').Append(*change.value).Append('\n');
   }
   return out;
@@ -54,9 +49,13 @@ Result<WipedText> ForTaskProlog(const std::vector<VariableChange>& changes) {
   WipedText out;
   for (const VariableChange& change : changes) {
     const std::string start = change.value ? "export " + change.name + "=" : "unset " + change.name;
-    const Status fits = CheckFits(change, "a TaskProlog", kMaxDirectiveBytes - start.size());
-    if (!fits.ok()) return fits.error();
-    out.Append(start).Append(change.value.value_or("")).Append('\n');
+    const std::string value = change.value.value_or("");
+    if (value.find_first_of("\r\n") != std::string::npos)
+      return CannotPrint(change, "holds a line break, which a TaskProlog cannot carry");
+    if (const size_t room = kMaxDirectiveBytes - start.size(); value.size() > room)
+      return CannotPrint(change,
+                         Concat("is over ", room, " bytes, which a TaskProlog cannot carry"));
+    out.Append(start).Append(value).Append('\n');
   }
   return out;
 }

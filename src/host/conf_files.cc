@@ -8,12 +8,13 @@
 #include "base/file.h"
 #include "base/printable.h"
 #include "base/text.h"
+#include "host/fallback.h"
 #include "settings/settings.h"
 
 namespace env_vault {
 namespace {
 
-constexpr size_t kMaxConfFileBytes = 4 << 20;
+constexpr size_t kMaxConfBytes = 1023;  // NCCL cuts each name and value to this many.
 
 constexpr int kFirstWithConfFileVariable = 22300;
 // From this release on, the user's file is found through HOME, and a line may end in CR LF.
@@ -22,25 +23,7 @@ constexpr size_t kItsLongestLine = 4095;
 
 using Paths = std::vector<std::string>;
 
-// Reads exactly as the host does, or `check` would pass what a job then fails. Nothing is trimmed
-// or unquoted, and the first value of a name counts.
-Environment Parse(std::string_view text, bool is_recent) {
-  Environment values;
-  while (!text.empty()) {
-    const std::string_view most = is_recent ? text.substr(0, kItsLongestLine) : text;
-    std::string_view line = most.substr(0, most.find('\n'));
-    text.remove_prefix(std::min(line.size() + 1, most.size()));
-    line = line.substr(0, line.find('\0'));
-    if (is_recent && line.ends_with('\r')) line.remove_suffix(1);
-    const size_t equals = line.find('=');
-    if (line.starts_with('#') || equals == 0 || equals == std::string_view::npos) continue;
-    values.emplace(line.substr(0, std::min(equals, kMaxConfBytes)),
-                   line.substr(equals + 1, kMaxConfBytes));
-  }
-  return values;
-}
-
-Environment Read(const std::string& path, bool is_recent, std::vector<std::string>& warnings) {
+WipedText Read(const std::string& path, std::vector<std::string>& warnings) {
   if (path == "/dev/null") return {};
   const Result<std::optional<WipedText>> text = ReadFileIfPresent(path, kMaxConfFileBytes);
   if (!text.ok())
@@ -52,7 +35,7 @@ Environment Read(const std::string& path, bool is_recent, std::vector<std::strin
                        " is binary, or has UTF-16 or a byte order mark, which the host misreads; "
                        "save it as plain UTF-8");
   }
-  return Parse(bytes, is_recent);
+  return **text;
 }
 
 bool Exists(const std::string& path) { return access(path.c_str(), F_OK) == 0; }
@@ -85,6 +68,31 @@ std::string FirstDifference(const Environment& file, const Environment& own,
 
 }  // namespace
 
+// Reads exactly as the host does, or `check` would pass what a job then fails. Nothing is trimmed
+// or unquoted, and the first value of a name counts.
+Environment ParseConfFile(std::string_view text, bool is_recent) {
+  Environment values;
+  while (!text.empty()) {
+    const std::string_view most = is_recent ? text.substr(0, kItsLongestLine) : text;
+    std::string_view line = most.substr(0, most.find('\n'));
+    text.remove_prefix(std::min(line.size() + 1, most.size()));
+    line = line.substr(0, line.find('\0'));
+    if (is_recent && line.ends_with('\r')) line.remove_suffix(1);
+    const size_t equals = line.find('=');
+    if (line.starts_with('#') || equals == 0 || equals == std::string_view::npos) continue;
+    values.emplace(line.substr(0, std::min(equals, kMaxConfBytes)),
+                   line.substr(equals + 1, kMaxConfBytes));
+  }
+  return values;
+}
+
+std::string WhyNotInConfFile(std::string_view value) {
+  if (value.find_first_of("\r\n") != std::string_view::npos)
+    return "holds a line break, which a conf file cannot carry";
+  if (value.size() <= kMaxConfBytes) return "";
+  return Concat("is over ", kMaxConfBytes, " bytes, which a conf file cannot carry");
+}
+
 ConfFiles ReadConfFiles(const Environment& environment, const HostLibrary& library,
                         const ConfFolders& folders) {
   const bool is_known = library.kind != Library::kUnknown;
@@ -101,15 +109,22 @@ ConfFiles ReadConfFiles(const Environment& environment, const HostLibrary& libra
   const Paths chosen = {named.empty() ? in_a_home : named, own.system};
 
   ConfFiles files;
-  for (const std::string& path : chosen)
-    files.contents.push_back(Read(path, is_recent, files.warnings));
+  for (const std::string& path : chosen) {
+    const WipedText text = Read(path, files.warnings);
+    // A file in a home is all its user's, even if it began as a copy of the system's.
+    const ConfParts parts =
+        path == in_a_home ? ConfParts{std::string(text.view())} : SplitOffFallback(text.view());
+    files.contents.push_back(ParseConfFile(parts.own, is_recent));
+    files.fallback.merge(ParseConfFile(parts.fallback, is_recent));
+  }
   const Environment used = WithConfFiles(environment, files.contents);
   std::set<std::string> seen(chosen.begin(), chosen.end());
   for (const Paths& paths : {nccl.All(), rccl.All()}) {
     for (const std::string& path : paths) {
       std::vector<std::string> of_no_concern;
       if (!seen.insert(path).second) continue;
-      const std::string name = FirstDifference(Read(path, true, of_no_concern), environment, used);
+      const ConfParts parts = SplitOffFallback(Read(path, of_no_concern).view());
+      const std::string name = FirstDifference(ParseConfFile(parts.own), environment, used);
       if (name.empty()) continue;
       files.warnings.push_back(
           Concat("passed over ", Quoted(path), ", which sets ", Printable(name), " differently; ",

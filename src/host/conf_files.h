@@ -9,8 +9,7 @@
 
 namespace env_vault {
 
-// NCCL cuts each name and value in nccl.conf to this many bytes.
-inline constexpr size_t kMaxConfBytes = 1023;
+inline constexpr size_t kMaxConfFileBytes = 4 << 20;
 
 // The folders that no variable moves.
 struct ConfFolders {
@@ -20,12 +19,19 @@ struct ConfFolders {
 
 struct ConfFiles {
   std::vector<Environment> contents;  // The environment overrules all, and each those after it.
+  Environment fallback;               // Their fallbacks, which are no part of `contents`.
   std::vector<std::string> warnings;
 };
 
 // Reads the nccl.conf or rccl.conf files that `library` would read, in its way.
 ConfFiles ReadConfFiles(const Environment& environment, const HostLibrary& library,
                         const ConfFolders& folders = {});
+
+// Reads the text of one, as a recent library does or as an older one.
+Environment ParseConfFile(std::string_view text, bool is_recent = true);
+
+// Continues a sentence about a value that no conf file can hold, or gives nothing.
+std::string WhyNotInConfFile(std::string_view value);
 
 // Gives the NCCL_ENV_VAULT_FACTS of the files, a line each.
 std::string FactsOfConfFiles(const std::vector<Environment>& contents);

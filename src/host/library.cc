@@ -10,6 +10,20 @@
 #include "base/text.h"
 
 namespace env_vault {
+namespace {
+
+template <typename Task>
+auto WithHandleAt(const void* code, const Task& task) {
+  Dl_info place{};
+  void* handle =
+      dladdr(code, &place) == 0 ? nullptr : dlopen(place.dli_fname, RTLD_LAZY | RTLD_NOLOAD);
+  // There is no handle if the code is linked into the program itself.
+  const auto result = task(handle == nullptr ? RTLD_DEFAULT : handle);
+  if (handle != nullptr) dlclose(handle);
+  return result;
+}
+
+}  // namespace
 
 std::string HostLibrary::VersionText() const {
   const int64_t major = version < 10000 ? 1000 : 10000;  // The code grew a digit with 2.9.
@@ -29,13 +43,16 @@ Library LibraryOf(void* handle) {
 
 Library LibraryAt(const void* code) {
   const SignalsHeld while_the_loader_allocates;
-  Dl_info place{};
-  void* handle =
-      dladdr(code, &place) == 0 ? nullptr : dlopen(place.dli_fname, RTLD_LAZY | RTLD_NOLOAD);
-  // There is no handle if the code is linked into the program itself.
-  const Library library = LibraryOf(handle == nullptr ? RTLD_DEFAULT : handle);
-  if (handle != nullptr) dlclose(handle);
-  return library;
+  return WithHandleAt(code, LibraryOf);
+}
+
+bool RestartLogOfLibraryAt(const void* code) {
+  return WithHandleAt(code, [](void* handle) {
+    const auto restart = reinterpret_cast<void (*)()>(dlsym(handle, "ncclResetDebugInitInternal"));
+    dlerror();
+    if (restart != nullptr) restart();
+    return restart != nullptr;
+  });
 }
 
 AddressRange AddressesOfLibraryAt(const void* code) {

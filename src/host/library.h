@@ -24,6 +24,9 @@ Library LibraryOf(void* handle);
 // Gives the library that holds this code.
 Library LibraryAt(const void* code);
 
+// Has the library that holds `code` read NCCL_DEBUG and its kin again. Gives false if it cannot.
+bool RestartLogOfLibraryAt(const void* code);
+
 struct AddressRange {
   bool Holds(const void* address) const {
     return reinterpret_cast<uintptr_t>(address) - start < end - start;

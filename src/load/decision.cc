@@ -24,14 +24,6 @@ std::string NeedsVersion(const std::set<std::string>& names) {
                 "; give --nccl, or nccl:VERSION or rccl:VERSION in NCCL_ENV_VAULT_FACTS");
 }
 
-std::string NeedsHardware(const Node& node, const std::set<std::string>& names) {
-  std::vector<std::string_view> facts;
-  facts.reserve(node.unnamed.size());
-  for (const Fact fact : node.unnamed) facts.push_back(NameOf(fact));
-  return Concat("cannot tell this node's ", Join(facts, " or "), ", which may decide ",
-                ListNames(names), "; give it in NCCL_ENV_VAULT_FACTS");
-}
-
 // A command cannot leave an entry to the plugin if there is none, or if that would be too late.
 Status CheckPassable(const Resolution& resolution, const Settings& settings, Deliverer deliverer) {
   const bool has_plugin = deliverer == Deliverer::kLauncher;
@@ -96,7 +88,7 @@ Status CheckInherited(const Resolution& resolution, const Settings& settings, co
   for (const Answer& answer : resolution.answers) {
     const bool was_due = variables.handed.contains(answer.name) || !DependsOnVersion(answer.entry);
     const bool may_be_read =
-        answer.is_read_already || (answer.reader == Reader::kFabric && was_due);
+        ReadsBeforePlugins(answer.reader) || (answer.reader == Reader::kFabric && was_due);
     if (may_be_read && answer.route == Route::kEnvironment && answer.present != answer.value &&
         !variables.chosen.contains(answer.name))
       wrong.push_back(answer.name);
@@ -131,7 +123,7 @@ std::string DescribeLosses(const Resolution& resolution, const Settings& setting
         (is_exported || deliverer != Deliverer::kCommand))
       overruled.push_back(answer.name);
     // A command names what it leaves out.
-    if (answer.IsLate() && deliverer == Deliverer::kPlugin &&
+    if (answer.IsLate() && answer.reader == Reader::kProcess && IsKnownTuning(answer.name) &&
         (is_exported || !settings.hand_over.note))
       late.push_back(answer.name);
   }
@@ -142,6 +134,14 @@ std::string DescribeLosses(const Resolution& resolution, const Settings& setting
 }
 
 }  // namespace
+
+std::string NeedsHardware(const Node& node, const std::set<std::string>& names) {
+  std::vector<std::string_view> facts;
+  facts.reserve(node.unnamed.size());
+  for (const Fact fact : node.unnamed) facts.push_back(NameOf(fact));
+  return Concat("cannot tell this node's ", Join(facts, " or "), ", which may decide ",
+                ListNames(names), "; give it in NCCL_ENV_VAULT_FACTS");
+}
 
 std::string HostOfJob(const Settings& settings) {
   const auto given = settings.facts.find(Fact::kHost);

@@ -17,6 +17,9 @@ struct Decision : Resolution {
 Result<Decision> Decide(const LoadResult& load, const Variables& variables, Deliverer deliverer,
                         const char* (*ask_next)(const char* name) = nullptr);
 
+// Asks for the facts that the node cannot name, and that may decide `names`.
+std::string NeedsHardware(const Node& node, const std::set<std::string>& names);
+
 // The node's name as conditions see it.
 std::string HostOfJob(const Settings& settings);
 

@@ -101,19 +101,9 @@ Result<Snapshot> Fetch(WorkerState& state, const Deadline& deadline, bool may_as
 }
 
 // The user's NCCL_ENV_VAULT_FACTS hides that of a conf file from the library, but the two add up.
-Status AddFactsOfConfFiles(const std::string& own, const Environment& task, WorkerState& state) {
-  // A container has none of its node's files, and MPICH brings it the first node's variables.
-  std::string_view outer = state.kept_facts.view();
-  if (outer.empty()) {
-    outer = TextOf(task, kFactsName);
-    if (const std::string_view host = TextOf(task, kTaskHostName);
-        !outer.empty() && host != HostName()) {
-      return BadSetting(Concat("the container has the facts of ", Printable(host),
-                               ", and not this ",
-                               "node's; put `nccl-vault exec --plugin --` before each container"));
-    }
-  }
-  const std::string lists = Concat(outer, "\n", own);
+Status AddFactsOfConfFiles(const std::string& own, WorkerState& state) {
+  // A container has none of its node's files, so their facts are kept with the read.
+  const std::string lists = Concat(state.kept_facts.view(), "\n", own);
   for (const std::string_view list : Split(lists, '\n')) {
     const Result<Facts> more = ParseFacts(list);
     if (!more.ok()) return BadSetting(Concat(kFactsName, " in a conf file ", more.error().message));
@@ -145,10 +135,9 @@ void ExamineNode(WorkerState& state) {
 Result<Duration> RunLoad(const std::shared_ptr<WorkerState>& state, const Job& job, Clock* clock,
                          bool may_ask_vault) {
   const Duration timeout = may_ask_vault ? state->settings.timeout : kMirrorTimeout;
-  const auto load = [=, facts = FactsOfConfFiles(job.conf_files),
-                     task = Unpack(TextOf(job.environment, kTaskName))] {
+  const auto load = [=, facts = FactsOfConfFiles(job.conf_files)] {
     state->snapshot = Fetch(*state, Deadline(*clock, timeout), may_ask_vault);
-    const Status added = state->snapshot.ok() ? AddFactsOfConfFiles(facts, task, *state) : Ok();
+    const Status added = state->snapshot.ok() ? AddFactsOfConfFiles(facts, *state) : Ok();
     if (!added.ok()) state->snapshot = added.error();
     if (!state->snapshot.ok()) return;
     ForgetOtherSecretsPins(*state->snapshot, state->settings.kv);
@@ -217,6 +206,10 @@ LoadResult Load(const Job& job, const LoadOptions& options) {
   if (snapshot.error().kind == ErrorKind::kSettings) progress.phase = Phase::kSettings;
   return {parsed.settings, parsed.printable_paths, std::move(progress),
           WithOutsideCauses(snapshot.error(), parsed, ran.ok() ? *ran : Duration())};
+}
+
+Duration DeadlineOfLoad(const Settings& settings) {
+  return settings.mirror.empty() ? settings.timeout : std::max(settings.timeout, kMirrorTimeout);
 }
 
 // The Epilog finds a job's folders by the start of this name.

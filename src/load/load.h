@@ -41,6 +41,9 @@ struct LoadResult {
 // Throws only std::bad_alloc.
 LoadResult Load(const Job& job, const LoadOptions& options = {});
 
+// The longest that one source may take.
+Duration DeadlineOfLoad(const Settings& settings);
+
 // The name of the folder in which this node's launchers of one job meet, or nothing if they cannot.
 std::string SharedFolderName(const Settings& settings);
 std::string HandOverFolderName(const Launch& launch, std::string_view id);

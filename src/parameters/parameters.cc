@@ -16,6 +16,7 @@ constexpr Parameter Row(const std::array<std::string_view, 8>& columns) {
   if (kind == "text") reader = Reader::kNcclText;
   if (kind == "early") reader = Reader::kNcclEarly;
   if (kind == "fabric") reader = Reader::kFabric;
+  if (kind == "transport") reader = Reader::kTransport;
   if (kind == "process") reader = Reader::kProcess;
   Agreement agreement = Agreement::kAlike;
   if (ranks == "own") agreement = Agreement::kOwn;
@@ -69,8 +70,10 @@ constexpr std::string_view kLateGetenvNames[] = {
     "NPKIT_DUMP_DIR",
 };
 
-// PyTorch reads these, also under its older names, and so do MPI, UCX, Gloo, NVSHMEM, the GPU
-// runtimes and the loader.
+constexpr std::string_view kTransportNames[] = {"UCX_*", "UCC_*", "NVSHMEM_*"};
+
+// PyTorch reads these, also under its older names, and so do MPI, Gloo, the GPU runtimes and the
+// loader.
 constexpr std::string_view kProcessNames[] = {
     "TORCH_*",
     "PYTORCH_*",
@@ -83,10 +86,7 @@ constexpr std::string_view kProcessNames[] = {
     "MPICH_*",
     "MPIR_CVAR_*",
     "I_MPI_*",
-    "UCX_*",
-    "UCC_*",
     "GLOO_*",
-    "NVSHMEM_*",
     "HSA_*",
     "HIP_*",
     "ROCR_*",
@@ -119,6 +119,7 @@ Reader ReaderOf(std::string_view name) {
   if (const Parameter* parameter = FindParameter(name)) return parameter->reader;
   if (name.starts_with("FI_")) return Reader::kFabric;
   if (AnyMatches(kLateGetenvNames, name)) return Reader::kLateGetenv;
+  if (AnyMatches(kTransportNames, name)) return Reader::kTransport;
   return AnyMatches(kProcessNames, name) ? Reader::kProcess : Reader::kUnknown;
 }
 

@@ -15,10 +15,11 @@ enum class Reader {
   kUnknown,
   kNcclText,     // NCCL asks the plugin.
   kNcclInteger,  // NCCL asks the plugin, and gives the value to strtoll.
-  kNcclEarly,    // NCCL fixes it before it loads the plugin.
+  kNcclEarly,    // NCCL reads it for its log, before it loads the plugin.
   kThisPlugin,   // The plugin reads it as a setting, before the secret.
   kLateGetenv,   // RCCL, or a plugin that the host loads after ours, reads it with getenv alone.
   kFabric,       // libfabric reads it once: for MPI before NCCL starts, or for a net plugin after.
+  kTransport,    // UCX, UCC or NVSHMEM reads it, usually before NCCL starts.
   kProcess,      // Something reads it with getenv before NCCL starts.
 };
 
@@ -27,7 +28,7 @@ inline bool AsksThePlugin(Reader reader) {
 }
 
 inline bool ReadsBeforePlugins(Reader reader) {
-  return reader == Reader::kNcclEarly || reader == Reader::kProcess;
+  return reader == Reader::kTransport || reader == Reader::kProcess;
 }
 
 // What comes of ranks that differ in a name.

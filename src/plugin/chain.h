@@ -15,6 +15,7 @@ namespace env_vault {
 struct Caller {
   HostLibrary Host() const { return {library, major * 10000 + minor * 100 + patch}; }
 
+  const void* code;  // An address in the library.
   Library library;
   uint8_t major, minor, patch;
   const char* suffix;

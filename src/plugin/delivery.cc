@@ -12,6 +12,7 @@
 #include "host/conf_files.h"
 #include "load/decision.h"
 #include "plugin/environ_export.h"
+#include "plugin/fallback_in_environ.h"
 #include "plugin/table.h"
 #include "record/compose.h"
 
@@ -21,13 +22,39 @@ namespace {
 constexpr size_t kLongestEnding = 64;
 
 // The library has put its conf files into the environment already. They are needed again only for
-// what the environment has hidden: a node's facts, and the values under those of a hand-over.
-Job DescribeOwnJob(const Caller& caller) {
-  Job job{CopyProcessEnvironment(), caller.Host()};
-  job.process = job.environment;
-  if (job.process.contains(kFactsName) || job.process.contains(kNoteName))
-    job.conf_files = ReadConfFiles(job.process, job.library).contents;
-  return job;
+// what the environment does not show: a node's facts, the values under those of a hand-over, and
+// which lines are the fallback.
+ConfFiles ConfFilesOf(const Job& job) {
+  const bool are_needed = job.process.contains(kFactsName) || job.process.contains(kNoteName) ||
+                          job.process.contains(kFallbackName);
+  return are_needed ? ReadConfFiles(job.process, job.library) : ConfFiles();
+}
+
+Environment EnvironWithout(const Environment& fallback) {
+  Environment variables = CopyProcessEnvironment();
+  std::erase_if(variables,
+                [&](auto& one) { return FindVariable(fallback, one.first) == one.second; });
+  return variables;
+}
+
+std::string_view ValueOrEmpty(const std::string& name) {
+  const char* value = getenv(name.c_str());
+  return value == nullptr ? "" : value;
+}
+
+// Changes the environment. If that concerns the library's log, it restarts that, and gives true.
+bool Export(const std::vector<const Answer*>& changes, const Environment& fallback,
+            const Caller& caller) {
+  // A restart empties NCCL_DEBUG_FILE, so a value that stays the same is no reason for one.
+  Environment before;
+  for (const Parameter& parameter : Parameters()) {
+    if (parameter.reader != Reader::kNcclEarly) continue;
+    const std::string name(parameter.name);
+    before[name] = ValueOrEmpty(name);
+  }
+  ExportToEnviron(changes, fallback);
+  const auto is_changed = [](auto& one) { return one.second != ValueOrEmpty(one.first); };
+  return std::ranges::any_of(before, is_changed) && RestartLogOfLibraryAt(caller.code);
 }
 
 std::string DescribeSnapshot(const LoadResult& load, size_t names) {
@@ -51,7 +78,8 @@ FromSecret ForComparison(const LoadResult& load, const Decision& decision) {
   return secret;
 }
 
-Status Apply(const LoadResult& load, const Decision& decision, Delivery& delivery) {
+Status Apply(const LoadResult& load, const Decision& decision, const Environment& fallback,
+             const Caller& caller, Delivery& delivery) {
   Result<Arena> table = Table::Build(decision);
   if (!table.ok()) return table.error();
 
@@ -72,7 +100,8 @@ Status Apply(const LoadResult& load, const Decision& decision, Delivery& deliver
   const std::string facts = "goes by the facts: " + DescribeFacts(decision.facts);
   FromSecret from_secret = ForComparison(load, decision);
 
-  ExportToEnviron(changes);  // Nothing after this can fail.
+  // Nothing after this can fail.
+  if (Export(changes, fallback, caller)) delivery.log.TakeLevelAnew();
   delivery.table.emplace(std::move(*table));
   delivery.from_secret = std::move(from_secret);
   const Log& log = delivery.log;
@@ -87,17 +116,18 @@ Status Apply(const LoadResult& load, const Decision& decision, Delivery& deliver
 }
 
 // The next plugin starts whether or not the secret was read.
-Result<Decision> ChainAndApply(const LoadResult& load, Variables& variables, const Caller& caller,
+Result<Decision> ChainAndApply(const LoadResult& load, Variables& variables,
+                               const Environment& fallback, const Caller& caller,
                                Delivery& delivery) {
   if (load.settings.Chains()) {
     Status started = StartNext(load.settings.next_plugin, caller, delivery.next, delivery.result);
     if (!started.ok() && load.snapshot.ok()) return started.error();
     if (!started.ok()) delivery.log.Warn(("also found that " + started.error().message).c_str());
     // What it has written is there for getenv, but is not the user's own.
-    variables.present = CopyProcessEnvironment();
+    variables.present = EnvironWithout(fallback);
   }
   Result<Decision> decision = Decide(load, variables, Deliverer::kPlugin, delivery.next.get_env);
-  const Status applied = decision.ok() ? Apply(load, *decision, delivery) : Ok();
+  const Status applied = decision.ok() ? Apply(load, *decision, fallback, caller, delivery) : Ok();
   if (!applied.ok()) return applied.error();
   return decision;
 }
@@ -119,10 +149,12 @@ void WriteRecord(InitOutcome outcome, Delivery& delivery) noexcept try {
 }
 
 // Fails init if it must, and gives the end of the warning.
-const char* Fail(bool required, ncclResult_t code, Delivery& delivery) {
+const char* Fail(bool required, ncclResult_t code, const char* fallback_ending,
+                 Delivery& delivery) {
   if (delivery.result != ncclSuccess) return ", failing as the next plugin did";
   if (required) delivery.result = code;
   if (required) return ", failing because NCCL_ENV_VAULT_REQUIRED is on";
+  if (*fallback_ending != '\0') return fallback_ending;
   return delivery.next.get_env != nullptr ? ", using NCCL_ENV_VAULT_NEXT" : ", using getenv()";
 }
 
@@ -133,12 +165,20 @@ Delivery Deliver(Caller caller) noexcept {
   const Duration began = system_clock.Monotonic();
   Delivery delivery{Log(caller.logger, caller.library)};
   bool required = true;  // Until the settings are known to say otherwise.
+  std::string fallback_ending;
   try {
     WithdrawExports();
     // NCCL_DEBUG may have been among them.
     const Log& log = delivery.log = Log(caller.logger, caller.library);
     caller.logger = log.LoggerForNext();
-    Job job = DescribeOwnJob(caller);
+    Job job{CopyProcessEnvironment(), caller.Host()};
+    job.process = job.environment;
+    const ConfFiles files = ConfFilesOf(job);
+    job.conf_files = files.contents;
+    const Environment fallback = FallbackInEnviron(files);
+    if (const std::string_view pins = TextOf(fallback, kFallbackName); !pins.empty())
+      fallback_ending =
+          ", using the fallback of " + Printable(HoldsCredential(pins) ? kMasked : pins);
     const LoadResult load = Load(job);
     required = load.settings.required;
     delivery.compare = load.settings.compare;
@@ -148,14 +188,17 @@ Delivery Deliver(Caller caller) noexcept {
     for (const std::string& line : load.progress.details) log.Inform(line.c_str());
     for (const std::string& line : load.progress.warnings) log.Warn(line.c_str());
     // The host's other threads may have changed the environment during the load.
-    job.process = job.environment = CopyProcessEnvironment();
+    job.process = job.environment = EnvironWithout(fallback);
     Variables variables = Variables::Of(job, load.settings.hand_over);
-    const Result<Decision> applied = ChainAndApply(load, variables, caller, delivery);
+    const Result<Decision> applied = ChainAndApply(load, variables, fallback, caller, delivery);
     if (!applied.ok()) {
+      for (Environment* stays : {&variables.own, &variables.present})
+        stays->insert(fallback.begin(), fallback.end());
       std::string line = load.Failure(applied.error()).message;
-      line.reserve(line.size() + kLongestEnding);  // Once Fail has decided, nothing may throw.
+      // Once Fail has decided, nothing may throw.
+      line.reserve(line.size() + kLongestEnding + fallback_ending.size());
       line += Fail(required, IsOutage(applied.error().kind) ? ncclSystemError : ncclInvalidUsage,
-                   delivery);
+                   fallback_ending.c_str(), delivery);
       log.Warn(line.c_str());
     }
     WriteRecord({system_clock.Monotonic() - began, job.library, load, applied,
@@ -164,10 +207,17 @@ Delivery Deliver(Caller caller) noexcept {
   } catch (const std::exception& exception) {
     char line[256];
     snprintf(line, sizeof(line), "could not read the secret: %s%s", DescribeException(exception),
-             Fail(required, ncclInvalidUsage, delivery));
+             Fail(required, ncclInvalidUsage, fallback_ending.c_str(), delivery));
     delivery.log.Warn(line);
   }
   return delivery;
+}
+
+void DropFallbackAgain(const Caller& caller) noexcept try {
+  if (getenv(kFallbackName) == nullptr) return;
+  const SignalsHeld while_allocating;
+  Export({}, FallbackInEnviron(ReadConfFiles(CopyProcessEnvironment(), caller.Host())), caller);
+} catch (const std::exception&) {  // Only the names that the secret lacks are left over.
 }
 
 void ReportCommunicator(const NewCommunicator& communicator, const Judgement& judgement,

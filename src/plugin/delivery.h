@@ -30,6 +30,9 @@ struct Delivery {
 // tells the user, and writes the record.
 Delivery Deliver(Caller caller) noexcept;
 
+// For a further copy of the library, which has read the conf files anew.
+void DropFallbackAgain(const Caller& caller) noexcept;
+
 // Tells the user what the comparison found, and adds it to the record.
 void ReportCommunicator(const NewCommunicator& communicator, const Judgement& judgement,
                         Delivery& delivery);

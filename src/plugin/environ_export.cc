@@ -25,6 +25,7 @@ struct Generation {
 };
 
 constinit const Generation* latest = nullptr;
+constinit const Generation* last_export = nullptr;  // Until it is withdrawn.
 
 std::string_view NameIn(std::string_view assignment) {
   return assignment.substr(0, assignment.find('='));
@@ -46,10 +47,14 @@ void Publish(std::unique_ptr<Generation> next) {
 
 }  // namespace
 
-void ExportToEnviron(const std::vector<const Answer*>& answers) {
-  if (answers.empty()) return;
+void ExportToEnviron(const std::vector<const Answer*>& answers, const Environment& dropped) {
+  if (answers.empty() && dropped.empty()) return;
   std::unique_ptr<Generation> next = NextGeneration();
   std::vector<char*>& array = next->array;
+  std::erase_if(array, [&](std::string_view old) {
+    const std::optional<std::string_view> value = FindVariable(dropped, NameIn(old));
+    return value && old == Concat(NameIn(old), "=", *value);
+  });
   std::map<std::string_view, char*> displaced;
   for (const Answer* answer : answers) displaced[answer->name] = nullptr;
   std::erase_if(array, [&](char* old) {
@@ -64,14 +69,15 @@ void ExportToEnviron(const std::vector<const Answer*>& answers) {
     if (answer->value) array.push_back(next->exported.back().assignment.data());
   }
   Publish(std::move(next));
+  if (!answers.empty()) last_export = latest;
 }
 
 void WithdrawExports() {
-  if (latest == nullptr || latest->exported.empty()) return;
+  if (last_export == nullptr) return;
   std::unique_ptr<Generation> next = NextGeneration();
   std::multimap<std::string_view, size_t> places;
   for (size_t at = 0; at < next->array.size(); ++at) places.emplace(NameIn(next->array[at]), at);
-  for (const Exported& entry : latest->exported) {
+  for (const Exported& entry : last_export->exported) {
     const auto [first, end] = places.equal_range(NameIn(entry.assignment));
     if (entry.is_removal && first == end) next->array.push_back(entry.displaced);
     // Ours is known by its address, so that a variable that the host has set since then stays.
@@ -82,6 +88,7 @@ void WithdrawExports() {
   }
   std::erase(next->array, nullptr);
   Publish(std::move(next));
+  last_export = nullptr;
 }
 
 }  // namespace env_vault

@@ -14,7 +14,9 @@
 namespace env_vault {
 
 // Each answer replaces the variable of its name, or removes it if the name is locked to unset.
-void ExportToEnviron(const std::vector<const Answer*>& answers);
+//
+// The variables in `dropped` go for good, if they still have those values.
+void ExportToEnviron(const std::vector<const Answer*>& answers, const Environment& dropped);
 
 // Undoes the last export, so that a fresh load is not mixed with an old one.
 void WithdrawExports();

@@ -13,9 +13,11 @@ namespace env_vault {
 // allocate nothing, so that they can report a lack of memory.
 class Log {
  public:
-  // `logger` is null under ABI v1. NCCL has fixed its log level by now, and so does this: an
-  // exported NCCL_DEBUG changes neither.
+  // `logger` is null under ABI v1. NCCL has fixed its log level by now, and so does this.
   Log(ncclDebugLogger_t logger, Library library);
+
+  // For when NCCL has restarted its log.
+  void TakeLevelAnew() { *this = Log(logger_, library_); }
 
   // Of two copies of NCCL, either may be unloaded first. With a second logger, lines go to stderr.
   void KeepLoggerOnlyIfSame(ncclDebugLogger_t other) {

@@ -97,10 +97,9 @@ void Inform(const char* line) {
 }
 
 // Each copy of NCCL has its own release, and asks for its own tag.
-void OfferComparison(const Caller& caller, const void* nccl, const Delivery& delivery) noexcept
-    try {
+void OfferComparison(const Caller& caller, const Delivery& delivery) noexcept try {
   const SignalsHeld while_allocating;
-  JoinComparison({nccl, caller.Host(), delivery.compare, delivery.from_secret,
+  JoinComparison({caller.code, caller.Host(), delivery.compare, delivery.from_secret,
                   delivery.records.has_value(),
                   [](const char* name) { return LookUp(name, name, false); }, Report, Inform});
 } catch (const std::bad_alloc&) {  // The job runs unchecked.
@@ -118,8 +117,7 @@ void LogUnasked(const Table* table, const Delivery& delivery) noexcept try {
 } catch (const std::bad_alloc&) {  // The log line is a courtesy.
 }
 
-// `nccl` is an address in the caller.
-ncclResult_t Init(const Caller& caller, const void* nccl) {
+ncclResult_t Init(const Caller& caller) {
   // Only the next plugin can get here, if it chains to us in turn.
   if (LifeCycleTurn::IsHeldHere()) return ncclInvalidUsage;
   const LifeCycleTurn turn;
@@ -130,22 +128,24 @@ ncclResult_t Init(const Caller& caller, const void* nccl) {
     for (std::atomic<bool>& asked : asked_for) asked.store(false, std::memory_order_relaxed);
     if (delivery->table) published.store(Table::In(*delivery->table), std::memory_order_release);
     ask_next.store(delivery->next.get_env, std::memory_order_release);
+  } else if (delivery->table) {
+    DropFallbackAgain(caller);
   }
   ++users;
   delivery->log.KeepLoggerOnlyIfSame(caller.logger);
-  OfferComparison(caller, nccl, *delivery);
+  OfferComparison(caller, *delivery);
   return delivery->result;
 }
 
 ncclResult_t InitV2(uint8_t major, uint8_t minor, uint8_t patch, const char* suffix,
                     ncclDebugLogger_t logger) {
   const void* nccl = reinterpret_cast<void*>(logger);
-  return Init({LibraryAt(nccl), major, minor, patch, suffix, logger}, nccl);
+  return Init({nccl, LibraryAt(nccl), major, minor, patch, suffix, logger});
 }
 
 ncclResult_t InitV1(uint8_t major, uint8_t minor, uint8_t patch, const char* suffix) {
   const void* nccl = __builtin_return_address(0);
-  return Init({LibraryAt(nccl), major, minor, patch, suffix, nullptr}, nccl);
+  return Init({nccl, LibraryAt(nccl), major, minor, patch, suffix, nullptr});
 }
 
 ncclResult_t Finalize() {

@@ -45,6 +45,11 @@ Status AppendToFile(const RecordDestination& destination, const std::string& nam
     return errno == ELOOP ? Obstacle("its file is a link") : LastSystemError();
   if (!S_ISREG(status.st_mode) || status.st_nlink != 1 || status.st_uid != geteuid())
     return Obstacle("its file is a link, or is not this user's own regular file");
+  // A folder with the set-group-id bit is one that its group is meant to read.
+  struct stat of_folder {};
+  if ((status.st_mode & S_IRGRP) == 0 && fstat(folder->get(), &of_folder) == 0 &&
+      (of_folder.st_mode & S_ISGID) != 0 && destination.kind == RecordDestination::kNamedFolder)
+    fchmod(file.get(), (status.st_mode & ALLPERMS) | S_IRGRP);
   const ssize_t written = write(file.get(), line.data(), line.size());
   if (written < 0) return LastSystemError();
   return written == std::ssize(line) ? Ok() : Obstacle("there was no room for all of it");

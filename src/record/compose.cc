@@ -193,6 +193,7 @@ Record InitRecord(const InitOutcome& outcome) {
   const Launch& launch = load.settings.launch;
   Record record = StartRecord(launch);
   record.parent = getppid();
+  record.uid = getuid();
   record.is_again = outcome.is_again;
   // Nodes may spell MASTER_ADDR differently, and runs of one node each may all use the default
   // port.

@@ -113,6 +113,7 @@ Json RecordAsJson(const Record& record) {
   }
   if (!also.children.empty()) json.Add(std::move(also), "also");
   json.Add(NumberOrNull(record.parent), "parent");
+  json.Add(NumberOrNull(record.uid), "uid");
   if (!record.meeting.empty()) json.Add(AsJsonString(record.meeting), "meeting");
   if (record.is_again) json.Add(Json::Boolean(true), "again");
   Json hardware = Json::Object();
@@ -151,6 +152,7 @@ std::optional<Record> RecordFromJson(const Json& json) {
                 .host = TextIn(json, "host"),
                 .pid = json["pid"].AsCount().value_or(0),
                 .parent = json["parent"].AsCount(),
+                .uid = json["uid"].AsCount(),
                 .milliseconds = json["ms"].AsCount().value_or(0),
                 .library = TextIn(json, "library"),
                 .outcome = TextIn(json, "outcome"),

@@ -56,11 +56,14 @@ struct Resolver {
                   .lock = selection.locks.On(name),
                   .own = FindVariable(variables.own, name),
                   .present = FindVariable(variables.present, name)};
-    answer.is_read_already = answer.reader == Reader::kThisPlugin ||
-                             (deliverer == Deliverer::kPlugin && ReadsBeforePlugins(answer.reader));
     ChooseEntry(answer);
     Decide(answer);
     answer.route = RouteOf(answer);
+    // The plugin has NCCL start its log again, which then goes by the environment.
+    const bool is_past = answer.reader == Reader::kProcess ||
+                         (answer.reader == Reader::kNcclEarly && answer.route == Route::kTable);
+    answer.is_read_already =
+        answer.reader == Reader::kThisPlugin || (deliverer == Deliverer::kPlugin && is_past);
     return answer;
   }
 
@@ -109,9 +112,7 @@ struct Resolver {
       is_exported = IsTuning(name, list) && !need_version.contains(name);
       // The guard stays, for child processes.
     } else if (!IsGuard(name, answer.present.value_or(""))) {
-      const bool is_of_use =
-          !answer.is_read_already || list.names.Matches(name) || settings.hand_over.note;
-      is_exported = is_handed || (IsTuning(name, list) && is_of_use);
+      is_exported = is_handed || IsTuning(name, list);
     }
     return is_exported ? Route::kEnvironment : Route::kTable;
   }

@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "base/text.h"
-#include "host/apptainer.h"
 #include "host/conf_files.h"
 #include "host/guard.h"
 #include "parameters/parameters.h"
@@ -34,17 +33,6 @@ bool IsProgramsChoice(const std::string& name, const std::string& value, const J
   return note.HasName(Note::kHanded, name) || std::ranges::none_of(job.conf_files, gives_it);
 }
 
-void RemoveHookMounts(Environment& process) {
-  std::vector<std::string_view> binds = Split(TextOf(process, kBindListName), ',');
-  const auto is_ours = [](std::string_view bind) {
-    return Contains(bind, Concat(":", kInContainer, "/")) || Contains(bind, kHookTarget);
-  };
-  if (std::erase_if(binds, is_ours) == 0) return;
-  const std::string own = Join(binds, ",");
-  process.erase(kBindListName);
-  if (!own.empty()) process[kBindListName] = own;
-}
-
 }  // namespace
 
 bool MayStandInNote(std::string_view name) { return IsKnownTuning(name) || IsSettingName(name); }
@@ -58,10 +46,9 @@ Environment WithoutHandOver(Environment process, const HandOverSettings& hand_ov
   std::erase_if(process, [&](const auto& variable) {
     const auto& [name, value] = variable;
     return IsGuard(name == kContainerGuardName ? kGuardName : name, value) || name == kNoteName ||
-           name == kKeyName || name == kCarrierName || name.starts_with(kHookDataPrefix) ||
+           name == kKeyName || name == kCarrierName ||
            IsMarked(Note::kHanded, name, value, hand_over);
   });
-  RemoveHookMounts(process);
   if (hand_over.note)
     process.insert(hand_over.note->displaced.begin(), hand_over.note->displaced.end());
   return process;

@@ -18,11 +18,14 @@ void Add(std::string_view assignment, Environment& environment) {
 
 }  // namespace
 
-Environment CopyProcessEnvironment() {
+Environment CopyProcessEnvironment(std::string_view first) {
   Environment environment;
+  const std::string start = first.empty() ? "" : Concat(first, "=");
   // After clearenv, `environ` itself is null.
-  for (char** variable = environ; variable != nullptr && *variable != nullptr; ++variable)
-    Add(*variable, environment);
+  for (char** variable = environ; variable != nullptr && *variable != nullptr; ++variable) {
+    if (!environment.empty() || std::string_view(*variable).starts_with(start))
+      Add(*variable, environment);
+  }
   return environment;
 }
 

@@ -13,7 +13,8 @@ namespace env_vault {
 // A copy of variables, which other threads cannot change under us.
 using Environment = std::map<std::string, std::string>;
 
-Environment CopyProcessEnvironment();
+// With `first`, it gives only that variable and those that stand after it.
+Environment CopyProcessEnvironment(std::string_view first = "");
 
 inline constexpr size_t kMaxEnvironBytes = 8 << 20;  // Linux starts no process with more.
 

@@ -49,20 +49,9 @@ std::string_view SlurmAllocation(const Environment& environment) {
   return own;
 }
 
-constexpr const char* kTaskNames[] = {
-    "SLURM_JOB_ID",      "SLURM_JOB_START_TIME", kJobStartName,          "SLURM_JOB_PARTITION",
-    "SLURM_JOB_ACCOUNT", "SLURM_RESTART_COUNT",  "SLURM_STEP_ID",        "SLURM_PROCID",
-    "SLURM_NTASKS",      "SLURM_STEP_NUM_NODES", "SLURM_STEP_NUM_TASKS", "SLURM_HET_SIZE"};
-
 }  // namespace
 
 Launch Launch::From(const Environment& environment) {
-  if (environment.contains(kTaskName)) {
-    Environment all = environment;
-    all.merge(Unpack(all.extract(kTaskName).mapped()));
-    all.erase(kTaskName);
-    return From(all);
-  }
   const auto text = [&](const char* name) { return TextOf(environment, name); };
   const auto number = [&](const char* name) { return ParseDecimal(text(name)); };
   Launch launch{.step = number("SLURM_STEP_ID"), .restart = number("SLURM_RESTART_COUNT")};
@@ -86,12 +75,8 @@ Launch Launch::From(const Environment& environment) {
   }
   const std::string_view slurm = SlurmAllocation(environment);
   launch.allocation = slurm.empty() ? launch.job : BoundedJobName(slurm);
-  if (const std::string own = launch.allocation + ":"; text(kJobStartName).starts_with(own)) {
-    launch.started = ParseUnixTime(text(kJobStartName).substr(own.size()));
-  } else {
-    launch.started = ParseUnixTime(text("SLURM_JOB_START_TIME"));
-    if (launch.started && number("SLURM_HET_SIZE") > 1) launch.start_spread = kStartSpread;
-  }
+  launch.started = ParseUnixTime(text("SLURM_JOB_START_TIME"));
+  if (launch.started && number("SLURM_HET_SIZE") > 1) launch.start_spread = kStartSpread;
   for (const auto& [tag, name] :
        {std::pair("partition.", "SLURM_JOB_PARTITION"), {"account.", "SLURM_JOB_ACCOUNT"}}) {
     if (!text(name).empty()) launch.tags.push_back(Concat(tag, text(name)));
@@ -131,14 +116,6 @@ Launch Launch::From(const Environment& environment) {
       !is_in_step && launch.siblings.empty() &&
       (number("SLURM_JOB_NUM_NODES") > 1 || number("SLURM_HET_SIZE") > 1);
   return launch;
-}
-
-Environment DescribeTask(const Environment& environment) {
-  Environment task;
-  for (const char* name : kTaskNames) {
-    if (environment.contains(name)) task[name] = environment.at(name);
-  }
-  return task;
 }
 
 std::string BoundedJobName(std::string_view text) { return CutWithHash(text, kMaxJobBytes); }

@@ -10,13 +10,6 @@
 
 namespace env_vault {
 
-// ALLOCATION:TIME, which the TaskProlog of a job's script sets. Older Slurm gives no time, and srun
-// passes on a name that starts so even under --export=NONE.
-inline constexpr char kJobStartName[] = "SLURM_ENV_VAULT_JOB_START";
-// What DescribeTask gave outside a container that may have dropped Slurm's variables.
-inline constexpr char kTaskName[] = "ENV_VAULT_TASK";
-inline constexpr char kTaskHostName[] = "host";  // The member of it that names the node.
-
 // A process's number, as one launcher gives it.
 struct Place {
   bool operator==(const Place&) const = default;
@@ -64,9 +57,6 @@ struct Launch {
   // A script whose variables will go to the ranks of several nodes.
   bool is_script_of_several_nodes = false;
 };
-
-// Gives those of Slurm's variables that a Launch is made from.
-Environment DescribeTask(const Environment& environment);
 
 // A long name is cut, and then ends in a hash of the whole.
 std::string BoundedJobName(std::string_view text);

@@ -25,6 +25,11 @@ constexpr std::string_view kHeadersName = "VAULT_HEADERS";
 constexpr std::string_view kCacheDirName = "NCCL_ENV_VAULT_CACHE_DIR";
 constexpr std::string_view kKvVersionName = "NCCL_ENV_VAULT_KV_VERSION";
 
+// The settings that are gone, and what to do in their place.
+constexpr std::pair<std::string_view, std::string_view> kRemovedSettings[] = {
+    {"NCCL_VAULT_APPTAINER_HOOK",
+     "remove it, and give Apptainer the `bind path` lines of docs/site.md"}};
+
 // Vault may take 30 s to elect a leader, and a job that has waited in a queue can wait for that.
 constexpr Duration kLauncherTimeout = std::chrono::seconds(60);
 
@@ -138,6 +143,7 @@ void ForEachSetting(Settings& settings, Ingredients& ingredients, Visitor visit)
   row(kAsOfName, ParseTime, kv.as_of, Setting::kJob);
   row(kKvVersionName, ParseKvVersion, kv.version);
   row(kMirrorName, ParseFolderOrNone, settings.mirror, Setting::kSite, Setting::kFile);
+  row(kFallbackName, ParseText, ingredients.unread, Setting::kNode);
   row(kStageName, ParseFolderOrNone, settings.stage, Setting::kSite, Setting::kFile);
 
   CacheSettings& cache = settings.cache;
@@ -162,8 +168,6 @@ void ForEachSetting(Settings& settings, Ingredients& ingredients, Visitor visit)
   row(kCarrierName, ParseText, ingredients.unread, Setting::kNode, Setting::kOpaque);
   row(kRootName, ParseLine, hand_over.root);
   row("NCCL_VAULT_STRICT", ParseBoolean, hand_over.is_strict);
-  file(kHookName, ingredients.unread, Setting::kNode);
-  row(kJobStartName, ParseText, ingredients.unread, Setting::kNode);
 
   row("NCCL_VAULT_ROLE_ID", ParseLine, ingredients.role_id, Setting::kSite, Setting::kLogin);
   file("NCCL_VAULT_SECRET_ID_FILE", ingredients.secret_id_file);
@@ -231,6 +235,12 @@ Status CheckNames(const Environment& environment, Purpose purpose, Tracker& trac
     const std::string lower = ToLower(name);
     const bool may_be_ours = Contains(lower, "vault") || Contains(lower, "_env_");
     if (!may_be_ours || Trim(value).empty() || FindSetting(name) != nullptr) continue;
+    const auto* removed =
+        std::ranges::find(kRemovedSettings, name, [](auto row) { return row.first; });
+    if (removed != std::end(kRemovedSettings)) {
+      tracker.Warn(Concat("ignores ", name, ", which is no longer a setting; ", removed->second));
+      continue;
+    }
     const std::string_view meant = SettingMeantBy(name);
     const std::string advice = meant.empty() ? "" : Concat("; did you mean ", meant, "?");
     if (IsLauncher(purpose) && !meant.empty())

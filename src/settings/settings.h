@@ -35,7 +35,7 @@ inline constexpr char kNextName[] = "NCCL_ENV_VAULT_NEXT";
 inline constexpr char kReportName[] = "NCCL_ENV_VAULT_REPORT";
 inline constexpr char kRootName[] = "NCCL_VAULT_CACHE_ROOT";
 inline constexpr char kEnableName[] = "NCCL_VAULT_ENABLE";
-inline constexpr char kHookName[] = "NCCL_VAULT_APPTAINER_HOOK";
+inline constexpr char kFallbackName[] = "NCCL_ENV_VAULT_FALLBACK";
 inline constexpr char kNoteName[] = "NCCL_ENV_VAULT_HANDOVER";
 // Other tools log every variable with NCCL in its name.
 inline constexpr char kKeyName[] = "ENV_VAULT_HANDOVER_KEY";

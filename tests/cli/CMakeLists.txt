@@ -11,6 +11,7 @@ add_test_suite(cli
   explain_runs_test.cc
   explain_test.cc
   explain_values_test.cc
+  fallback_test.cc
   fleet_test.cc
   hand_over_test.cc
   history_test.cc
@@ -22,9 +23,10 @@ add_test_suite(cli
   prompt_test.cc
   rccl_test.cc
   show_file_test.cc
-  site_test.cc
+  refresh_test.cc
   stage_test.cc
   sync_test.cc
+  task_prolog_test.cc
   ten_minute_rule_test.cc
   usage_test.cc
 )

@@ -12,18 +12,19 @@ namespace {
 // Where each name's reader looks, which the test knows by itself.
 enum class Place { kAtStart, kGetenvAfterInit, kPlugin, kAlsoNetPlugin, kNowhere };
 const std::map<std::string, Place>& Readers() {
-  static const std::map<std::string, Place> readers = {{"NCCL_DEBUG_SUBSYS", Place::kAtStart},
-                                                       {"OMPI_MCA_pml", Place::kAtStart},
-                                                       {"UCX_TLS", Place::kAtStart},
-                                                       {"LD_HWCAP_MASK", Place::kAtStart},
-                                                       {"FI_PROVIDER", Place::kGetenvAfterInit},
-                                                       {"RCCL_TREES", Place::kGetenvAfterInit},
-                                                       {"MY_KEY", Place::kGetenvAfterInit},
-                                                       {"NCCL_OURS", Place::kGetenvAfterInit},
-                                                       {"NCCL_CROSS_NIC", Place::kPlugin},
-                                                       {"NCCL_IB_HCA", Place::kAlsoNetPlugin},
-                                                       {"NCCL_IB_TC", Place::kAlsoNetPlugin},
-                                                       {"VAULT_FORMAT", Place::kNowhere}};
+  static const std::map<std::string, Place> readers = {
+      {"NCCL_DEBUG_SUBSYS", Place::kGetenvAfterInit},
+      {"OMPI_MCA_pml", Place::kAtStart},
+      {"UCX_TLS", Place::kGetenvAfterInit},
+      {"LD_HWCAP_MASK", Place::kAtStart},
+      {"FI_PROVIDER", Place::kGetenvAfterInit},
+      {"RCCL_TREES", Place::kGetenvAfterInit},
+      {"MY_KEY", Place::kGetenvAfterInit},
+      {"NCCL_OURS", Place::kGetenvAfterInit},
+      {"NCCL_CROSS_NIC", Place::kPlugin},
+      {"NCCL_IB_HCA", Place::kAlsoNetPlugin},
+      {"NCCL_IB_TC", Place::kAlsoNetPlugin},
+      {"VAULT_FORMAT", Place::kNowhere}};
   return readers;
 }
 
@@ -146,14 +147,15 @@ TEST_F(AdviceTest, FollowingItRemovesTheFindingAndLosesNoEntry) {
     }
     // With no finding left, only an entry that yields to the environment may be missing.
     for (const auto& [name, value] : secret_) {
-      const bool yields = env_.contains(name) && env_.at("NCCL_ENV_VAULT_PRECEDENCE") == "env";
+      const bool yields = env_.contains(name) && (env_.at("NCCL_ENV_VAULT_PRECEDENCE") == "env" ||
+                                                  name == "NCCL_DEBUG_SUBSYS");
       EXPECT_EQ(delivered.contains(name), !yields) << name << testing::PrintToString(env_);
     }
   }
   EXPECT_THAT(
       codes, testing::ElementsAre("bad-value", "displaced-plugin", "misread-integer", "never-asked",
                                   "out-of-range", "overrides-environment", "own-setting",
-                                  "stray-characters", "too-early", "unknown-name", "unused-pin"));
+                                  "stray-characters", "unknown-name", "unused-pin"));
 }
 
 }  // namespace

@@ -96,32 +96,21 @@ class AgreementTest : public CliTest {
         RunProcess(command, CommandEnv(With(user, {{"HOST", kPluginHost}, {"NAMES", names}}))));
   }
 
-  void ExpectAgreement(bool is_launched, const std::string& name, const Env& said) const {
+  void ExpectAgreement(const std::string& name, const Env& said) const {
     const Value own = ValueIn(With(user, program), name);
     const std::optional<Decision> decided = Model(name);
     const Value value = decided ? decided->value : own;
     const bool is_tuning = name != "MY_KEY" || user.at("NCCL_ENV_VAULT_EXPORT") == name;
-    const bool is_early = name == "UCX_TLS" || name == "NCCL_DEBUG_FILE";
     EXPECT_EQ(ValueIn(said, "get " + name), value);
-    EXPECT_EQ(ValueIn(said, "getenv " + name),
-              is_tuning && (is_launched || !is_early) ? value : own);
-    for (const std::string way : {"exec ", "env ", "launcher "})
+    for (const std::string way : {"getenv ", "exec ", "env ", "launcher "})
       EXPECT_EQ(ValueIn(said, way + name), is_tuning ? value : own) << way;
 
     ASSERT_EQ(said.contains("show by " + name), decided.has_value());
     if (!decided) return;
-    // NCCL has opened its log before any plugin can say otherwise.
-    const Value at_start = is_launched && !program.contains(name) ? value : own;
-    const bool is_fixed = name == "NCCL_DEBUG_FILE" && at_start != value;
     for (const std::string way : {"show ", "check ", "record "}) {
-      EXPECT_EQ(ValueIn(said, (way + "by ").append(name)),
-                is_fixed ? "environment" : decided->source)
-          << way;
+      EXPECT_EQ(ValueIn(said, (way + "by ").append(name)), decided->source) << way;
       const bool is_masked = name == "MY_KEY" && way != "show ";
-      EXPECT_EQ(ValueIn(said, way + name), is_masked  ? Value()
-                                           : is_fixed ? at_start
-                                                      : value)
-          << way;
+      EXPECT_EQ(ValueIn(said, way + name), is_masked ? Value() : value) << way;
     }
   }
 
@@ -132,7 +121,7 @@ class AgreementTest : public CliTest {
       const Env said = AskEveryWay(is_launched);
       for (const char* name : kNames) {
         SCOPED_TRACE(name);
-        ExpectAgreement(is_launched, name, said);
+        ExpectAgreement(name, said);
       }
     }
   }

@@ -47,6 +47,11 @@ MATCHER_P(Faults, verdict, "") {
   return arg.status == 1 && arg.out.starts_with(std::string("FAULT: job 7: ") + verdict + "\n");
 }
 
+MATCHER_P(ListsFault, verdict, "") {
+  return arg.status == 1 && arg.out.starts_with("FAULT  job 7  ") &&
+         arg.out.ends_with(std::string("  ") + verdict + "\n");
+}
+
 MATCHER_P2(Says, state, verdict, "") {
   const std::string word = state;
   return arg.status == (word == "ok" || word == "DIFFERS" ? 0 : 1) &&

@@ -83,12 +83,12 @@ TEST_F(ExplainTest, JudgesStepsRestartsAndJobsApart) {
               Prints(StartsWith("ok: job 7: the ranks agree in each of its 2 runs\n")));
   log += Rank(0, {{"SLURM_STEP_ID", "1"}, {"TORCHELASTIC_RESTART_COUNT", "1"}});
   EXPECT_THAT(Explain(log, {"--using", "secret/nccl@2"}),
-              Faults("in step 1, restart 1, ranks 1-3 left no record"));
+              ListsFault("in step 1, restart 1, ranks 1-3 left no record"));
   const Finished both = Explain(log, {"--using", "secret/nccl@1"});
   EXPECT_EQ(both.status, 1);
   EXPECT_THAT(both.out, testing::MatchesRegex(
                             "FAULT +job 7 [^\n]*secret/nccl@1,secret/nccl@2 [^\n]*no record\nok "
-                            "+job 8 +20[^\n]*secret/nccl@1 +all 4 ranks agree\n"));
+                            "+job 8 +[^ ]+( [0-9]+)? +20[^\n]*secret/nccl@1 +all 4 ranks agree\n"));
   EXPECT_THAT(Explain(log, {"--using", "secret/nccl@3"}), FailsSaying("no record of such a job"));
   EXPECT_THAT(Explain(log, {"--job", "9"}), FailsSaying("no record of such a job"));
 }
@@ -156,7 +156,7 @@ TEST_F(ExplainTest, KnowsASecretInEachSpelling) {
                          Env{{"NCCL_ENV_VAULT_PATH", "secret/data/nccl"}}}) {
     for (const char* wanted : {"secret/nccl@2", "secret/data/nccl@2"})
       EXPECT_THAT(Explain(three + Rank(2, env), {"--using", wanted}),
-                  Faults("rank 2 had secret/nccl@2"));
+                  ListsFault("rank 2 had secret/nccl@2"));
   }
 }
 
@@ -254,7 +254,7 @@ TEST_F(ExplainTest, KnowsASecretInEitherSpellingOnAnyMount) {
   const std::string log = Rank(0, usual) + Rank(1, usual) + Rank(2, usual) +
                           Rank(3, {{"NCCL_ENV_VAULT_PATH", "teams/ml/data/nccl@1"}});
   for (const char* layer : {"teams/ml/nccl@1", "teams/ml/data/nccl@2"})
-    EXPECT_THAT(Explain(log, {"--using", layer}), Faults("rank 3 had teams/ml/nccl@1"));
+    EXPECT_THAT(Explain(log, {"--using", layer}), ListsFault("rank 3 had teams/ml/nccl@1"));
 }
 
 TEST_F(ExplainTest, ACommunicatorWhoseRanksDifferedIsAFaultThoughTheRecordsAgree) {

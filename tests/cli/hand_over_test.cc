@@ -304,7 +304,7 @@ TEST_F(HandOverTest, ATaskPrologGetsNoLineThatSlurmWouldMisread) {
     const Finished run = Script(print);
     EXPECT_THAT(run.out, AllOf(HasSubstr(kGuard), HasSubstr("failure="), Not(HasSubstr("EXTRA")),
                                Not(HasSubstr("export FI_"))));
-    EXPECT_THAT(run.err, HasSubstr("cannot carry the value of \"FI_NAME\""));
+    EXPECT_THAT(run.err, HasSubstr("which a TaskProlog cannot carry"));
   }
   EXPECT_THAT(Script(print, {{"NCCL_VAULT_ENABLE", "off"}}), Prints(""));
   EXPECT_THAT(Script(print, {{"NCCL_VAULT_ENABLE", "ture"}}).out, HasSubstr("failure="));

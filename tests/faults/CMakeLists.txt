@@ -22,7 +22,7 @@ endforeach()
 set_target_properties(allocation-host wiping-host PROPERTIES UNITY_BUILD OFF)
 
 add_test_suite(faults cache_test.cc exit_test.cc leak_test.cc misplaced_secret_test.cc
-               opens_test.cc record_test.cc sweep_test.cc sync_test.cc)
+               opens_test.cc record_test.cc refresh_test.cc sweep_test.cc sync_test.cc)
 target_link_libraries(faults_tests PRIVATE mock_vault nccl_abi)
 add_dependencies(faults_tests allocation-host fault-shim nccl-env-vault nccl-vault plugin-host
                  exiting-host failing-calls starved-host wiping-host)

@@ -95,10 +95,10 @@ TEST_F(EnvironmentTest, InfoSaysWhetherEachEntryApplied) {
 }
 
 TEST_F(EnvironmentTest, AWarningNamesTheEntriesThatComeTooLate) {
-  vault.Put("secret/job", {{"NCCL_DEBUG", "WARN"}, {"NCCL_DEBUG_FILE", "x"}, {"VAULT_ADDR", "x"}});
+  vault.Put("secret/job",
+            {{"NCCL_DEBUG", "WARN"}, {"UCX_TLS", "rc"}, {"TORCH_A", "1"}, {"LD_A", "x"}});
   EXPECT_EQ(RunSteps({"init"}, {{"NCCL_ENV_VAULT_PATH", "secret/job"}}).err,
-            "NCCL WARN ENV/Plugin: ncclEnvVault comes too late for: NCCL_DEBUG, NCCL_DEBUG_FILE, "
-            "VAULT_ADDR\n");
+            "NCCL WARN ENV/Plugin: ncclEnvVault comes too late for: TORCH_A\n");
 }
 
 TEST_F(EnvironmentTest, RanksThatStartTogetherShareOneRead) {

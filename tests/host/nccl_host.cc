@@ -1,9 +1,10 @@
 // Makes a real NCCL load its env plugin, with no GPU:
 //
-//   nccl-host LIBNCCL
+//   nccl-host LIBNCCL [NAME...]
 //
 // Prints NCCL's version code, the result of ncclGetUniqueId, and the address that the id holds,
-// which is NCCL_COMM_ID when that is set.
+// which is NCCL_COMM_ID when that is set. Then it prints each NAME with its value for NCCL, and for
+// getenv. A - is unset.
 
 #include <arpa/inet.h>
 #include <dlfcn.h>
@@ -14,6 +15,7 @@
 #include <iostream>
 
 #include "nccl/types.h"
+#include "nccl_env_vault/get.h"
 
 namespace {
 
@@ -40,9 +42,9 @@ ncclResult_t Call(void* library, const char* name, Argument* argument) {
 }  // namespace
 
 int main(int argc, char** argv) {
-  void* library = argc == 2 ? dlopen(argv[1], RTLD_NOW | RTLD_LOCAL) : nullptr;
+  void* library = argc >= 2 ? dlopen(argv[1], RTLD_NOW | RTLD_LOCAL) : nullptr;
   if (library == nullptr) {
-    std::cerr << "nccl-host: " << (argc == 2 ? dlerror() : "give the path of libnccl.so.2") << '\n';
+    std::cerr << "nccl-host: " << (argc >= 2 ? dlerror() : "give the path of libnccl.so.2") << '\n';
     return 2;
   }
 
@@ -59,6 +61,11 @@ int main(int argc, char** argv) {
   if (address.sin_family == AF_INET) {
     std::cout << "address " << inet_ntoa(address.sin_addr) << ':' << ntohs(address.sin_port)
               << std::endl;
+  }
+  const auto shown = [](const char* value) { return value == nullptr ? "-" : value; };
+  for (int at = 2; at < argc; ++at) {
+    std::cout << argv[at] << ' ' << shown(ncclEnvVaultGet(argv[at])) << ' '
+              << shown(getenv(argv[at])) << std::endl;
   }
   return 0;
 }

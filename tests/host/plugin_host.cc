@@ -2,7 +2,7 @@
 //
 //   plugin-host PLUGIN STEP...
 //
-// A step is init, init-v1, get:NAME, getenv:NAME, setenv:NAME=VALUE, finalize or abort.
+// A step is init, init-v1, get:NAME, getenv:NAME, setenv:NAME=VALUE, conf:FILE, finalize or abort.
 //
 // Results go to stdout, and the plugin's log to stderr.
 
@@ -12,6 +12,7 @@
 #include <cstdarg>
 #include <cstdio>
 #include <cstdlib>
+#include <fstream>
 #include <iomanip>
 #include <iostream>
 #include <string>
@@ -41,6 +42,15 @@ void* Open(const std::string& name) {
   void* library = dlopen(name.c_str(), RTLD_NOW | RTLD_LOCAL);
   if (library != nullptr || name.find('/') != std::string::npos) return library;
   return dlopen(("libnccl-env-" + name + ".so").c_str(), RTLD_NOW | RTLD_LOCAL);
+}
+
+void LoadConfFile(const std::string& path) {
+  std::ifstream file(path);
+  for (std::string line; std::getline(file, line);) {
+    const size_t equals = line.find('=');
+    if (!line.starts_with('#') && equals != std::string::npos)
+      setenv(line.substr(0, equals).c_str(), line.substr(equals + 1).c_str(), 0);
+  }
 }
 
 void PrintValue(const std::string& name, const char* value) {
@@ -74,6 +84,8 @@ int main(int argc, char** argv) {
       PrintValue(operand, v2->getEnv(operand.c_str()));
     } else if (step.starts_with("getenv:")) {
       PrintValue(operand, getenv(operand.c_str()));
+    } else if (step.starts_with("conf:")) {
+      LoadConfFile(operand);
     } else if (step.starts_with("setenv:")) {
       const size_t equals = operand.find('=');
       setenv(operand.substr(0, equals).c_str(), operand.substr(equals + 1).c_str(), 1);

@@ -82,10 +82,21 @@ TEST_F(RecordTest, LeavesOutAValueOfSeveralLines) {
 
 TEST_F(RecordTest, AValueThatALauncherPassedOnIsNeitherOverruledNorUnasked) {
   const Env passed = {{"NCCL_DEBUG", "WARN"}, {"TORCH_NCCL_BLOCKING_WAIT", "1"}};
-  vault.Put("secret/nccl", With(passed, {{"UCX_TLS", "rc"}}));
+  vault.Put("secret/nccl", With(passed, {{"MY_KEY", "a"}}));
   const std::string log = RunInto("stderr", passed).err;
   EXPECT_EQ(Jq("[.settings[]?.overruled[]] + .never_asked", log.substr(log.find('{'))),
-            R"([]["UCX_TLS"])");
+            R"([]["MY_KEY"])");
+}
+
+TEST_F(RecordTest, TheGroupOfASetGroupIdFolderCanReadThemWhateverTheUmask) {
+  for (const auto& [of_folder, of_file] : {std::pair(03777, 0640), {01777, 0600}}) {
+    const std::string records = folder.Path(std::to_string(of_folder));
+    fs::create_directory(records);
+    fs::permissions(records, static_cast<fs::perms>(of_folder));
+    RunProcess({"sh", "-c", R"(umask 077 && "$0" "$1" init)", kPluginHost, kPlugin},
+               JobEnv({{"NCCL_ENV_VAULT_REPORT", records}}));
+    EXPECT_EQ(fs::status(OnlyFileIn(records)).permissions(), static_cast<fs::perms>(of_file));
+  }
 }
 
 TEST_F(RecordTest, HasEachOutcome) {

@@ -170,6 +170,37 @@ TEST_P(RealNccl, RequiredFailsTheCall) {
   }
 }
 
+TEST_P(RealNccl, TheSecretsLogLevelAndFileTakeEffect) {
+  const TempDir folder;
+  vault_->Put("secret/nccl", {{"NCCL_COMM_ID", "127.0.0.1:23456"},
+                              {"NCCL_DEBUG", "INFO"},
+                              {"NCCL_DEBUG_FILE", folder.Path("log")}});
+  const Finished run = RunNccl(settings_);
+  EXPECT_THAT(run.out, AllOf(HasSubstr(kUsedVault), Not(HasSubstr("NCCL INFO"))));
+  EXPECT_THAT(ReadWholeFile(folder.Path("log")),
+              HasSubstr("NCCL_COMM_ID set by environment to 127.0.0.1:23456"));
+}
+
+TEST_P(RealNccl, TheFallbackCountsOnlyIfTheReadFails) {
+  const TempDir folder;
+  const std::string conf = folder.Write("nccl.conf", "NCCL_ENV_VAULT_PRECEDENCE=env\n");
+  vault_->Put("secret/nccl", {{"NCCL_COMM_ID", "127.0.0.1:1"}, {"NCCL_DEBUG", "INFO"}});
+  ASSERT_EQ(RunProcess({BUILD_DIR "/bin/nccl-vault", "refresh", conf}, settings_).status, 0);
+  vault_->Put("secret/nccl", {{"NCCL_COMM_ID", "127.0.0.1:23456"}});
+  const auto run = [&](const Env& changes) {
+    return RunProcess({kNcclHost, PeerPath(Library())},
+                      With(With(settings_, changes), {{"NCCL_CONF_FILE", conf},
+                                                      {"NCCL_ENV_PLUGIN", kPlugin},
+                                                      {"NCCL_SOCKET_IFNAME", "lo"}}));
+  };
+  EXPECT_THAT(run({}).out, AllOf(HasSubstr(kUsedVault), Not(HasSubstr("NCCL_COMM_ID set by"))));
+  EXPECT_THAT(run({{"NCCL_COMM_ID", "127.0.0.1:1"}}).out, HasSubstr("address 127.0.0.1:1\n"));
+  const Finished refused = run({{"VAULT_TOKEN", "wrong"}});
+  EXPECT_THAT(refused.out, HasSubstr("address 127.0.0.1:1\n"));
+  EXPECT_THAT(LinesWith(refused, "could not read"),
+              ElementsAre(EndsWith("using the fallback of secret/nccl@2")));
+}
+
 TEST_P(RealNccl, AnExportedLogLevelHidesNoWarning) {
   vault_->Put("secret/nccl", {{"NCCL_DEBUG", "WARN"}});
   const Finished run =

@@ -18,7 +18,7 @@ std::string AddToExport(const Answer& answer) {
 std::string HowToDeliver(const Answer& answer, const Settings& settings) {
   if (!IsVariableName(answer.name) || answer.name == "auto" || IsNone(answer.name))
     return "rename it, since it cannot be exported";
-  if (!ReadsBeforePlugins(answer.reader)) return AddToExport(answer);
+  if (answer.reader != Reader::kProcess) return AddToExport(answer);
   return Concat(IsTuning(answer.name, settings.exports) ? "" : AddToExport(answer) + ", and ",
                 "start the job with `nccl-vault exec --plugin`");
 }
@@ -38,7 +38,7 @@ Problem MissesReader(const Answer& answer, const Settings& settings) {
                      "is a setting of the plugin, which a secret never changes; move it to the "
                      "environment or nccl.conf"};
     case Reader::kNcclEarly:
-      return Finding{"too-early", "", "is fixed before NCCL loads plugins; " + advice};
+      return Finding{"too-early", "", "reaches NCCL's log only through the environment; " + advice};
     case Reader::kProcess:
       return Finding{"never-asked", "",
                      "is read from the environment, often before NCCL starts; " + advice};
@@ -48,7 +48,7 @@ Problem MissesReader(const Answer& answer, const Settings& settings) {
           "is not a name that NCCL asks for; unless a plugin reads it through get.h, " + advice};
     default:
       return Finding{"never-asked", "",
-                     "is read with plain getenv, by a net plugin or by RCCL; " + advice};
+                     "is read with plain getenv, as by a net plugin or by RCCL; " + advice};
   }
 }
 
@@ -147,6 +147,26 @@ std::vector<Finding> FindInEnvironment(const std::vector<Answer>& answers,
     };
     if (layer_of(earlier->name) == nullptr || layer_of(earlier->name) != layer_of(finding.name))
       findings.push_back(finding);
+  }
+  return findings;
+}
+
+std::vector<Finding> FindUnmatchedFacts(const Snapshot& snapshot, const Facts& facts) {
+  std::map<Fact, bool> is_matched;
+  for (const Layer& layer : snapshot.layers) {
+    for (const Entry& entry : layer.payload.entries()) {
+      for (const Condition& condition : SplitEntryName(entry.name).conditions)
+        is_matched[condition.fact] |= Holds(condition, facts);
+    }
+  }
+  std::vector<Finding> findings;
+  for (const Fact fact : {Fact::kGpu, Fact::kProduct}) {
+    if (!is_matched.contains(fact) || is_matched[fact] || facts.at(fact).empty()) continue;
+    findings.push_back(
+        {"unmatched-node", std::string(NameOf(fact)),
+         Concat(Quoted(facts.at(fact).front()), " matches none of the secret's ", NameOf(fact),
+                " conditions, so this node gets none of their values; ",
+                "add a condition for it")});
   }
   return findings;
 }

@@ -17,6 +17,9 @@ std::vector<Finding> FindProblems(const Snapshot& snapshot, const std::vector<An
 std::vector<Finding> FindInEnvironment(const std::vector<Answer>& answers,
                                        const Variables& variables, const Audience& audience);
 
+// Finds a node of a kind that the secret has forgotten. `facts` has those that the secret uses.
+std::vector<Finding> FindUnmatchedFacts(const Snapshot& snapshot, const Facts& facts);
+
 // Finds layers that are empty, and those that Vault will delete.
 std::vector<Finding> FindFrailLayers(const Snapshot& snapshot);
 

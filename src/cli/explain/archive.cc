@@ -46,6 +46,7 @@ void Archive::Add(Record record, WallTime time) {
          &*name_lists_.emplace(record.never_asked.begin(), record.never_asked.end()).first});
     return;
   }
+  if (record.uid) job.uids.insert(*record.uid);
   if (!newest_ || time >= newest_->first) newest_ = {time, record.job};
   const RunKey key{record.requeue, record.mpi_job.empty() ? record.step : std::nullopt,
                    record.mpi_job, record.restart, record.meeting};

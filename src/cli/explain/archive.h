@@ -77,6 +77,7 @@ struct Sequel {
 };
 
 struct JobRecords {
+  std::set<int64_t> uids;
   std::vector<Process> processes;
   std::vector<Sequel> endings;
   std::vector<Sequel> differences;  // The communicators whose ranks differed.

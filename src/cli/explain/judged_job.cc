@@ -1,5 +1,7 @@
 #include "cli/explain/judged_job.h"
 
+#include <pwd.h>
+
 #include <algorithm>
 
 #include "base/printable.h"
@@ -56,10 +58,19 @@ std::vector<LayerSeen> LayersOfJob(const JudgedJob& job) {
   return layers;
 }
 
+std::string UsersOf(const JudgedJob& job) {
+  std::vector<std::string> names;
+  for (const int64_t uid : job.uids) {
+    const passwd* user = getpwuid(static_cast<uid_t>(uid));
+    names.push_back(user == nullptr ? Concat("uid ", uid) : user->pw_name);
+  }
+  return names.empty() ? "-" : Printable(Join(names, ","));
+}
+
 }  // namespace
 
 JudgedJob JudgedJob::Of(std::string name, JobRecords records, int64_t lost) {
-  JudgedJob job{std::move(name)};
+  JudgedJob job{std::move(name), records.uids};
   for (Run& run : SortIntoRuns(std::move(records), lost))
     job.runs.push_back(Verdict::On(std::move(run)));
   return job;
@@ -90,8 +101,9 @@ std::string ListJobs(const std::vector<JudgedJob>& jobs) {
   std::vector<std::vector<std::string>> rows;
   for (const JudgedJob& job : jobs) {
     const std::string time = FormatRfc3339(job.runs.front().time);
-    rows.push_back({Painted(job.Worst().state), NameOfJob(job), time.substr(0, time.find('.')),
-                    DescribeLayers(LayersOfJob(job)), SummarizeJob(job)});
+    rows.push_back({Painted(job.Worst().state), NameOfJob(job), UsersOf(job),
+                    time.substr(0, time.find('.')), DescribeLayers(LayersOfJob(job)),
+                    SummarizeJob(job)});
   }
   return AlignColumns(std::move(rows));
 }
@@ -109,8 +121,11 @@ Json JobsAsJson(const std::vector<JudgedJob>& jobs) {
       std::ranges::move(VerdictAsJson(run).children,
                         std::back_inserter(runs.children.back().children));
     }
+    Json uids = Json::Array();
+    for (const int64_t uid : job.uids) uids.Add(Json::Number(uid));
     const State state = job.Worst().state;
     list.Add(Json::Object({{"job", StringOrNull(job.name)},
+                           {"uids", uids},
                            {"ok", Json::Boolean(Passes(state))},
                            {"state", Json::String(NameOf(state))}}));
     list.children.back().Add(std::move(runs), "runs");

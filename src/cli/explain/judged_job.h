@@ -16,6 +16,7 @@ struct JudgedJob {
   const Verdict& Worst() const;
 
   std::string name;
+  std::set<int64_t> uids;
   std::vector<Verdict> runs;  // In the order in which they began.
 };
 

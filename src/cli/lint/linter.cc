@@ -8,6 +8,7 @@
 #include "cli/lint/device_list.h"
 #include "cli/lint/grammars.h"
 #include "cli/lint/integers.h"
+#include "host/conf_files.h"
 #include "parameters/parameters.h"
 #include "settings/name_filter.h"
 #include "snapshot/condition.h"
@@ -31,6 +32,12 @@ Problem StrayCharacters(std::string_view name, std::string_view value) {
   if (what == nullptr) return std::nullopt;
   return Finding{.code = "stray-characters",
                  .message = Concat("has ", what, ", which counts as part of it; remove that")};
+}
+
+Problem NotForConfFile(std::string_view name, std::string_view value) {
+  const std::string why = IsKnownTuning(name) ? WhyNotInConfFile(value) : "";
+  if (why.empty()) return std::nullopt;
+  return Finding{"not-for-conf", "", why + ", so `nccl-vault refresh` refuses it; shorten it"};
 }
 
 bool ShowsRccl(const Entry& entry) {
@@ -190,8 +197,10 @@ std::vector<Finding> Linter::Examine(const Entry& entry) const {
   if (!unknown && !(condition && name == entry.name)) unknown = UnknownName(name);
   const Problem stray =
       name == kLockListName ? Problem() : StrayCharacters(name, entry.value.view());
+  Problem value = BadValue(entry);
+  if (!value && !stray) value = NotForConfFile(name, entry.value.view());
   std::vector<Finding> findings =
-      About(entry, {unknown, stray, BadValue(entry), condition, SplitsRanks(entry.name)});
+      About(entry, {unknown, stray, value, condition, SplitsRanks(entry.name)});
   for (const BadPair& pair : bad_pairs_) {
     if (pair.finding.name == entry.name && !condition) findings.push_back(pair.finding);
   }

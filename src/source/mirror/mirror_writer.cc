@@ -33,31 +33,21 @@ Result<FileDescriptor> AwaitTurn(const std::string& path, Clock& clock) {
   return file;
 }
 
-Status Flush(const FileDescriptor& file) {
-  return file.valid() && fsync(file.get()) == 0 ? Ok() : LastSystemError();
-}
-
-// The file is on the disk before it has its name, and has that before the next is written.
-Status ReplaceFile(const std::string& folder, std::string_view file, std::string_view bytes,
+// The file has its name on the disk before the next is written.
+Status ReplacePart(const std::string& folder, std::string_view file, std::string_view bytes,
                    const Deadline* deadline = nullptr) {
   const std::string path = Concat(folder, "/", file);
   const std::string parent = path.substr(0, path.rfind('/'));
-  const std::string draft = parent + "/.draft";
-  unlink(draft.c_str());
-  const FileDescriptor out(open(draft.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0644));
-  Status status = out.valid() ? WriteAll(out.get(), bytes) : LastSystemError();
-  if (status.ok()) status = Flush(out);
-  if (status.ok() && deadline != nullptr && deadline->Passed()) {
-    status = Error{ErrorKind::kSystem,
-                   "the file system was so slow that some nodes might see the new versions too "
-                   "late; the next sync tries again"};
-  }
-  if (status.ok() && rename(draft.c_str(), path.c_str()) != 0) status = LastSystemError();
-  if (status.ok())
-    status = Flush(FileDescriptor(open(parent.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC)));
-  if (status.ok()) return status;
-  unlink(draft.c_str());
-  return CannotWrite(path, status.error());
+  const auto check_time = [&](int /*draft*/) -> Status {
+    if (deadline == nullptr || !deadline->Passed()) return Ok();
+    return Error{ErrorKind::kSystem,
+                 "the file system was so slow that some nodes might see the new versions too "
+                 "late; the next sync tries again"};
+  };
+  const Status replaced = ReplaceFile({path, parent + "/.draft", 0644}, bytes, check_time);
+  if (!replaced.ok()) return CannotWrite(path, replaced.error());
+  const FileDescriptor names(open(parent.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+  return names.valid() && fsync(names.get()) == 0 ? Ok() : CannotWrite(path, LastSystemError());
 }
 
 }  // namespace
@@ -74,7 +64,7 @@ Result<MirrorWriter> MirrorWriter::Open(const std::string& folder, Clock& clock)
   // The index comes before any copy. So copies without one are damage, and are not written over.
   const bool lacks_index = access(Concat(folder, "/", kIndexFile).c_str(), F_OK) != 0;
   if (lacks_index && errno == ENOENT && ListFolder(copies).empty()) {
-    if (const Status started = ReplaceFile(folder, kIndexFile, FormatIndex({})); !started.ok())
+    if (const Status started = ReplacePart(folder, kIndexFile, FormatIndex({})); !started.ok())
       return started.error();
   }
   Result<Mirror> mirror = Mirror::Open(folder);
@@ -101,11 +91,11 @@ Status MirrorWriter::Add(std::vector<Layer>& versions, Duration delay) {
     Status written = Replace(FileOfCopy(*secret, ++secret->copies), FormatCopy(copy));
     if (!written.ok()) return written;
   }
-  return ReplaceFile(mirror_.folder(), kIndexFile, FormatIndex(index), &deadline);
+  return ReplacePart(mirror_.folder(), kIndexFile, FormatIndex(index), &deadline);
 }
 
 Status MirrorWriter::Replace(std::string_view file, std::string_view bytes) const {
-  return ReplaceFile(mirror_.folder(), file, bytes);
+  return ReplacePart(mirror_.folder(), file, bytes);
 }
 
 }  // namespace env_vault

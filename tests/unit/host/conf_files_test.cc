@@ -4,6 +4,7 @@
 
 #include <filesystem>
 
+#include "host/fallback.h"
 #include "support/fakes.h"
 #include "support/temp_dir.h"
 
@@ -88,6 +89,17 @@ TEST_F(ConfFilesTest, AFileThatIsNoSmallTextGivesOneLine) {
                 ElementsAre(testing::AllOf(HasSubstr(file), HasSubstr(cause))));
   }
   EXPECT_THAT(Read(unknown, {{"NCCL_CONF_FILE", "/dev/null"}}).warnings, testing::IsEmpty());
+}
+
+TEST_F(ConfFilesTest, AFallbackIsKeptApartUnlessItIsInTheUsersHome) {
+  const std::string text = WithFallback("A=own\n", "secret/nccl@1", "B=1\n") + "C=appended\n";
+  folder.Write("etc/nccl.conf", text);
+  folder.Write("home/.nccl.conf", text);
+  const Env fallback = {{"NCCL_ENV_VAULT_FALLBACK", "secret/nccl@1"}, {"B", "1"}};
+  const Env own = {{"A", "own"}, {"C", "appended"}};
+  const ConfFiles files = Read({});
+  EXPECT_EQ(files.contents, (std::vector{With(own, fallback), own}));
+  EXPECT_EQ(files.fallback, fallback);
 }
 
 }  // namespace

@@ -41,12 +41,14 @@ TEST(Decision, OneWarningNamesWhatIsOverruledAndWhatComesTooLate) {
   const Env entries = {{"NCCL_ALGO", "Ring"},
                        {"NCCL_PROTO", "LL"},
                        {"UCX_TLS", "rc"},
+                       {"CUDA_DEVICE_ORDER", "PCI_BUS_ID"},
+                       {"OMPI_MCA_pml", "ucx"},
                        {"NCCL_DEBUG", "WARN"},
                        {"NCCL_ENV_LOCKED", "NCCL_IB_SL"}};
   const Env user = {{"NCCL_ALGO", "Tree"}, {"NCCL_PROTO", "LL"}, {"NCCL_IB_SL", "1"}};
   const std::string overruled = "overrules the environment for: NCCL_ALGO, NCCL_IB_SL";
   EXPECT_EQ(Outcome(entries, {}, Deliverer::kPlugin, user),
-            overruled + "; comes too late for: NCCL_DEBUG, UCX_TLS");
+            overruled + "; comes too late for: CUDA_DEVICE_ORDER, OMPI_MCA_pml");
   EXPECT_EQ(Outcome(entries, {}, Deliverer::kLauncher, user), overruled);
 }
 

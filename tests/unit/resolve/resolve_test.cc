@@ -46,7 +46,7 @@ TEST_F(ResolveTest, TheFirstLayerWinsUnlessPrecedenceSaysOtherwise) {
 }
 
 TEST_F(ResolveTest, ANameThatIsReadBeforeTheSecretHasTheEnvironmentsValue) {
-  for (const char* name : {"NCCL_WARN_ENABLE_DEBUG_INFO", "VAULT_NAMESPACE", "HOME"}) {
+  for (const char* name : {"VAULT_NAMESPACE", "HOME"}) {
     EXPECT_EQ(AnswerFor(name, {{name, "own"}}).InEffect(), "own") << name;
     const Answer unset = AnswerFor(name);
     EXPECT_EQ(unset.InEffect(), std::nullopt) << name;
@@ -71,11 +71,11 @@ TEST_F(ResolveTest, EveryTuningNameIsExportedAndNoPrivateOne) {
                         {"FI_PROVIDER", "plc"},
                         {"FI_ANY", "plc"},
                         {"SHARP_COLL_ENABLE_SAT", "plc"},
-                        {"NCCL_DEBUG", "lc"},
-                        {"OMPI_MCA_pml", "lc"},
-                        {"GLOO_SOCKET_IFNAME", "lc"},
-                        {"NVSHMEM_ANY", "lc"},
-                        {"CUDA_MODULE_LOADING", "lc"},
+                        {"NCCL_DEBUG", "plc"},
+                        {"OMPI_MCA_pml", "plc"},
+                        {"GLOO_SOCKET_IFNAME", "plc"},
+                        {"NVSHMEM_ANY", "plc"},
+                        {"CUDA_MODULE_LOADING", "plc"},
                         {"NCCL_IB_TYPO", "c"},
                         {"NCCL_SOCKET_MAGIC", "c"},
                         {"LD_PRELOAD", ""},

@@ -11,8 +11,7 @@ TEST(WithoutHandOver, LeavesOnlyTheUsersVariables) {
                          {"APPTAINERENV_NCCL_GRAPH_FILE", "/nccl-env-vault-was-not-loaded"},
                          {"NCCL_ENV_VAULT_HANDOVER", "note"},
                          {"ENV_VAULT_HANDOVER_KEY", "key"},
-                         {"OMPI_ENV_VAULT_HANDOVER", "carried"},
-                         {"APPTAINERENV_ENV_VAULT_PART_0", "part"}};
+                         {"OMPI_ENV_VAULT_HANDOVER", "carried"}};
   process.insert(users.begin(), users.end());
   EXPECT_EQ(WithoutHandOver(process, {}), users);
 }

@@ -68,8 +68,8 @@ TEST(Findings, StrayCharacters) {
 }
 
 TEST(Findings, AParameterThatIsFixedTooEarly) {
-  EXPECT_EQ(Codes("NCCL_DEBUG", "INFO"), "too-early");
-  EXPECT_EQ(Codes("NCCL_DEBUG", "INFO", {{"NCCL_ENV_VAULT_EXPORT", "NCCL_*"}}), "too-early");
+  EXPECT_EQ(Codes("NCCL_DEBUG", "INFO"), "");
+  EXPECT_EQ(Codes("NCCL_DEBUG", "INFO", {{"NCCL_ENV_VAULT_EXPORT", "none"}}), "too-early");
   EXPECT_EQ(Codes("NCCL_DEBUG", "INFO", {{"NCCL_DEBUG", "WARN"}}), "");
   EXPECT_EQ(Codes("NCCL_DEBUG", "INFO", {{"NCCL_DEBUG", "INFO"}}), "");
 }
@@ -77,12 +77,29 @@ TEST(Findings, AParameterThatIsFixedTooEarly) {
 TEST(Findings, ANameThatNcclNeverAsksFor) {
   const Env exporting = {{"NCCL_ENV_VAULT_EXPORT", "FI_*,TORCH_*,MY_*"}};
   EXPECT_EQ(Codes("FI_PROVIDER", "efa", {{"NCCL_ENV_VAULT_EXPORT", "none"}}), "never-asked");
-  EXPECT_THAT(Advice("UCX_TLS"), HasSubstr("nccl-vault exec"));
+  EXPECT_THAT(Advice("OMPI_MCA_pml"), HasSubstr("nccl-vault exec"));
   EXPECT_THAT(Advice("MY_KEY"), HasSubstr("get.h"));
   EXPECT_EQ(Codes("TORCH_NCCL_BLOCKING_WAIT", "1", exporting), "never-asked");
   EXPECT_EQ(Codes("FI_PROVIDER", "efa"), "");
   EXPECT_EQ(Codes("MY_KEY", "1", exporting), "");
-  EXPECT_EQ(Codes("UCX_TLS", "rc", {{"UCX_TLS", "rc"}}), "");
+  EXPECT_EQ(Codes("UCX_TLS", "rc"), "");
+  EXPECT_EQ(Codes("OMPI_MCA_pml", "ucx", {{"OMPI_MCA_pml", "ucx"}}), "");
+}
+
+TEST(Findings, ANodeWhoseGpuOrProductMatchesNoCondition) {
+  const Snapshot secret = SnapshotOf({{{"NCCL_IB_HCA@gpu:*H100*", "a"},
+                                       {"NCCL_IB_TC@gpu:*A100*@tag:roce", "1"},
+                                       {"NCCL_IB_SL@product:DGX*@host:other", "1"}}});
+  const auto unmatched = [&](const std::vector<std::string>& gpu, const std::string& product) {
+    std::string lines;
+    for (const Finding& finding :
+         FindUnmatchedFacts(secret, {{Fact::kGpu, gpu}, {Fact::kProduct, {product}}}))
+      lines += finding.name + " ";
+    return lines;
+  };
+  EXPECT_EQ(unmatched({"NVIDIA A100"}, "DGX A100"), "");
+  EXPECT_EQ(unmatched({"NVIDIA B200"}, "DGX B200"), "gpu ");
+  EXPECT_EQ(unmatched({}, "PowerEdge"), "product ");
 }
 
 TEST(Findings, AnEntryThatOverridesTheEnvironment) {
