@@ -19,6 +19,8 @@ jobs:
     steps:
       - run: apt-get update && apt-get install --yes bzip2 ca-certificates curl git
       - uses: actions/checkout@v4
+        with:
+          fetch-depth: 0 # The test of an upgrade builds the last release.
       - uses: mamba-org/setup-micromamba@v2
         with:
           micromamba-binary-path: /usr/local/bin/micromamba

@@ -1,50 +1,62 @@
 #!/usr/bin/env bash
-# Usage: site.sh new|old
-# docs/site.md on four nodes with real Slurm, Vault, NCCL and Apptainer. The new Slurm tells a task
-# when its job started, and the old one does not.
+# Usage: site.sh new|old|upgrade [FOLDER]
+# docs/site.md on four nodes with real Slurm, Vault, NCCL and Apptainer.
+#
+#   new      with a Slurm that tells a task when its job started
+#   old      with one that does not
+#   upgrade  from a site of 0.3.0, whose source and packages are in FOLDER
 
 # shellcheck source=tests/clusters/lib.sh
 source "$(dirname -- "$0")/lib.sh"
 source "$ROOT/tests/clusters/slurm/cluster.sh"
 source "$ROOT/tests/clusters/slurm/jobs.sh"
 source "$ROOT/tests/clusters/slurm/containers.sh"
+source "$ROOT/tests/clusters/site/nodes.sh"
 source "$ROOT/tests/clusters/site/operator.sh"
+source "$ROOT/tests/clusters/site/same_jobs.sh"
 source "$ROOT/tests/clusters/site/cases.sh"
+source "$ROOT/tests/clusters/site/upgrade.sh"
 
 isolate "$@"
+RELEASED=${2:-}
 add_shared_folder
 shadow /usr
-configure_slurm
-if [[ $1 == new ]]; then use_new_slurm; fi
-start_cluster
+if [[ $1 == upgrade ]]; then configure_slurm "TaskProlog=$SHARE/task-prolog"; else configure_slurm; fi
+if [[ $1 != old ]]; then use_new_slurm; fi
 make_image
+prepare_machines
+start_cluster
+furnish_nodes
 # The member has no credential, and variables for another Vault that ours would refuse.
 # shellcheck disable=SC2034 # as_member reads it.
 MEMBER_ENV=(VAULT_ADDR=https://other.example VAULT_SKIP_VERIFY=maybe VAULT_CLIENT_TIMEOUT=1ns)
 passed "$(srun --version) is up"
 
-run_cases five_steps
-apply_fleet
-vault operator seal >/dev/null
-batch_jobs=(sbatch export_none array heterogeneous mpirun opted_out tags)
-if [[ $1 == new ]]; then
-  run_cases "${batch_jobs[@]}" salloc bare_srun bare_heterogeneous own_apptainer:{,--cleanenv,--containall}
+if [[ $1 == upgrade ]]; then
+  run_cases site_of_last_release
+  run_cases upgrade_two_nodes
+  run_cases upgrade_the_rest
+  run_cases "${SAME_JOBS[@]/#/same_job:site:}"
+  run_cases task_prolog_on_hung_file_systems
 else
-  run_cases "${batch_jobs[@]}" no_start_time own_apptainer:--containall
+  run_cases "${SAME_JOBS[@]/#/same_job:file:}"
+  run_cases five_steps
+  apply_fleet
+  vault operator seal >/dev/null
+  run_cases "${SAME_JOBS[@]/#/same_job:site:}" tags_and_locks containers heterogeneous mpirun
+  unseal_vault
+  # These change the secret, the mirror or a node, so each runs alone.
+  run_cases no_nccl
+  run_cases unknown_kind_of_node
+  run_cases team_layer
+  run_cases broken_mirror
 fi
-unseal_vault
-
-# These change the secret or the mirror, so each runs alone.
 if [[ $1 == new ]]; then
-  run_cases versions_in_a_loop:salloc
-else
-  run_cases 'versions_in_a_loop:sbatch --wait --output=out --open-mode=append --export=NONE'
+  run_cases change_during_jobs
+  run_cases versions_in_a_loop
+  run_cases requeue
+  run_cases roll_back_and_turn_off
 fi
-run_cases requeue
-expect_equal "the nodes' requests to Vault" "$(requests)" ''
-run_cases team_layer
-run_cases broken_mirror
-run_cases roll_back_and_turn_off
 
 wait_for 30 all_nodes_are_idle
 passed "no node was drained"

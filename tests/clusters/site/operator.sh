@@ -3,14 +3,17 @@
 # What the site's operator does.
 
 MIRROR=/shared/nccl-mirror
-# shellcheck disable=SC2016
-ODD_TEXT='-é %s,\n*;$(id)`id`"'
+RECORDS=/shared/nccl-records
+DESK=/run/rig/desk # The operator's folder, which all machines have.
 
-# follow_site HEADING leaves what the commands print in the file `followed`.
-follow_site() (
-  : >followed
-  PATH=$ROOT/tests/clusters/site:$PATH FOLLOWED=$PWD/followed follow docs/site.md "$1"
-)
+at_desk() (mkdir -p "$DESK" && cd "$DESK" && "$@")
+
+# follow_site HEADING [NODE...] follows it on those nodes, or on the test's own machine.
+follow_site() {
+  local node follow=("$ROOT/tests/clusters/site/follow" "${SITE_PAGE:-docs/site.md}" "$1")
+  (($# > 1)) || at_desk "${follow[@]}"
+  for node in "${@:2}"; do at_desk in_node "$node" "${follow[@]}"; done
+}
 
 # sync_with_delay DURATION
 sync_with_delay() {
@@ -23,19 +26,32 @@ sync_with_delay() {
 # Slurm rounds a job's start down to the second.
 sync_now() { sync_with_delay 0 && sleep 1; }
 
-# Each node gets an interface of its own, with the address 198.19.0.N, and NCCL is locked to that.
-apply_fleet() {
+# refresh NODE... does what their timers do.
+refresh() {
   local node
-  printf '%s\n' NCCL_ENV_LOCKED=NCCL_SOCKET_IFNAME UCX_TLS=tcp >fleet.conf
-  printf '%s\n' '[tag:partition.trial]' UCX_TLS=trial \
-    '[tag:account.lab]' NCCL_IB_TC=7 >>fleet.conf
-  for node in 1 2 3 4; do
-    printf '%s\n' "link add own$node up type veth peer name spare" 'link set spare up' \
-      "address add 198.19.0.$node/32 dev own$node" | ip -n "n$node" -batch -
-    printf '%s\n' "[host:n$node]" "NCCL_SOCKET_IFNAME=own$node" "UCX_NET_DEVICES=n$node" >>fleet.conf
-  done
-  nccl-vault import fleet.conf | jq --arg text "$ODD_TEXT" '.GLOO_NOTE = $text' |
-    nccl-vault apply - --yes --prune --ignore stray-characters &>apply.log || die "$(<apply.log)"
+  for node; do in_node "$node" "$ROOT/tests/clusters/site/systemctl" start nccl-vault-refresh.service >/dev/null; done
+}
+
+# Prints the three files of nodes.sh as one, with values that no such file could have.
+fleet_file() {
+  local node
+  printf '%s\n' "${COMMON_LINES[@]}" NCCL_ENV_LOCKED=NCCL_IB_SL \
+    '[tag:partition.trial]' NCCL_IB_TC=1 '[tag:account.lab]' NCCL_CROSS_NIC=1
+  for node in 2 3 4; do printf '%s\n' "[gpu:*${GPUS[node]}*]" "NCCL_COMM_ID=127.0.0.1:${PORTS[node]}"; done
+}
+
+apply_fleet() {
+  fleet_file | nccl-vault apply - --yes --prune &>"$STATE/apply.log" || die "$(<"$STATE/apply.log")"
+  sync_now
+  refresh 1 2 3 4
+}
+
+newest_version() { vault kv get -format=json secret/nccl | jq .data.metadata.version; }
+
+# put_and_sync [NAME=VALUE...] sets `version` to a new one that counts.
+put_and_sync() {
+  version=$(($(newest_version) + 1))
+  put_version "$version" "$@"
   sync_now
 }
 

@@ -38,7 +38,8 @@ use_new_slurm() {
   local file multiarch libraries
   multiarch=/usr/lib/$(uname -m)-linux-gnu
   libraries=$PEERS/slurm$multiarch
-  mount --bind "$libraries/slurm-wlm" "$multiarch/slurm-wlm"
+  rm -r -- "$multiarch/slurm-wlm"
+  ln -s -- "$libraries/slurm-wlm" "$multiarch"
   for file in /usr/bin/{salloc,sbatch,scancel,scontrol,sinfo,squeue,srun} /usr/sbin/slurm{ctld,d,stepd}-wlm; do
     cp --remove-destination -- "$PEERS/slurm$file" "$file"
     patchelf --force-rpath --set-rpath "$libraries:$libraries/slurm-wlm" "$file"
