@@ -77,7 +77,7 @@ Status RunExplain(const Job& job, const ExplainOptions& options, bool& differs);
 Status RunLogin(const Job& job);
 Status RunPin(const Job& job);
 Status RunSync(const Job& job, const SyncOptions& options);
-Status RunRefresh(const std::vector<std::string>& files);
+Status RunRefresh(const std::vector<std::string>& named);
 Status RunStage(const Job& job, const StageOptions& options);
 Status RunEnv(Job job, const EnvOptions& options);
 Status RunEnvWithPlugin(const Job& job, const EnvOptions& options);

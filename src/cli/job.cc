@@ -8,6 +8,8 @@ Job DescribeJob(const HostLibrary& library) {
   Environment process = CopyProcessEnvironment();
   ConfFiles files = ReadConfFiles(process, library);
   for (const std::string& warning : files.warnings) SayProgress(warning, true);
+  for (const std::string& warning : WarnOfFilesPassedOver(files, process, library))
+    SayProgress(warning, true);
   return {WithConfFiles(process, files.contents), library, process, std::move(files.contents)};
 }
 

@@ -18,9 +18,9 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr const char* kSystemFiles[] = {"/etc/nccl.conf", "/etc/rccl.conf"};
+constexpr std::string_view kByteOrderMark = "\ufeff";
 
 Environment SettingsIn(std::string_view text) {
-  constexpr std::string_view kByteOrderMark = "\ufeff";
   if (text.starts_with(kByteOrderMark)) text.remove_prefix(kByteOrderMark.size());
   return ParseConfFile(SplitOffFallback(text).own);
 }
@@ -75,10 +75,12 @@ Status ReplaceKeepingOwner(const fs::path& path, std::string_view before, std::s
 Status Refresh(const std::string& file, std::string_view text) {
   if (Contains(text, {"\0", 1})) return BadSetting("it is binary, or UTF-16; save it as UTF-8");
   ConfParts parts = SplitOffFallback(text);
-  if (parts.lacks_end) {
-    return BadSetting(Concat("the comment that ends its fallback is gone; remove ", kFallbackName,
-                             " and those lines below it that are not yours"));
+  if (parts.is_torn) {
+    return BadSetting(Concat("its fallback has lost the line ", kFallbackName,
+                             " or the last comment; remove what is left of the fallback"));
   }
+  if (text.starts_with(kByteOrderMark))
+    SayProgress(QuotedPath(file) + " has a byte order mark, so NCCL misreads its first line", true);
   const LoadResult load = Load(JobOf(SettingsIn(text)), {.listener = SayProgress});
   if (!load.snapshot.ok()) return load.Failure();
   const Result<WipedText> lines = FallbackLines(load);

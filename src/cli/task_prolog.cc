@@ -24,7 +24,7 @@ Environment QuickEnvironment(const Environment& process) {
   const auto files = std::make_shared<ConfFiles>();
   if (RunOnWorker([=] { *files = ReadConfFiles(process, {}); }, Duration::zero()).ok())
     return WithConfFiles(process, files->contents);
-  return WithConfFiles(process, ReadConfFiles({}, {}, {.database_home = ""}).contents);
+  return WithConfFiles(process, ReadConfFiles({}, {}, {[] { return ""; }}).contents);
 }
 
 Result<WipedText> HandOverInTime(const std::string& library_name, Duration limit) {

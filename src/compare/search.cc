@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cstring>
 #include <span>
 
 namespace env_vault {
@@ -78,7 +79,7 @@ std::vector<int32_t> TagsAt(uintptr_t array, uintptr_t comm, const KnownFacts& k
     tags.push_back(entry[version_at - 1]);
     // The array of another communicator, such as its parent, would pass the other checks.
     if (rank == known.rank &&
-        std::ranges::search(std::as_bytes(entry), std::as_bytes(std::span(&comm, 1))).empty())
+        memmem(entry.data(), entry.size_bytes(), &comm, sizeof(comm)) == nullptr)
       return {};
   }
   return tags.at(known.rank) == known.own_tag ? tags : std::vector<int32_t>();

@@ -47,13 +47,19 @@ struct Candidates {
   Paths All() const { return {in_home, in_database_home, system}; }
 };
 
+std::string NamedFile(const Environment& environment, const HostLibrary& library) {
+  const bool is_ignored =
+      library.kind != Library::kUnknown && library.version < kFirstWithConfFileVariable;
+  return is_ignored ? "" : std::string(FindVariable(environment, "NCCL_CONF_FILE").value_or(""));
+}
+
 Candidates CandidatesFor(std::string_view file, bool in_homes, const Environment& environment,
-                         const ConfFolders& folders) {
-  const std::string system = Concat(folders.system, "/", file);
+                         const std::string& database_home, const std::string& system_folder) {
+  const std::string system = Concat(system_folder, "/", file);
   if (!in_homes) return {.system = system};
   const std::optional<std::string_view> home = FindVariable(environment, "HOME");
   return {home ? Concat(*home, "/.", file) : "",
-          folders.database_home.empty() ? "" : Concat(folders.database_home, "/.", file), system};
+          database_home.empty() ? "" : Concat(database_home, "/.", file), system};
 }
 
 // Gives the first of the plugin's settings that `file` would change, had it been read first.
@@ -97,42 +103,54 @@ ConfFiles ReadConfFiles(const Environment& environment, const HostLibrary& libra
                         const ConfFolders& folders) {
   const bool is_known = library.kind != Library::kUnknown;
   const bool is_recent = !is_known || library.version >= kFirstToUseHome;
-  std::string named(FindVariable(environment, "NCCL_CONF_FILE").value_or(""));
-  if (is_known && library.version < kFirstWithConfFileVariable) named.clear();
-  const Candidates nccl = CandidatesFor("nccl.conf", named.empty(), environment, folders);
-  const Candidates rccl = CandidatesFor("rccl.conf", named.empty(), environment, folders);
+  const std::string named = NamedFile(environment, library);
+  const bool in_homes = named.empty();
+  const std::string home = in_homes && !(is_known && is_recent) ? folders.database_home() : "";
+  const Candidates nccl = CandidatesFor("nccl.conf", in_homes, environment, home, folders.system);
+  const Candidates rccl = CandidatesFor("rccl.conf", in_homes, environment, home, folders.system);
   const bool is_rccl =
       is_known ? library.kind == Library::kRccl : std::ranges::none_of(nccl.All(), Exists);
   const Candidates& own = is_rccl ? rccl : nccl;
   const bool uses_home = is_known ? is_recent : Exists(own.in_home);
   const std::string& in_a_home = uses_home ? own.in_home : own.in_database_home;
-  const Paths chosen = {named.empty() ? in_a_home : named, own.system};
 
-  ConfFiles files;
-  for (const std::string& path : chosen) {
-    const WipedText text = Read(path, files.warnings);
-    // A file in a home is all its user's, even if it began as a copy of the system's.
-    const ConfParts parts =
-        path == in_a_home ? ConfParts{std::string(text.view())} : SplitOffFallback(text.view());
-    files.contents.push_back(ParseConfFile(parts.own, is_recent));
-    files.fallback.merge(ParseConfFile(parts.fallback, is_recent));
-  }
-  const Environment used = WithConfFiles(environment, files.contents);
-  std::set<std::string> seen(chosen.begin(), chosen.end());
-  for (const Paths& paths : {nccl.All(), rccl.All()}) {
-    for (const std::string& path : paths) {
+  ConfFiles files{{in_homes ? in_a_home : named, own.system}};
+  const WipedText users_text = Read(files.paths[0], files.warnings);
+  const ConfParts system = SplitOffFallback(Read(files.paths[1], files.warnings).view());
+  // A user's file may have begun as a copy of the system's. So it is all the user's, unless it
+  // stands in for that file.
+  const bool stands_in = !in_homes && (system.fallback.empty() || named == own.system);
+  const ConfParts users =
+      stands_in ? SplitOffFallback(users_text.view()) : ConfParts{std::string(users_text.view())};
+  files.contents = {ParseConfFile(users.own, is_recent), ParseConfFile(system.own, is_recent)};
+  files.fallback = ParseConfFile(users.fallback + system.fallback, is_recent);
+  return files;
+}
+
+std::vector<std::string> WarnOfFilesPassedOver(const ConfFiles& used,
+                                               const Environment& environment,
+                                               const HostLibrary& library,
+                                               const ConfFolders& folders) {
+  const bool in_homes = NamedFile(environment, library).empty();
+  const std::string home = in_homes ? folders.database_home() : "";
+  const Environment values = WithConfFiles(environment, used.contents);
+  std::set<std::string> seen(used.paths.begin(), used.paths.end());
+  std::vector<std::string> warnings;
+  for (const char* file : {"nccl.conf", "rccl.conf"}) {
+    for (const std::string& path :
+         CandidatesFor(file, in_homes, environment, home, folders.system).All()) {
       std::vector<std::string> of_no_concern;
       if (!seen.insert(path).second) continue;
       const ConfParts parts = SplitOffFallback(Read(path, of_no_concern).view());
-      const std::string name = FirstDifference(ParseConfFile(parts.own), environment, used);
+      const std::string name = FirstDifference(ParseConfFile(parts.own), environment, values);
       if (name.empty()) continue;
-      files.warnings.push_back(
-          Concat("passed over ", Quoted(path), ", which sets ", Printable(name), " differently; ",
-                 is_known ? "this library does not read it"
-                          : "give --nccl to read what the job's library reads"));
+      warnings.push_back(Concat(
+          "passed over ", Quoted(path), ", which sets ", Printable(name), " differently; ",
+          library.kind != Library::kUnknown ? "this library does not read it"
+                                            : "give --nccl to read what the job's library reads"));
     }
   }
-  return files;
+  return warnings;
 }
 
 std::string FactsOfConfFiles(const std::vector<Environment>& contents) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <string>
 #include <vector>
 
@@ -13,19 +14,27 @@ inline constexpr size_t kMaxConfFileBytes = 4 << 20;
 
 // The folders that no variable moves.
 struct ConfFolders {
-  std::string database_home = DatabaseHome();
+  // Asked only if it is needed, since the user database may be a server.
+  std::function<std::string()> database_home = DatabaseHome;
   std::string system = "/etc";
 };
 
 struct ConfFiles {
+  std::vector<std::string> paths;
   std::vector<Environment> contents;  // The environment overrules all, and each those after it.
-  Environment fallback;               // Their fallbacks, which are no part of `contents`.
+  Environment fallback;               // No part of `contents`.
   std::vector<std::string> warnings;
 };
 
-// Reads the nccl.conf or rccl.conf files that `library` would read, in its way.
+// Reads the nccl.conf or rccl.conf files that `library` would read, in its way, and no others.
 ConfFiles ReadConfFiles(const Environment& environment, const HostLibrary& library,
                         const ConfFolders& folders = {});
+
+// Gives a warning for each file outside `used` that would set the plugin differently.
+std::vector<std::string> WarnOfFilesPassedOver(const ConfFiles& used,
+                                               const Environment& environment,
+                                               const HostLibrary& library,
+                                               const ConfFolders& folders = {});
 
 // Reads the text of one, as a recent library does or as an older one.
 Environment ParseConfFile(std::string_view text, bool is_recent = true);

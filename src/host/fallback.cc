@@ -1,6 +1,7 @@
 #include "host/fallback.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "base/text.h"
 #include "settings/settings.h"
@@ -8,7 +9,7 @@
 namespace env_vault {
 namespace {
 
-// Files that earlier releases wrote are known by these.
+// Files on nodes are read by these, so they must never change.
 constexpr std::string_view kFirstComment =
     "# nccl-vault refresh writes the lines below. Put your own above them.";
 constexpr std::string_view kLastComment = "# End of the lines of nccl-vault refresh.";
@@ -18,16 +19,18 @@ constexpr std::string_view kLastComment = "# End of the lines of nccl-vault refr
 ConfParts SplitOffFallback(std::string_view text) {
   ConfParts parts;
   const std::string first_line = Concat(kFallbackName, "=");
+  bool is_inside = false;
   while (!text.empty()) {
     const std::string_view line = text.substr(0, std::min(text.find('\n'), text.size() - 1) + 1);
     text.remove_prefix(line.size());
-    if (line.starts_with(first_line)) parts.lacks_end = true;
+    if (line.starts_with(first_line)) is_inside = true;
     if (Trim(line) == kLastComment) {
-      parts.lacks_end = false;
+      parts.is_torn |= !std::exchange(is_inside, false);
     } else if (Trim(line) != kFirstComment) {
-      (parts.lacks_end ? parts.fallback : parts.own) += line;
+      (is_inside ? parts.fallback : parts.own) += line;
     }
   }
+  parts.is_torn |= is_inside;
   return parts;
 }
 

@@ -9,9 +9,9 @@ namespace env_vault {
 
 // A conf file's text in two parts, each byte for byte.
 struct ConfParts {
-  std::string own;         // The lines that people wrote.
-  std::string fallback;    // From NCCL_ENV_VAULT_FALLBACK on, without the comments around it.
-  bool lacks_end = false;  // Without its last comment, the fallback takes the rest of the file.
+  std::string own;       // The lines that people wrote.
+  std::string fallback;  // From NCCL_ENV_VAULT_FALLBACK on, without the comments around it.
+  bool is_torn = false;  // Its first line or its last comment is gone, so its extent is unknown.
 };
 
 ConfParts SplitOffFallback(std::string_view text);

@@ -68,6 +68,14 @@ TEST_F(FallbackTest, IsKnownAfterARefreshHasReplacedTheFileThatNcclRead) {
   EXPECT_EQ(After({read_by_nccl, "init"}).values, of_job);
 }
 
+TEST_F(FallbackTest, WhatAProgramSetSinceAnEarlierNcclLoadedItStays) {
+  const std::string read_earlier = "conf:" + folder.Write("before", ReadWholeFile(conf));
+  ASSERT_EQ(Refresh().status, 0);
+  fs::last_write_time(conf, fs::last_write_time(conf) - std::chrono::minutes(1));
+  EXPECT_EQ(After({read_earlier, "setenv:NCCL_PROTO=own", load, "init"}).values.at("NCCL_PROTO"),
+            "own");
+}
+
 TEST_F(FallbackTest, GoesAgainWhenASecondNcclHasLoadedIt) {
   EXPECT_EQ(After({load, "init", load, "init"}).values, of_job);
   EXPECT_EQ(After({load, "init", load, "init", "finalize", "finalize"}, {}).values, of_job);

@@ -75,6 +75,8 @@ TEST_F(RefreshTest, FilesAsPeopleSaveThemKeepTheirLines) {
   EXPECT_EQ(Refresh().status, 0);
   EXPECT_EQ(ReadWholeFile(conf), line + "\r\n" + first);
 
+  folder.Write("etc/nccl.conf", "\xef\xbb\xbf" + line);
+  EXPECT_THAT(Refresh().err, testing::HasSubstr("NCCL misreads its first line"));
   folder.Write("etc/nccl.conf", std::string("\xff\xfeN\0C\0", 6));
   ExpectRefusal("it is binary, or UTF-16");
 }
@@ -116,7 +118,9 @@ TEST_F(RefreshTest, RefusesAValueThatAConfFileCannotHoldAsLintForetells) {
 
 TEST_F(RefreshTest, LeavesTheFileAsItWasAfterAnyFailure) {
   folder.Write("etc/nccl.conf", top + first.substr(0, first.rfind('#')) + "NCCL_DEBUG=INFO\n");
-  ExpectRefusal("the comment that ends its fallback is gone");
+  ExpectRefusal("its fallback has lost");
+  folder.Write("etc/nccl.conf", top + std::string(first).insert(first.find("NCCL_"), "#"));
+  ExpectRefusal("its fallback has lost");
   folder.Write("etc/nccl.conf", top + first);
   fs::remove_all(mirror);
   ExpectRefusal("cannot use the mirror");

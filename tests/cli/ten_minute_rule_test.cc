@@ -91,9 +91,11 @@ TEST_F(TenMinuteRule, EndsAfterTenMinutesOrWellBeforeTheJobsStart) {
   };
   EXPECT_TRUE(Stops(started_in(5), two_ranks)) << "Slurm's clock may be ahead";
   EXPECT_FALSE(Stops(started_in(60), two_ranks));
-  vault.SetClockOffset(-std::chrono::minutes(11));
-  vault.Put("secret/old", {{"NCCL_ALGO", "Tree"}});
-  EXPECT_FALSE(Stops({{"NCCL_ENV_VAULT_PATH", "secret/old"}}, two_ranks));
+  for (const int age : {11, 9}) {
+    vault.SetClockOffset(-std::chrono::minutes(age));
+    vault.Put("secret/old", {{"NCCL_ALGO", "Tree"}});
+    EXPECT_EQ(Stops({{"NCCL_ENV_VAULT_PATH", "secret/old"}}, two_ranks), age < 10) << age;
+  }
 }
 
 }  // namespace

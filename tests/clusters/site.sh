@@ -18,7 +18,6 @@ source "$ROOT/tests/clusters/site/cases.sh"
 source "$ROOT/tests/clusters/site/upgrade.sh"
 
 isolate "$@"
-RELEASED=${2:-}
 add_shared_folder
 shadow /usr
 if [[ $1 == upgrade ]]; then configure_slurm "TaskProlog=$SHARE/task-prolog"; else configure_slurm; fi
@@ -33,7 +32,7 @@ MEMBER_ENV=(VAULT_ADDR=https://other.example VAULT_SKIP_VERIFY=maybe VAULT_CLIEN
 passed "$(srun --version) is up"
 
 if [[ $1 == upgrade ]]; then
-  run_cases site_of_last_release
+  run_cases "site_of_last_release:$2"
   run_cases upgrade_two_nodes
   run_cases upgrade_the_rest
   run_cases "${SAME_JOBS[@]/#/same_job:site:}"

@@ -31,10 +31,11 @@ case_five_steps() {
     'NCCL_IB_GID_INDEX=3 NCCL_IB_TIMEOUT=22'
   follow_site 'Try it'
 
-  in_node 1 cat /etc/nccl.conf | sed s/COMPARE=warn/COMPARE=stop/ >wanted
+  in_node 1 cat /etc/nccl.conf >before
   LC_ALL=C.UTF-8 follow_site 'Let Ansible' 1
   refresh 1
-  in_node 1 cat /etc/nccl.conf | diff wanted - || die "Ansible and refresh do not get along"
+  expect_equal "the first setting" "$(in_node 1 grep -m 1 = /etc/nccl.conf)" NCCL_ENV_VAULT_COMPARE=stop
+  in_node 1 tail -n +4 /etc/nccl.conf | diff before - || die "Ansible and refresh do not get along"
   follow_containers
 }
 
@@ -172,7 +173,7 @@ case_change_during_jobs() {
 
 # Each job starts its nodes a second apart, while versions come and the fallbacks follow them.
 case_versions_in_a_loop() {
-  local version number pid pids=() writer
+  local version next number pid pids=() writer
   plain_script job <<END
 for node in 1 2 3 4; do
   echo "\$SLURM_JOB_ID \$(srun -N1 -n1 -w n\$node ${RANK[*]} | tail -n 1)"
@@ -181,8 +182,8 @@ done
 END
   put_and_sync
   (
-    for ((++version; ; ++version)); do
-      put_version "$version"
+    for ((next = version + 1; ; ++next)); do
+      put_version "$next"
       sync_with_delay 3s
       refresh 1 2 3 4
       [[ ! -e enough ]] || exit 0

@@ -2,16 +2,12 @@
 # shellcheck disable=SC2016,SC2034,SC2154
 # A site of 0.3.0, with its TaskProlog, and the upgrade step of CHANGELOG.md.
 
-install_last_release() {
-  local package=("$RELEASED"/dist/nccl-env-vault_*.deb) node
-  dpkg --install "${package[0]}" >/dev/null
-  for node in 1 2 3 4; do in_node "$node" dpkg --install "${package[0]}" >/dev/null; done
-}
-
+# site_of_last_release FOLDER
 # The plain file's outputs are taken first. The TaskProlog does nothing until a file names the mirror.
 case_site_of_last_release() {
-  local page=${RELEASED#"$ROOT"/}/docs/site.md
-  install_last_release
+  local node page=${1#"$ROOT"/}/docs/site.md package=("$1"/dist/nccl-env-vault_*.deb)
+  dpkg --install "${package[0]}" >/dev/null
+  for node in 1 2 3 4; do in_node "$node" dpkg --install "${package[0]}" >/dev/null; done
   run_cases "${SAME_JOBS[@]/#/same_job:file:}"
   fleet_file | nccl-vault apply - --yes >/dev/null
   /usr/share/nccl-env-vault/vault/configure --sync &>/dev/null

@@ -19,8 +19,12 @@ class ConfFilesTest : public testing::Test {
   }
 
   ConfFiles Read(const HostLibrary& library, const Env& changes = {}) const {
-    return ReadConfFiles(With({{"HOME", folder.Path("home")}}, changes), library,
-                         {folder.Path("database"), folder.Path("etc")});
+    const Env env = With({{"HOME", folder.Path("home")}}, changes);
+    const ConfFolders folders{[&] { return folder.Path("database"); }, folder.Path("etc")};
+    ConfFiles files = ReadConfFiles(env, library, folders);
+    for (const std::string& warning : WarnOfFilesPassedOver(files, env, library, folders))
+      files.warnings.push_back(warning);
+    return files;
   }
 
   std::string FilesRead(const HostLibrary& library, const Env& changes = {}) const {
@@ -91,15 +95,27 @@ TEST_F(ConfFilesTest, AFileThatIsNoSmallTextGivesOneLine) {
   EXPECT_THAT(Read(unknown, {{"NCCL_CONF_FILE", "/dev/null"}}).warnings, testing::IsEmpty());
 }
 
-TEST_F(ConfFilesTest, AFallbackIsKeptApartUnlessItIsInTheUsersHome) {
+TEST_F(ConfFilesTest, AFallbackIsKeptApartButAUsersCopyOfItIsTheirOwn) {
   const std::string text = WithFallback("A=own\n", "secret/nccl@1", "B=1\n") + "C=appended\n";
   folder.Write("etc/nccl.conf", text);
   folder.Write("home/.nccl.conf", text);
   const Env fallback = {{"NCCL_ENV_VAULT_FALLBACK", "secret/nccl@1"}, {"B", "1"}};
   const Env own = {{"A", "own"}, {"C", "appended"}};
-  const ConfFiles files = Read({});
-  EXPECT_EQ(files.contents, (std::vector{With(own, fallback), own}));
-  EXPECT_EQ(files.fallback, fallback);
+  for (const Env& env : {Env{}, Env{{"NCCL_CONF_FILE", folder.Write("copy", text)}}}) {
+    const ConfFiles files = Read({}, env);
+    EXPECT_EQ(files.contents, (std::vector{With(own, fallback), own}));
+    EXPECT_EQ(files.fallback, fallback);
+  }
+  EXPECT_EQ(Read({}, {{"NCCL_CONF_FILE", folder.Path("etc/nccl.conf")}}).contents[0], own);
+}
+
+TEST_F(ConfFilesTest, TheUserDatabaseIsNotAskedForALibraryThatDoesNotAskIt) {
+  int asked = 0;
+  const ConfFolders folders{[&] { return std::to_string(++asked); }, folder.Path("etc")};
+  ReadConfFiles({}, recent, folders);
+  EXPECT_EQ(asked, 0);
+  ReadConfFiles({}, older, folders);
+  EXPECT_EQ(asked, 1);
 }
 
 }  // namespace
