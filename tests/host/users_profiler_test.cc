@@ -49,7 +49,6 @@ TEST_F(UsersProfilerTest, IsFoundByEachKindOfName) {
     EXPECT_EQ(Outcome(With(on_path, {{"NCCL_PROFILER_PLUGIN", name}})), "v6, compared") << name;
   EXPECT_EQ(Outcome({{"NCCL_PROFILER_PLUGIN", "STATIC_PLUGIN"}}, {"load:" + ProfilerOfAbi(6)}),
             "v6, compared");
-  EXPECT_EQ(Outcome({{"NCCL_PROFILER_PLUGIN", "$ORIGIN/libnccl-profiler-v6.so"}}), "v6, alone");
 
   CopyOf(5, "libnccl-profiler.so");
   const Env with_default = {{"LD_LIBRARY_PATH", folder.Path("")}};
@@ -59,13 +58,16 @@ TEST_F(UsersProfilerTest, IsFoundByEachKindOfName) {
   EXPECT_EQ(Outcome(with_default), "v6, compared");
 }
 
+#ifndef ENV_VAULT_SANITIZED  // A sanitizer wraps dlopen, which then no longer knows its caller.
 TEST_F(UsersProfilerTest, IsFoundOnNcclsOwnSearchPath) {
+  EXPECT_EQ(Outcome({{"NCCL_PROFILER_PLUGIN", "$ORIGIN/libnccl-profiler-v6.so"}}), "v6, alone");
   const Env named = {{"NCCL_PROFILER_PLUGIN", "v6"}};
   EXPECT_EQ(Outcome(named), "none, compared");
   EXPECT_EQ(
       Outcome(named, {"nccl:" BUILD_DIR "/lib/libmade-up-nccl-with-runpath.so", "start:23007"}),
       "v6, compared");
 }
+#endif
 
 TEST_F(UsersProfilerTest, IsFoundInsideTheNetPlugin) {
   const std::string net = CopyOf(5, "libnccl-net.so");
