@@ -87,4 +87,11 @@ std::string_view NearestName(std::string_view name,
   return "";
 }
 
+std::string WhyNotOnOneLine(std::string_view value, size_t max_bytes, std::string_view carrier) {
+  const bool breaks = value.find_first_of("\r\n") != std::string_view::npos;
+  if (!breaks && value.size() <= max_bytes) return "";
+  return Concat(breaks ? "holds a line break" : Concat("is over ", max_bytes, " bytes"), ", which ",
+                carrier, " cannot carry");
+}
+
 }  // namespace env_vault

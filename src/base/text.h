@@ -9,7 +9,9 @@
 
 namespace env_vault {
 
-// Everything here is ASCII only: the host may have set any locale.
+inline constexpr std::string_view kByteOrderMark = "\ufeff";
+
+// Everything below is ASCII only: the host may have set any locale.
 inline constexpr std::string_view kWhiteSpace = " \t\n\v\f\r";
 inline constexpr std::string_view kDigits = "0123456789";
 
@@ -57,5 +59,9 @@ std::optional<int64_t> ParseDecimal(std::string_view text);
 // is close. The case of `name` does not matter.
 std::string_view NearestName(std::string_view name,
                              const std::vector<std::string_view>& candidates);
+
+// Continues a sentence about a value that does not fit on a line of `carrier`, which has no
+// quoting. Gives nothing if it fits.
+std::string WhyNotOnOneLine(std::string_view value, size_t max_bytes, std::string_view carrier);
 
 }  // namespace env_vault

@@ -6,6 +6,7 @@
 #include "base/file.h"
 #include "base/printable.h"
 #include "base/text.h"
+#include "settings/environment.h"
 
 namespace env_vault {
 namespace {
@@ -16,11 +17,6 @@ Status WriteWithoutSignal(int descriptor, std::string_view text) {
   Status status = WriteAll(descriptor, text);
   signal(SIGPIPE, action);
   return status;
-}
-
-std::string_view Variable(const char* name) {
-  const char* value = getenv(name);
-  return value == nullptr ? "" : value;
 }
 
 // JSON need not escape DEL and the C1 controls, but a terminal obeys them.
@@ -75,7 +71,8 @@ std::string AlignColumns(std::vector<std::vector<std::string>> rows) {
 }
 
 std::string Paint(std::string_view text, Colour colour) {
-  if (isatty(STDOUT_FILENO) == 0 || !Variable("NO_COLOR").empty() || Variable("TERM") == "dumb") {
+  if (isatty(STDOUT_FILENO) == 0 || !ProcessVariable("NO_COLOR").empty() ||
+      ProcessVariable("TERM") == "dumb") {
     return std::string(text);
   }
   return Concat("\x1b[", static_cast<int>(colour), "m", text, "\x1b[0m");

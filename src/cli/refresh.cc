@@ -18,7 +18,6 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr const char* kSystemFiles[] = {"/etc/nccl.conf", "/etc/rccl.conf"};
-constexpr std::string_view kByteOrderMark = "\ufeff";
 
 Environment SettingsIn(std::string_view text) {
   if (text.starts_with(kByteOrderMark)) text.remove_prefix(kByteOrderMark.size());

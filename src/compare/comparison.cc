@@ -21,8 +21,6 @@
 namespace env_vault {
 namespace {
 
-// The SONAME, which dlopen finds among the loaded libraries wherever the file has gone.
-constexpr char kOurLibrary[] = "libnccl-env-vault.so";
 // NCCL rejects a list that starts so, and quotes all of it once, whatever follows.
 constexpr char kRefusedList[] = ";the cause is on the next line;\n";
 
@@ -147,7 +145,8 @@ const char* AnswerOfComparison(std::string_view name, const char* value, const v
   Member* member = MemberAt(asker);
   if (member == nullptr) return value;
   if (name == kCuMemName) return IsSureToUseCuMem(value) ? TagOf(*member) : value;
-  if (name == kProfilerName) return BecomesProfiler(*member, value) ? kOurLibrary : value;
+  // The file's name is our SONAME, which dlopen finds among the loaded libraries.
+  if (name == kProfilerName) return BecomesProfiler(*member, value) ? kOurPluginFile : value;
   return has_refused && std::exchange(refusal.is_due, false) ? refusal.text : value;
 } catch (const std::exception&) {
   return value;

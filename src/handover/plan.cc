@@ -4,6 +4,7 @@
 
 #include "base/printable.h"
 #include "base/text.h"
+#include "host/env_plugin.h"
 #include "host/guard.h"
 #include "load/one_version.h"
 
@@ -99,7 +100,7 @@ std::vector<VariableChange> LaunchPlan::ChangesFrom(const Environment& process) 
 
 std::string PluginBeside(const std::string& command) {
   const std::filesystem::path bin = std::filesystem::path(command).parent_path();
-  return (bin / ENV_VAULT_BIN_TO_LIB / "libnccl-env-vault.so").lexically_normal();
+  return (bin / ENV_VAULT_BIN_TO_LIB / kOurPluginFile).lexically_normal();
 }
 
 LaunchPlan PlanHandOver(const Job& job, const LoadResult& load, const Variables& variables,

@@ -50,11 +50,9 @@ Result<WipedText> ForTaskProlog(const std::vector<VariableChange>& changes) {
   for (const VariableChange& change : changes) {
     const std::string start = change.value ? "export " + change.name + "=" : "unset " + change.name;
     const std::string value = change.value.value_or("");
-    if (value.find_first_of("\r\n") != std::string::npos)
-      return CannotPrint(change, "holds a line break, which a TaskProlog cannot carry");
-    if (const size_t room = kMaxDirectiveBytes - start.size(); value.size() > room)
-      return CannotPrint(change,
-                         Concat("is over ", room, " bytes, which a TaskProlog cannot carry"));
+    const std::string why =
+        WhyNotOnOneLine(value, kMaxDirectiveBytes - start.size(), "a TaskProlog");
+    if (!why.empty()) return CannotPrint(change, why);
     out.Append(start).Append(value).Append('\n');
   }
   return out;

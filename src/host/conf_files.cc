@@ -30,7 +30,7 @@ WipedText Read(const std::string& path, std::vector<std::string>& warnings) {
     warnings.push_back(Concat("cannot read ", QuotedPath(path), ": ", text.error().message));
   if (!text.ok() || !*text) return {};
   const std::string_view bytes = (*text)->view();
-  if (bytes.find('\0') != std::string_view::npos || bytes.starts_with("\ufeff")) {
+  if (bytes.find('\0') != std::string_view::npos || bytes.starts_with(kByteOrderMark)) {
     warnings.push_back(Quoted(path) +
                        " is binary, or has UTF-16 or a byte order mark, which the host misreads; "
                        "save it as plain UTF-8");
@@ -93,10 +93,7 @@ Environment ParseConfFile(std::string_view text, bool is_recent) {
 }
 
 std::string WhyNotInConfFile(std::string_view value) {
-  if (value.find_first_of("\r\n") != std::string_view::npos)
-    return "holds a line break, which a conf file cannot carry";
-  if (value.size() <= kMaxConfBytes) return "";
-  return Concat("is over ", kMaxConfBytes, " bytes, which a conf file cannot carry");
+  return WhyNotOnOneLine(value, kMaxConfBytes, "a conf file");
 }
 
 ConfFiles ReadConfFiles(const Environment& environment, const HostLibrary& library,

@@ -11,6 +11,7 @@
 namespace env_vault {
 
 inline constexpr char kOurPluginName[] = "ncclEnvVault";
+inline constexpr char kOurPluginFile[] = "libnccl-env-vault.so";
 
 // Gives the names that `library` tries, in order, for this value of NCCL_ENV_PLUGIN, or of the
 // variable for another `kind` of plugin.

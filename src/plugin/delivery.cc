@@ -37,11 +37,6 @@ Environment EnvironWithout(const Environment& fallback) {
   return variables;
 }
 
-std::string_view ValueOrEmpty(const std::string& name) {
-  const char* value = getenv(name.c_str());
-  return value == nullptr ? "" : value;
-}
-
 // Changes the environment. If that concerns the library's log, it restarts that, and gives true.
 bool Export(const std::vector<const Answer*>& changes, const Environment& fallback,
             const Caller& caller) {
@@ -50,10 +45,12 @@ bool Export(const std::vector<const Answer*>& changes, const Environment& fallba
   for (const Parameter& parameter : Parameters()) {
     if (parameter.reader != Reader::kNcclEarly) continue;
     const std::string name(parameter.name);
-    before[name] = ValueOrEmpty(name);
+    before[name] = ProcessVariable(name.c_str());
   }
   ExportToEnviron(changes, fallback);
-  const auto is_changed = [](auto& one) { return one.second != ValueOrEmpty(one.first); };
+  const auto is_changed = [](auto& one) {
+    return one.second != ProcessVariable(one.first.c_str());
+  };
   return std::ranges::any_of(before, is_changed) && RestartLogOfLibraryAt(caller.code);
 }
 

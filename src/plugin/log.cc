@@ -18,6 +18,7 @@
 #include "base/printable.h"
 #include "base/signals.h"
 #include "base/text.h"
+#include "settings/environment.h"
 
 namespace env_vault {
 namespace {
@@ -35,10 +36,7 @@ bool IsOneOf(std::string_view word, std::initializer_list<std::string_view> word
   });
 }
 
-std::string_view DebugLevel() {
-  const char* level = getenv("NCCL_DEBUG");
-  return level == nullptr ? "" : level;
-}
+std::string_view DebugLevel() { return ProcessVariable("NCCL_DEBUG"); }
 
 bool InfoIsWanted() { return IsOneOf(DebugLevel(), {"INFO", "ABORT", "TRACE"}); }
 

@@ -2,6 +2,8 @@
 
 #include <unistd.h>
 
+#include <cstdlib>
+
 #include "base/file.h"
 #include "base/text.h"
 #include "http/url.h"
@@ -27,6 +29,11 @@ Environment CopyProcessEnvironment(std::string_view first) {
       Add(*variable, environment);
   }
   return environment;
+}
+
+std::string_view ProcessVariable(const char* name) {
+  const char* value = getenv(name);
+  return value == nullptr ? "" : value;
 }
 
 Result<Environment> EnvironmentAtStart(int64_t pid) {

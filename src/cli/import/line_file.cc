@@ -2,6 +2,7 @@
 #include <vector>
 
 #include "base/printable.h"
+#include "base/text.h"
 #include "cli/import/assigned_value.h"
 #include "cli/import/section.h"
 #include "cli/import/settings_file.h"
@@ -23,7 +24,7 @@ std::string_view WhyNoSetting(Scanner scanner) {
 
 // Files that were joined with `cat` have a byte order mark at the start of each.
 void SkipIndent(Scanner& scanner) {
-  scanner.Skip("\ufeff");
+  scanner.Skip(kByteOrderMark);
   scanner.SkipSpace();
 }
 
