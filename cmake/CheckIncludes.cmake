@@ -2,23 +2,21 @@
 
 cmake_minimum_required(VERSION 3.22)
 
-# A file may include from its own module and from those before it. So the cache and the mirror
-# cannot see Vault.
-set(modules base bundled json http settings host parameters compare snapshot resolve source
-            source/cache source/mirror source/stage source/vault load record handover plugin cli)
+# A file may include from its own module and from those before it. So the mirror cannot see Vault.
+set(modules base settings secret mirror vault job compare plugin launch
+            tools/commands tools/edit tools/check tools/explain tools/site tools/main)
 # A library's headers stay within these files.
-set(users_of_rapidjson "^(json/|base/unicode\\.cc)")
-set(users_of_curl "^(http|bundled)/")
-set(users_of_CLI "^cli/main\\.cc")
+set(users_of_rapidjson "^base/(json|unicode)\\.cc")
+set(users_of_curl "^base/(http/|library_setup)")
+set(users_of_CLI "^tools/main\\.cc")
 # The plugin and the command are siblings.
 set(users_of_plugin "^plugin/")
-set(users_of_handover "^(handover|cli)/")
 
 # Sets `rank` to the place in `modules` of the folder that holds `path`, or to -1.
 function(find_rank path)
   set(rank -1 PARENT_SCOPE)
   foreach(module IN LISTS modules)
-    if(path MATCHES "^${module}/")
+    if(path MATCHES "^${module}[/.]")
       list(FIND modules ${module} place)
       set(rank ${place} PARENT_SCOPE)
     endif()

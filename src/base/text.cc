@@ -47,6 +47,11 @@ bool HasControlCharacter(std::string_view text) {
                      [](unsigned char byte) { return byte < 0x20 || byte == 0x7f; });
 }
 
+std::string_view ProcessVariable(const char* name) {
+  const char* value = getenv(name);
+  return value == nullptr ? "" : value;
+}
+
 std::string_view RestOfLineAfter(std::string_view marker, std::string_view text) {
   const size_t start = text.find(marker);
   if (start == std::string_view::npos) return "";

@@ -35,6 +35,9 @@ std::string ToLower(std::string_view text);
 bool Contains(std::string_view text, std::string_view part);
 bool HasControlCharacter(std::string_view text);
 
+// Gives a variable of this process as it is now, or empty text. It allocates nothing.
+std::string_view ProcessVariable(const char* name);
+
 // Gives what follows the first `marker` in `text`, up to the end of its line.
 std::string_view RestOfLineAfter(std::string_view marker, std::string_view text);
 

@@ -29,7 +29,8 @@ WipedText& WipedText::Append(std::string_view text) {
   return *this;
 }
 
-void WipedText::Resize(size_t size) {
+// Inlined, it draws a false warning of an overflow from GCC 12.
+[[gnu::noinline]] void WipedText::Resize(size_t size) {
   bytes_.resize(size + 1);
   bytes_[size] = '\0';
 }

@@ -14,9 +14,9 @@
 #include "compare/search.h"
 #include "compare/tag.h"
 #include "compare/users_profiler.h"
-#include "host/env_plugin.h"
-#include "host/node_facts.h"
-#include "parameters/parameters.h"
+#include "job/env_plugin.h"
+#include "job/node_facts.h"
+#include "secret/parameters.h"
 
 namespace env_vault {
 namespace {

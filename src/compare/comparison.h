@@ -8,7 +8,7 @@
 #include "compare/cumem.h"
 #include "compare/judgement.h"
 #include "compare/profiler.h"
-#include "host/library.h"
+#include "job/library.h"
 #include "settings/settings.h"
 
 // The ranks of a communicator compare their settings while NCCL makes it. NCCL has no API for that,
@@ -44,7 +44,7 @@ struct FromSecret {
 // One copy of NCCL in this process, and what the comparison needs from the plugin to serve it.
 struct Participant {
   const void* nccl;  // An address in that copy.
-  HostLibrary library;
+  JobLibrary library;
   CompareMode mode;
   FromSecret secret;
   bool has_records;

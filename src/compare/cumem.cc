@@ -2,7 +2,7 @@
 
 #include <dlfcn.h>
 
-#include "parameters/meaning.h"
+#include "secret/meaning.h"
 
 namespace env_vault {
 namespace {

@@ -5,7 +5,7 @@
 #include <memory>
 
 #include "compare/users_profiler.h"
-#include "host/env_plugin.h"
+#include "job/env_plugin.h"
 #include "nccl/profiler.h"
 
 namespace env_vault {

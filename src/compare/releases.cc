@@ -21,14 +21,14 @@ constexpr int64_t kTestedReleases[] = {
 
 }  // namespace
 
-std::string WhyLeftAlone(const HostLibrary& library, CompareMode mode) {
+std::string WhyLeftAlone(const JobLibrary& library, CompareMode mode) {
   if (mode == CompareMode::kOff) return "NCCL_ENV_VAULT_COMPARE is off";
   if (library.kind != Library::kNccl || std::ranges::count(kTestedReleases, library.version) == 0)
     return "the comparison is not tested on " + library.Describe();
   return "";
 }
 
-std::string WhyCannotCompare(const HostLibrary& library, CompareMode mode, const char* cumem) {
+std::string WhyCannotCompare(const JobLibrary& library, CompareMode mode, const char* cumem) {
   const std::string why = WhyLeftAlone(library, mode);
   return why.empty() && TurnsCuMemOff(cumem) ? kCuMemIsOff : why;
 }

@@ -2,7 +2,7 @@
 
 #include "base/fingerprint.h"
 #include "base/text.h"
-#include "parameters/meaning.h"
+#include "secret/meaning.h"
 
 namespace env_vault {
 namespace {

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "base/text.h"
-#include "host/env_plugin.h"
+#include "job/env_plugin.h"
 #include "settings/parsers.h"
 
 namespace env_vault {

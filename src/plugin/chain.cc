@@ -6,8 +6,8 @@
 #include "base/printable.h"
 #include "base/signals.h"
 #include "base/text.h"
-#include "host/env_plugin.h"
-#include "parameters/parameters.h"
+#include "job/env_plugin.h"
+#include "secret/parameters.h"
 
 namespace env_vault {
 namespace {

@@ -4,7 +4,7 @@
 #include <string>
 
 #include "base/result.h"
-#include "host/library.h"
+#include "job/library.h"
 #include "nccl/types.h"
 #include "settings/environment.h"
 
@@ -13,7 +13,7 @@ namespace env_vault {
 
 // Who called init, and with what.
 struct Caller {
-  HostLibrary Host() const { return {library, major * 10000 + minor * 100 + patch}; }
+  JobLibrary AsJobLibrary() const { return {library, major * 10000 + minor * 100 + patch}; }
 
   const void* code;  // An address in the library.
   Library library;

@@ -9,12 +9,12 @@
 #include "base/signals.h"
 #include "base/text.h"
 #include "compare/releases.h"
-#include "host/conf_files.h"
-#include "load/decision.h"
+#include "compare/ten_minute_rule.h"
+#include "job/conf_files.h"
+#include "job/record/compose.h"
 #include "plugin/environ_export.h"
 #include "plugin/fallback_in_environ.h"
 #include "plugin/table.h"
-#include "record/compose.h"
 
 namespace env_vault {
 namespace {
@@ -123,7 +123,8 @@ Result<Decision> ChainAndApply(const LoadResult& load, Variables& variables,
     // What it has written is there for getenv, but is not the user's own.
     variables.present = EnvironWithout(fallback);
   }
-  Result<Decision> decision = Decide(load, variables, Deliverer::kPlugin, delivery.next.get_env);
+  Result<Decision> decision =
+      DecideForRank(load, variables, caller.AsJobLibrary(), delivery.next.get_env);
   const Status applied = decision.ok() ? Apply(load, *decision, fallback, caller, delivery) : Ok();
   if (!applied.ok()) return applied.error();
   return decision;
@@ -168,7 +169,7 @@ Delivery Deliver(Caller caller) noexcept {
     // NCCL_DEBUG may have been among them.
     const Log& log = delivery.log = Log(caller.logger, caller.library);
     caller.logger = log.LoggerForNext();
-    Job job{CopyProcessEnvironment(), caller.Host()};
+    Job job{CopyProcessEnvironment(), caller.AsJobLibrary()};
     job.process = job.environment;
     const ConfFiles files = ConfFilesOf(job);
     job.conf_files = files.contents;
@@ -186,7 +187,7 @@ Delivery Deliver(Caller caller) noexcept {
     for (const std::string& line : load.progress.warnings) log.Warn(line.c_str());
     // The host's other threads may have changed the environment during the load.
     job.process = job.environment = EnvironWithout(fallback);
-    Variables variables = Variables::Of(job, load.settings.hand_over);
+    Variables variables = VariablesOf(job, load.settings.hand_over);
     const Result<Decision> applied = ChainAndApply(load, variables, fallback, caller, delivery);
     if (!applied.ok()) {
       for (Environment* stays : {&variables.own, &variables.present})
@@ -213,7 +214,8 @@ Delivery Deliver(Caller caller) noexcept {
 void DropFallbackAgain(const Caller& caller) noexcept try {
   if (getenv(kFallbackName) == nullptr) return;
   const SignalsHeld while_allocating;
-  Export({}, FallbackInEnviron(ReadConfFiles(CopyProcessEnvironment(), caller.Host())), caller);
+  Export({}, FallbackInEnviron(ReadConfFiles(CopyProcessEnvironment(), caller.AsJobLibrary())),
+         caller);
 } catch (const std::exception&) {  // Only the names that the secret lacks are left over.
 }
 
@@ -230,7 +232,8 @@ void ReportCommunicator(const NewCommunicator& communicator, const Judgement& ju
   delivery.log.Inform(line.c_str());
   // A folder that hangs must not hold up every communicator.
   std::optional<RecordSink>& sink = delivery.records;
-  if (sink && !sink->Append(CommunicatorRecord(sink->launch(), seen), delivery.log)) sink.reset();
+  if (sink && !sink->Append(CommunicatorRecord(sink->scheduling(), seen), delivery.log))
+    sink.reset();
 }
 
 }  // namespace env_vault

@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "resolve/resolve.h"
+#include "secret/resolve.h"
 
 // The export of entries, for readers that call plain getenv.
 //

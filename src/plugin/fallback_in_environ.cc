@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <filesystem>
 
-#include "parameters/parameters.h"
+#include "secret/parameters.h"
 #include "settings/settings.h"
 
 namespace env_vault {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "host/conf_files.h"
+#include "job/conf_files.h"
 
 namespace env_vault {
 

@@ -3,7 +3,7 @@
 #include <string_view>
 #include <vector>
 
-#include "host/library.h"
+#include "job/library.h"
 #include "nccl/types.h"
 
 namespace env_vault {

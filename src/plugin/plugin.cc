@@ -9,14 +9,14 @@
 
 #include "base/signals.h"
 #include "compare/comparison.h"
-#include "host/env_plugin.h"
-#include "host/guard.h"
+#include "job/env_plugin.h"
+#include "job/record/compose.h"
 #include "nccl/env_v1.h"
 #include "nccl/env_v2.h"
 #include "plugin/delivery.h"
 #include "plugin/life_cycle_turn.h"
 #include "plugin/table.h"
-#include "record/compose.h"
+#include "settings/guard.h"
 
 namespace env_vault {
 namespace {
@@ -99,7 +99,7 @@ void Inform(const char* line) {
 // Each copy of NCCL has its own release, and asks for its own tag.
 void OfferComparison(const Caller& caller, const Delivery& delivery) noexcept try {
   const SignalsHeld while_allocating;
-  JoinComparison({caller.code, caller.Host(), delivery.compare, delivery.from_secret,
+  JoinComparison({caller.code, caller.AsJobLibrary(), delivery.compare, delivery.from_secret,
                   delivery.records.has_value(),
                   [](const char* name) { return LookUp(name, name, false); }, Report, Inform});
 } catch (const std::bad_alloc&) {  // The job runs unchecked.
@@ -113,7 +113,7 @@ void LogUnasked(const Table* table, const Delivery& delivery) noexcept try {
   }
   delivery.log.InformOfNames("was never asked for", names);
   if (const std::optional<RecordSink>& sink = delivery.records)
-    sink->Append(FinalizeRecord(sink->launch(), names), delivery.log);
+    sink->Append(FinalizeRecord(sink->scheduling(), names), delivery.log);
 } catch (const std::bad_alloc&) {  // The log line is a courtesy.
 }
 

@@ -9,7 +9,7 @@
 #include "base/text.h"
 #include "base/time_text.h"
 #include "base/worker.h"
-#include "host/node_facts.h"
+#include "job/node_facts.h"
 
 namespace env_vault {
 namespace {
@@ -58,10 +58,10 @@ Status AppendToFile(const RecordDestination& destination, const std::string& nam
 }  // namespace
 
 RecordSink::RecordSink(RecordDestination destination, const Settings& settings)
-    : destination_(std::move(destination)), launch_(settings.launch) {
-  std::string job = LabelOfJob(launch_.job);
+    : destination_(std::move(destination)), scheduling_(settings.scheduling) {
+  std::string job = LabelOfJob(scheduling_.job);
   // A file that every run added to would never grow old.
-  if (launch_.job.empty() && destination_.kind == RecordDestination::kDefaultFolder)
+  if (scheduling_.job.empty() && destination_.kind == RecordDestination::kDefaultFolder)
     job += "-" + FormatRfc3339(system_clock.Now()).substr(0, std::size("YYYY-MM-DD") - 1);
   // Two users may have jobs of one name on one node.
   file_ = Concat(job, ".", AsLabel(HostName()), ".", geteuid(), kRecordFileSuffix);

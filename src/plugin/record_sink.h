@@ -2,9 +2,9 @@
 
 #include <string>
 
+#include "job/record/destination.h"
+#include "job/record/format.h"
 #include "plugin/log.h"
-#include "record/destination.h"
-#include "record/format.h"
 #include "settings/settings.h"
 
 namespace env_vault {
@@ -14,14 +14,14 @@ class RecordSink {
  public:
   RecordSink(RecordDestination destination, const Settings& settings);
 
-  const Launch& launch() const { return launch_; }
+  const Scheduling& scheduling() const { return scheduling_; }
 
   // Appends the record as one line, or warns and gives false. That takes less than a second.
   bool Append(const Record& record, const Log& log) const;
 
  private:
   RecordDestination destination_;
-  Launch launch_;
+  Scheduling scheduling_;
   std::string file_;
 };
 

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "plugin/arena.h"
-#include "resolve/resolve.h"
+#include "secret/resolve.h"
 
 namespace env_vault {
 

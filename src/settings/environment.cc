@@ -2,11 +2,9 @@
 
 #include <unistd.h>
 
-#include <cstdlib>
-
 #include "base/file.h"
+#include "base/http/url.h"
 #include "base/text.h"
-#include "http/url.h"
 
 namespace env_vault {
 namespace {
@@ -29,11 +27,6 @@ Environment CopyProcessEnvironment(std::string_view first) {
       Add(*variable, environment);
   }
   return environment;
-}
-
-std::string_view ProcessVariable(const char* name) {
-  const char* value = getenv(name);
-  return value == nullptr ? "" : value;
 }
 
 Result<Environment> EnvironmentAtStart(int64_t pid) {

@@ -7,6 +7,7 @@
 #include <string_view>
 
 #include "base/result.h"
+#include "base/text.h"
 
 namespace env_vault {
 
@@ -15,9 +16,6 @@ using Environment = std::map<std::string, std::string>;
 
 // With `first`, it gives only that variable and those that stand after it.
 Environment CopyProcessEnvironment(std::string_view first = "");
-
-// Gives a variable of this process as it is now, or empty text. It allocates nothing.
-std::string_view ProcessVariable(const char* name);
 
 inline constexpr size_t kMaxEnvironBytes = 8 << 20;  // Linux starts no process with more.
 

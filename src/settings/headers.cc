@@ -2,8 +2,8 @@
 
 #include <map>
 
+#include "base/json.h"
 #include "base/text.h"
-#include "json/json.h"
 
 namespace env_vault {
 

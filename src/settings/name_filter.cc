@@ -59,7 +59,7 @@ Result<ExportList> ParseExportList(std::string_view text) {
   Result<NameFilter> names = ParseNameFilter(text);
   if (!names.ok()) return names.error();
   ExportList list{.has_known_names = std::ranges::none_of(names->patterns(), IsNone),
-                  .has_host_names = names->ListsInFull("auto")};
+                  .has_nccl_names = names->ListsInFull("auto")};
   for (const std::string& pattern : names->patterns()) {
     if (!IsNone(pattern) && pattern != "auto") list.names.Add(pattern);
   }

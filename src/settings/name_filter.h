@@ -43,7 +43,7 @@ struct ExportList {
   NameFilter names;
   bool has_known_names = true;  // False after the word none.
   // Whether plain `env` and `exec` also pass the private NCCL_* and RCCL_* entries.
-  bool has_host_names = true;
+  bool has_nccl_names = true;
 };
 
 Result<ExportList> ParseExportList(std::string_view text);

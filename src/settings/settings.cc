@@ -159,7 +159,7 @@ void ForEachSetting(Settings& settings, Ingredients& ingredients, Visitor visit)
   row(kNextName, ParseLine, settings.next_plugin);
   row(kReportName, ParseLine, settings.report);
   row("XDG_STATE_HOME", ParseText, settings.state_home, Setting::kNode);
-  row(kJobName, ParseJob, settings.launch.job);
+  row(kJobName, ParseJob, settings.scheduling.job);
   row(kRequiredName, ParseBoolean, settings.required);
 
   HandOverSettings& hand_over = settings.hand_over;
@@ -316,7 +316,7 @@ ParsedSettings ParseSettings(const Environment& environment, Tracker& tracker, P
   Ingredients ingredients;
   std::set<std::string_view> broken;
   const bool uses_bao = UsesOpenBao(environment);
-  settings.launch = Launch::From(environment);
+  settings.scheduling = Scheduling::From(environment);
   ForEachSetting(settings, ingredients, [&](const Setting& setting, auto parse, auto& field) {
     const std::string_view name = setting.name;
     std::string variable(name);
@@ -353,8 +353,8 @@ ParsedSettings ParseSettings(const Environment& environment, Tracker& tracker, P
 
   // Beside a mirror or a stage, Vault's variables may be a user's own, for another Vault.
   if (!settings.MayDoWithoutVault() && status.ok()) status = settings.vault_status;
-  if (!settings.mirror.empty() && !settings.launch.tags.empty())
-    AddFacts({{Fact::kTag, settings.launch.tags}}, settings.facts);
+  if (!settings.mirror.empty() && !settings.scheduling.tags.empty())
+    AddFacts({{Fact::kTag, settings.scheduling.tags}}, settings.facts);
 
   TakeKey(ingredients.key.view(), settings.hand_over);
   if (IsLauncher(purpose)) settings.timeout = kLauncherTimeout;
@@ -365,7 +365,7 @@ ParsedSettings ParseSettings(const Environment& environment, Tracker& tracker, P
     return ToLower(one.name) == "x-correlation-id";
   };
   if (std::ranges::none_of(connection.headers, is_correlation_id))
-    connection.correlation_id = AsLabel(settings.launch.job);
+    connection.correlation_id = AsLabel(settings.scheduling.job);
 
   KvSettings& kv = settings.kv;
   const std::string_view written = TextOf(environment, kPathName);

@@ -13,9 +13,9 @@
 #include "settings/environment.h"
 #include "settings/facts.h"
 #include "settings/headers.h"
-#include "settings/launch.h"
 #include "settings/name_filter.h"
 #include "settings/note.h"
+#include "settings/scheduling.h"
 #include "settings/secret_path.h"
 
 namespace env_vault {
@@ -165,7 +165,7 @@ struct Settings {
   std::string next_plugin;
   std::string report;      // A folder, none, or kReportToStderr.
   std::string state_home;  // XDG_STATE_HOME.
-  Launch launch;
+  Scheduling scheduling;
   Duration timeout = std::chrono::seconds(30);
   bool required = false;  // Valid even if the other settings are bad.
 

@@ -22,7 +22,7 @@ target_compile_definitions(bench-timer PRIVATE _GNU_SOURCE)
 
 add_executable(bench alternatives.cc chart.cc command.cc comparison.cc explain.cc floor.cc growth.cc
                      lookup.cc main.cc memory.cc race.cc report.cc startup.cc tenfold.cc trust.cc workload.cc)
-target_link_libraries(bench PRIVATE benchmark::benchmark CLI11::CLI11 env_vault_source mock_vault
+target_link_libraries(bench PRIVATE benchmark::benchmark CLI11::CLI11 env_vault_mirror mock_vault
                                     nccl_abi OpenSSL::SSL real_support test_support ${CMAKE_DL_LIBS})
 add_dependencies(bench baseline-curl baseline-scan bench-host bench-timer communicator-host nccl-env-vault
                  nccl-vault plugin-host)

@@ -4,7 +4,7 @@
 #include "bench/chart.h"
 #include "bench/floor.h"
 #include "bench/suites.h"
-#include "source/mirror/mirror_writer.h"
+#include "mirror/mirror_writer.h"
 
 namespace bench {
 namespace {

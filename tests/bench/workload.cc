@@ -32,8 +32,7 @@ constexpr char kJobVariableNames[] = R"(
 }  // namespace
 
 std::vector<std::string> ParameterNames() {
-  std::istringstream table(
-      test_support::ReadWholeFile(SOURCE_DIR "/src/parameters/parameters.tsv"));
+  std::istringstream table(test_support::ReadWholeFile(SOURCE_DIR "/src/secret/parameters.tsv"));
   std::vector<std::string> names;
   for (std::string line; std::getline(table, line);) {
     const bool is_asked =

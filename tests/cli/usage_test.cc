@@ -37,7 +37,7 @@ TEST_F(UsageTest, WrongUsageExitsWithTwo) {
 
 TEST_F(UsageTest, HelpManualAndCompletionKnowTheSameOptions) {
   EXPECT_THAT(Command({"--version"}), Prints(testing::MatchesRegex("nccl-vault [0-9.]+\n")));
-  std::string manual = ReadWholeFile(SOURCE_DIR "/src/cli/nccl-vault.1");
+  std::string manual = ReadWholeFile(SOURCE_DIR "/src/tools/nccl-vault.1");
   std::erase(manual, '\\');
   for (const std::string name : {"check", "show", "pin", "env", "exec", "import", "lint", "diff",
                                  "apply", "history", "explain", "login"}) {
@@ -46,7 +46,7 @@ TEST_F(UsageTest, HelpManualAndCompletionKnowTheSameOptions) {
     ASSERT_THAT(help, Prints(HasSubstr("Example")));
     const std::string complete =
         R"(. "$0"; COMP_WORDS=(x "$1" --) COMP_CWORD=2; _nccl_vault; echo "${COMPREPLY[@]}")";
-    const std::string script = SOURCE_DIR "/src/cli/nccl-vault.bash";
+    const std::string script = SOURCE_DIR "/src/tools/nccl-vault.bash";
     const Finished completion = RunProcess({"bash", "-c", complete, script, name});
     std::istringstream words(help.out);
     for (std::string word; words >> word;) {

@@ -1,8 +1,8 @@
 // A cache file as it lies on disk, and the read inside one that passed authentication.
 
+#include "base/sealing_key.h"
 #include "fuzz/fuzz.h"
-#include "source/cache/cache_key.h"
-#include "source/cache/shared_read.h"
+#include "vault/cache/shared_read.h"
 
 namespace env_vault {
 

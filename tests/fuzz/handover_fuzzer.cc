@@ -1,11 +1,11 @@
 // What a hand-over leaves behind: a kept read, or the variables of a process as NAME=VALUE lines.
 
 #include "fuzz/fuzz.h"
-#include "handover/inheritance.h"
-#include "host/pod.h"
-#include "resolve/variables.h"
+#include "job/variables.h"
+#include "launch/inheritance.h"
+#include "launch/pod.h"
 #include "settings/settings.h"
-#include "source/cache/shared_read.h"
+#include "vault/cache/shared_read.h"
 
 namespace env_vault {
 

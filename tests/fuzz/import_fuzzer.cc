@@ -1,11 +1,11 @@
 // A settings file of any dialect.
 
+#include "base/json.h"
 #include "base/text.h"
-#include "cli/import/settings_file.h"
-#include "cli/lint/linter.h"
 #include "fuzz/fuzz.h"
-#include "json/json.h"
 #include "settings/name_filter.h"
+#include "tools/edit/import/settings_file.h"
+#include "tools/edit/lint/linter.h"
 
 namespace env_vault {
 namespace {

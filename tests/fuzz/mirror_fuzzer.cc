@@ -2,7 +2,7 @@
 
 #include "base/fingerprint.h"
 #include "fuzz/fuzz.h"
-#include "source/mirror/format.h"
+#include "mirror/format.h"
 
 namespace env_vault {
 

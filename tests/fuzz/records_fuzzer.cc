@@ -1,9 +1,9 @@
 // A log with records in it, and all that `explain` makes of them.
 
-#include "cli/explain/account.h"
-#include "cli/explain/contrast.h"
-#include "cli/explain/record_reader.h"
 #include "fuzz/fuzz.h"
+#include "tools/explain/account.h"
+#include "tools/explain/contrast.h"
+#include "tools/explain/record_reader.h"
 
 namespace env_vault {
 

@@ -2,9 +2,9 @@
 
 #include "fuzz/fuzz.h"
 #include "plugin/table.h"
-#include "source/vault/explain.h"
-#include "source/vault/kv_layout.h"
-#include "source/vault/reply.h"
+#include "vault/explain.h"
+#include "vault/kv_layout.h"
+#include "vault/reply.h"
 
 namespace env_vault {
 namespace {

@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <vector>
 
+#include "base/http/host_rules.h"
 #include "fuzz/fuzz.h"
-#include "http/host_rules.h"
 #include "settings/settings.h"
-#include "source/vault/route.h"
+#include "vault/route.h"
 
 namespace env_vault {
 

@@ -6,7 +6,7 @@
 
 #include "base/file.h"
 #include "fuzz/fuzz.h"
-#include "source/vault/logins/login.h"
+#include "vault/logins/login.h"
 
 namespace env_vault {
 

@@ -38,7 +38,7 @@ stage_pairs() {
   local name
   while read -r name; do
     grep -qP "^$name\t.*\tSTOP" "$ROOT/tests/gpu/pairs.tsv" || die "no pair shows that $name breaks a job"
-  done < <(awk '$6 == "compared" { print $1 }' "$ROOT/src/parameters/parameters.tsv")
+  done < <(awk '$6 == "compared" { print $1 }' "$ROOT/src/secret/parameters.tsv")
   for_each_row pairs.tsv try_pair
 }
 

@@ -8,4 +8,4 @@ add_test_suite(integration
   settings_test.cc
   tls_test.cc
 )
-target_link_libraries(integration_tests PRIVATE env_vault_load mock_vault CURL::libcurl OpenSSL::Crypto)
+target_link_libraries(integration_tests PRIVATE env_vault_job mock_vault CURL::libcurl OpenSSL::Crypto)

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "load/load.h"
+#include "job/load.h"
 #include "mock-vault/server.h"
-#include "resolve/resolve.h"
+#include "secret/resolve.h"
 #include "support/fakes.h"
 
 namespace env_vault {

@@ -1,6 +1,6 @@
 #include <openssl/pem.h>
 
-#include "http/curl_options.h"
+#include "base/http/curl_options.h"
 #include "integration/mock_fixture.h"
 #include "support/canned_server.h"
 

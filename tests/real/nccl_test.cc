@@ -211,7 +211,7 @@ TEST_P(RealNccl, AnExportedLogLevelHidesNoWarning) {
 TEST_P(RealNccl, RunsOnAnImportedFileThatCheckHasPassed) {
   const TempDir folder;
   const std::string conf = folder.Write(
-      "site.conf", ReadWholeFile(SOURCE_DIR "/tests/unit/cli/import/samples/site.conf") +
+      "site.conf", ReadWholeFile(SOURCE_DIR "/tests/unit/tools/edit/import/samples/site.conf") +
                        "NCCL_COMM_ID=127.0.0.1:23456\n");
   const Env shell =
       With(settings_, {{"PATH", BUILD_DIR "/bin:" + PeerPath("vault/bin") + ":/usr/bin:/bin"},

@@ -1,4 +1,4 @@
-// Holds src/parameters/parameters.tsv to the names in the real libraries.
+// Holds src/secret/parameters.tsv to the names in the real libraries.
 
 #include <gmock/gmock.h>
 
@@ -31,7 +31,7 @@ Names NamesIn(const std::string& library) {
 // `condition` is awk's, on the table's columns.
 Names RowsWhere(const std::string& condition) {
   return NamesPrintedBy("awk '!/^#/ && " + condition + R"( {print $1}' "$0")",
-                        SOURCE_DIR "/src/parameters/parameters.tsv");
+                        SOURCE_DIR "/src/secret/parameters.tsv");
 }
 
 TEST(RealParameters, TheTableHasExactlyTheNamesOfEachNccl) {

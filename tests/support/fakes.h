@@ -11,10 +11,10 @@
 #include "base/clock.h"
 #include "base/progress.h"
 #include "base/result.h"
-#include "resolve/resolve.h"
+#include "job/variables.h"
+#include "secret/snapshot.h"
 #include "settings/environment.h"
 #include "settings/settings.h"
-#include "snapshot/snapshot.h"
 #include "support/process.h"
 
 namespace env_vault {
@@ -80,7 +80,7 @@ struct Resolved {
                     Deliverer deliverer = Deliverer::kPlugin)
       : snapshot(std::move(layers)),
         settings(*SettingsFrom(env)),
-        variables(Variables::Of({env, {}, env}, settings.hand_over)),
+        variables(VariablesOf({env, {}, env}, settings.hand_over)),
         result(Resolve(snapshot, settings, variables, node, deliverer)) {}
 
   const Resolution* operator->() const { return &*result; }

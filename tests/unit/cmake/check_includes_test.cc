@@ -13,12 +13,13 @@ bool MayInclude(const std::string& file, const std::string& header) {
 }
 
 TEST(CheckIncludes, FailsOnAnIncludeThatPointsTheWrongWay) {
-  EXPECT_TRUE(MayInclude("source/vault/logins/a.cc", "\"http/url.h\""));
-  EXPECT_TRUE(MayInclude("http/a.h", "<curl/curl.h>"));
-  EXPECT_FALSE(MayInclude("http/a.h", "\"settings/settings.h\""));
-  EXPECT_FALSE(MayInclude("base/a.cc", "\"../load/load.h\""));
-  EXPECT_FALSE(MayInclude("source/cache/a.cc", "\"source/vault/client.h\""));
-  EXPECT_FALSE(MayInclude("load/a.cc", "<curl/curl.h>"));
+  EXPECT_TRUE(MayInclude("vault/logins/a.cc", "\"base/http/url.h\""));
+  EXPECT_TRUE(MayInclude("base/http/a.h", "<curl/curl.h>"));
+  EXPECT_FALSE(MayInclude("base/http/a.h", "\"settings/settings.h\""));
+  EXPECT_FALSE(MayInclude("base/a.cc", "\"../job/load.h\""));
+  EXPECT_FALSE(MayInclude("mirror/a.cc", "\"vault/client.h\""));
+  EXPECT_FALSE(MayInclude("tools/edit/a.cc", "\"tools/explain/verdict.h\""));
+  EXPECT_FALSE(MayInclude("job/a.cc", "<curl/curl.h>"));
   EXPECT_FALSE(MayInclude("new/a.cc", "<string>"));
 }
 

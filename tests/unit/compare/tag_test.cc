@@ -2,7 +2,7 @@
 
 #include <gmock/gmock.h>
 
-#include "parameters/parameters.h"
+#include "secret/parameters.h"
 
 namespace env_vault {
 namespace {

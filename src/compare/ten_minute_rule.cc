@@ -1,0 +1,95 @@
+#include "compare/ten_minute_rule.h"
+
+#include "base/printable.h"
+#include "base/text.h"
+#include "compare/cumem.h"
+#include "compare/releases.h"
+
+namespace env_vault {
+namespace {
+
+// The nodes of a job are taken to start within this time of each other.
+constexpr Duration kLongestStart = std::chrono::minutes(10);
+// Slurm's clock is taken to be at most this far ahead of Vault's.
+constexpr Duration kClockSlack = std::chrono::seconds(30);
+
+Status CheckVersioned(const Snapshot& snapshot) {
+  for (const Layer& layer : snapshot.layers) {
+    if (layer.path.version != 0) continue;
+    return BadSetting(Concat(Printable(NameOfLayer(layer)),
+                             " is on a KV v1 mount, which keeps no versions, so this job's nodes ",
+                             "could read different data; run `vault kv enable-versioning` on it"));
+  }
+  return Ok();
+}
+
+WipedText QuotedPins(const Snapshot& snapshot) {
+  return QuotedForShell(Printable(FormatSecretPaths(snapshot.Paths()), SIZE_MAX));
+}
+
+Error AskForPinnedAnnotation(const Snapshot& snapshot) {
+  return BadSetting(Concat("the pods of a job start at different times, so each path needs a ",
+                           "version; set the annotation ", kPathAnnotation, " to ",
+                           QuotedPins(snapshot).view()));
+}
+
+// Gives the NCCL_CUMEM_ENABLE that the library will get, which takes an empty one as unset.
+std::string CuMemOf(const Resolution& resolution, const Variables& variables, AskNext ask_next) {
+  const auto answer = std::ranges::find(resolution.answers, kCuMemName, &Answer::name);
+  if (answer != resolution.answers.end()) return std::string(answer->value.value_or(""));
+  if (ask_next == nullptr || resolution.locks.On(kCuMemName) != nullptr)
+    return std::string(TextOf(variables.present, kCuMemName));
+  const char* value = ask_next(kCuMemName);
+  return value == nullptr ? "" : value;
+}
+
+}  // namespace
+
+bool IsUnsettled(const LoadResult& load, const Variables& variables, WallTime now) {
+  const Settings& settings = load.settings;
+  const Scheduling& scheduling = settings.scheduling;
+  // A launcher above srun or mpirun ran once, so its pin is every node's.
+  const std::optional<Note>& note = settings.hand_over.note;
+  if (note && note->is_unsettled && variables.handed.contains(kPinnedName) &&
+      (note->is_below_starter || !scheduling.starter_spans_nodes))
+    return true;
+  const WallTime since =
+      std::max(now - kLongestStart, scheduling.started.value_or(WallTime()) - kClockSlack);
+  for (size_t at = 0; at < settings.kv.paths.size() && !settings.kv.as_of; ++at) {
+    const Layer& layer = load.snapshot->layers[at];
+    // With the job's start to go by, all nodes take the same version from a mirror.
+    const bool is_recent = layer.counts_from ? !scheduling.started && layer.counts_from >= since
+                                             : layer.created >= since;
+    if (settings.kv.paths[at].version == 0 && (is_recent || !settings.stage.empty())) return true;
+  }
+  return false;
+}
+
+Result<Decision> DecideForRank(const LoadResult& load, const Variables& variables,
+                               const JobLibrary& library, AskNext ask_next) {
+  Result<Decision> decision = Decide(load, variables, Deliverer::kPlugin);
+  const Settings& settings = load.settings;
+  const bool is_launched = settings.hand_over.note || !settings.stage.empty();
+  if (!decision.ok() || !is_launched || !settings.scheduling.spans_nodes() ||
+      library.kind == Library::kUnknown)
+    return decision;
+  const std::string why =
+      WhyCannotCompare(library, settings.compare, CuMemOf(*decision, variables, ask_next).c_str());
+  if (why.empty()) return decision;
+  if (const Status versioned = CheckVersioned(*load.snapshot); !versioned.ok())
+    return versioned.error();
+  if (!IsUnsettled(load, variables, system_clock.Now())) return decision;
+  if (!settings.stage.empty()) return AskForPinnedAnnotation(*load.snapshot);
+  return BadSetting(Concat(
+      "it changed in the ten minutes before this node started, and the ranks cannot compare their ",
+      "settings (", why, "); start the job again with ", kPinnedName, "=",
+      QuotedPins(*load.snapshot).view(), " before the command on every node"));
+}
+
+Status CheckOneVersionForPods(const LoadResult& load) {
+  Status versioned = CheckVersioned(*load.snapshot);
+  if (!versioned.ok() || load.settings.kv.IsPinned()) return versioned;
+  return AskForPinnedAnnotation(*load.snapshot);
+}
+
+}  // namespace env_vault

@@ -1,0 +1,91 @@
+#include "mirror/mirror.h"
+
+#include <sys/stat.h>
+
+#include <algorithm>
+
+#include "base/file.h"
+#include "base/printable.h"
+#include "base/text.h"
+
+namespace env_vault {
+namespace {
+
+Error CannotUse(const std::string& path, const Error& cause) {
+  return {cause.kind, Concat("cannot use the mirror at ", QuotedPath(path), ": ", cause.message)};
+}
+
+template <typename Parse>
+auto ReadPart(const std::string& path, Parse parse) -> decltype(parse("")) {
+  if (const Status safe = CheckPartOfMirror(path); !safe.ok()) return safe.error();
+  Result<WipedText> text = ReadFile(path, kMaxMirrorFileBytes);
+  // NFS fails the read of a file that another host has replaced since it was opened.
+  if (!text.ok()) text = ReadFile(path, kMaxMirrorFileBytes);
+  if (!text.ok()) return CannotUse(path, text.error());
+  auto part = parse(text->view());
+  if (!part.ok()) return CannotUse(path, part.error());
+  return part;
+}
+
+}  // namespace
+
+Status CheckPartOfMirror(const std::string& path) {
+  struct stat status {};
+  if (stat(path.c_str(), &status) != 0) return CannotUse(path, LastSystemError());
+  if ((status.st_mode & (S_IWGRP | S_IWOTH)) == 0) return Ok();
+  return CannotUse(path, {ErrorKind::kSystem,
+                          "its group or others can write to it, and so steer "
+                          "every job; run chmod go-w on it"});
+}
+
+Result<Mirror> Mirror::Open(const std::string& folder) {
+  for (const std::string& path : {folder, Concat(folder, "/", kCopiesFolder)}) {
+    if (const Status safe = CheckPartOfMirror(path); !safe.ok()) return safe.error();
+  }
+  Result<MirrorIndex> index = ReadPart(Concat(folder, "/", kIndexFile), ParseIndex);
+  if (!index.ok()) return index.error();
+  return Mirror(folder, std::move(*index));
+}
+
+const MirroredSecret* Mirror::Find(std::string_view full_path, bool accept_api_form) const {
+  const MirroredSecret* literal = nullptr;
+  for (const MirroredSecret& secret : index_) {
+    if (accept_api_form && WithoutApiForm(secret.mount, full_path) == secret.name) return &secret;
+    if (full_path == secret.name) literal = &secret;
+  }
+  return literal;
+}
+
+Result<Copy> Mirror::Read(const MirroredSecret& secret, int64_t number) const {
+  return ReadPart(Concat(folder_, "/", FileOfCopy(secret, number)),
+                  [&](std::string_view text) { return ParseCopy(text, secret, number); });
+}
+
+Result<std::optional<Layer>> Mirror::Search(const MirroredSecret& secret, const Test& is_early,
+                                            const Test& fits) const {
+  for (int64_t end = secret.copies + 1; end > 1;) {
+    // Copies up to `early` are early or of an older sequence, and those from `late` on are not.
+    // Strides back double until one lands on an early copy; then the gap is halved.
+    int64_t early = 0;
+    int64_t late = end;
+    std::optional<Layer> found;
+    for (int64_t stride = 1; late - early > 1; stride = std::min(2 * stride, late)) {
+      const int64_t number =
+          found ? early + (late - early) / 2 : std::max(late - stride, early + 1);
+      Result<Copy> copy = Read(secret, number);
+      if (!copy.ok()) return copy.error();
+      end = copy->sequence_start;
+      early = std::max(early, end - 1);
+      if (is_early(copy->layer)) {
+        early = number;
+        found = std::move(copy->layer);
+      } else {
+        late = number;
+      }
+    }
+    if (found && fits(*found)) return found;
+  }
+  return std::optional<Layer>();
+}
+
+}  // namespace env_vault

@@ -1,0 +1,94 @@
+#include <algorithm>
+
+#include "base/console.h"
+#include "base/printable.h"
+#include "base/text.h"
+#include "tools/commands.h"
+#include "tools/edit/difference.h"
+#include "tools/edit/lint/linter.h"
+#include "tools/edit/plan.h"
+#include "tools/edit/prompt.h"
+
+namespace env_vault {
+namespace {
+
+// The file's own settings are not stored, but one of them may be a misspelt lock list.
+Status Lint(const Payload& future, const Proposal& proposal, const std::string& stored_title,
+            const Job& job, const ChangeOptions& options) {
+  const Audience audience = Audience::Of(job.library);
+  const Linter linter(future, audience);
+  std::vector<Finding> findings;
+  for (const Entry& entry : future.entries())
+    std::ranges::move(proposal.input.Examine(linter, entry), std::back_inserter(findings));
+  for (const Entry& entry : proposal.input.all.entries()) {
+    if (proposal.entries.Find(entry.name) == nullptr)
+      std::ranges::move(linter.Examine(entry), std::back_inserter(findings));
+  }
+  DropIgnored(options.ignored, findings);
+  for (const Finding& finding : findings) {
+    const auto origin = proposal.input.origins.find(finding.name);
+    const bool is_kept = origin == proposal.input.origins.end();
+    Say(Concat(is_kept ? stored_title : Concat(proposal.title, ":", origin->second.line), ": ",
+               Describe(finding)));
+  }
+  if (findings.empty()) return Ok();
+  return Error{ErrorKind::kPayload,
+               "the secret would have findings; mend them, or give --ignore CODE:NAME"};
+}
+
+// Shows the changes, and succeeds if they are to be written.
+Status Approve(StoredSecret& secret, const std::vector<Change>& changes, const Proposal& proposal,
+               const ChangeOptions& options) {
+  const Version& stored = secret.newest();
+  if (options.cas.value_or(stored.number) != stored.number)
+    return Error{ErrorKind::kRefused, Concat("--cas expects version ", options.cas.value_or(0),
+                                             "; look at `nccl-vault history`")};
+  Status printed =
+      Print(ChangesAsText(changes, secret.Describe(stored), proposal.title, options.reveal));
+  PutOffSignals();
+  if (!printed.ok() || options.yes) return printed;
+  const Status confirmed =
+      Confirm(Concat("Write version ", stored.number + 1, " of ", Printable(secret.path()), "?"),
+              options.file == "-");
+  return confirmed.ok() ? secret.CheckUnchanged() : confirmed;
+}
+
+Error NothingWritten(const Error& cause, std::string_view where = "") {
+  return {cause.kind, Concat(cause.message, "; nothing was written", where)};
+}
+
+}  // namespace
+
+Status RunApply(const Job& job, const ChangeOptions& options) {
+  const Result<Proposal> proposal = Proposal::Read(options.file);
+  if (!proposal.ok()) return NothingWritten(proposal.error());
+  bool is_open = false;
+  Status status = StoredSecret::Open(job, options.path, [&](StoredSecret& secret) -> Status {
+    is_open = true;
+    const Version& stored = secret.newest();
+    const Plan plan = Plan::For(secret, *proposal, options);
+    const Result<Payload> future = plan.AsPayload();
+    Status ready = plan.CheckDecided(*proposal);
+    if (ready.ok())
+      ready = future.ok() ? Lint(*future, *proposal, secret.Describe(stored), job, options)
+                          : future.error();
+    const std::vector<Change> changes = Compare(stored.entries, plan.entries);
+    // Only a new version puts off a deletion.
+    if (ready.ok() && changes.empty() && !stored.expires)
+      return Print(secret.Describe(stored) + " has all this already; nothing was written\n");
+    if (ready.ok()) ready = Approve(secret, changes, *proposal, options);
+    if (!ready.ok()) return NothingWritten(ready.error(), " over " + secret.Describe(stored));
+    if (Status written = secret.Write(plan.entries); !written.ok()) return written;
+    const std::string done = "wrote " + secret.Describe(secret.newest());
+    if (!Print(done + "\n").ok()) Say(done);
+    std::vector<Finding> findings;
+    if (const std::optional<WallTime> time = secret.newest().expires)
+      findings.push_back(WillExpire(secret.path(), *time));
+    DropIgnored(options.ignored, findings);
+    for (const Finding& finding : findings) SayProgress(Describe(finding), true);
+    return Ok();
+  });
+  return status.ok() || is_open ? status : NothingWritten(status.error());
+}
+
+}  // namespace env_vault

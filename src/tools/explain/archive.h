@@ -1,0 +1,109 @@
+#pragma once
+
+#include <compare>
+#include <map>
+#include <optional>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "base/clock.h"
+#include "job/record/format.h"
+
+namespace env_vault {
+
+using Names = std::set<std::string>;
+
+// clang-tidy 14 takes the 0 in a defaulted <=> for a pointer.
+// NOLINTBEGIN(modernize-use-nullptr)
+
+// All that an init record says, but for who wrote it and when.
+struct Start {
+  auto operator<=>(const Start&) const = default;
+
+  bool HasSecret() const { return outcome != kFellBack && outcome != kFailed; }
+
+  std::string library;
+  std::string outcome;
+  std::string error;
+  std::vector<LayerSeen> layers;
+  std::string digest;
+  std::string key;
+  std::map<std::string, std::string> hardware;
+  bool is_of_first_release;  // 0.2.0 recorded fewer names.
+  std::vector<const Given*> settings;
+};
+
+// What the launchers say of a run. Several runs may have the same.
+struct RunKey {
+  auto operator<=>(const RunKey&) const = default;
+
+  std::optional<int64_t> requeue;  // Only under torchrun, whose count `restart` then is.
+  std::optional<int64_t> step;
+  std::string mpi_job;  // The stand-in for the step under mpirun.
+  std::optional<int64_t> restart;
+  std::string meeting;
+};
+
+// NOLINTEND(modernize-use-nullptr)
+
+// The writer of an init record.
+struct Process {
+  const RunKey* key;
+  const std::string* host;
+  int64_t pid;
+  std::optional<int64_t> parent;
+  bool is_again;
+  WallTime time;
+  const Start* start;
+  std::vector<Place> places;
+
+  // What is found out later.
+  std::optional<int64_t> rank;
+  int64_t ranks = 0;                // 0 if it is not known.
+  bool claims_to_be_alone = false;  // A place that is taken to be inherited has the size 1.
+  bool saw_difference = false;      // In a communicator.
+  std::optional<WallTime> ended;
+  const Names* never_asked = nullptr;
+  std::vector<const Start*> later_starts;  // The process's own, or its children's.
+};
+
+// A record that follows a process's init record.
+struct Sequel {
+  const std::string* host;
+  int64_t pid;
+  WallTime time;
+  const Names* never_asked;  // Only for finalize.
+};
+
+struct JobRecords {
+  std::set<int64_t> uids;
+  std::vector<Process> processes;
+  std::vector<Sequel> endings;
+  std::vector<Sequel> differences;  // The communicators whose ranks differed.
+};
+
+// The records, by job. Ranks mostly say the same, so each text is kept once, and they point to it.
+class Archive {
+ public:
+  void Add(Record record, WallTime time);
+
+  // A job that has no name is "".
+  std::map<std::string, JobRecords>& jobs() { return jobs_; }
+
+  // The job of the latest init record, and that record's time.
+  const std::optional<std::pair<WallTime, std::string>>& newest() const { return newest_; }
+
+ private:
+  const Start* KeepStart(Record& record);
+
+  std::map<std::string, JobRecords> jobs_;
+  std::optional<std::pair<WallTime, std::string>> newest_;
+  Names hosts_;
+  std::set<RunKey> keys_;
+  std::set<Given> givens_;
+  std::set<Start> starts_;
+  std::set<Names> name_lists_;
+};
+
+}  // namespace env_vault

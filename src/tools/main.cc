@@ -1,0 +1,373 @@
+#include <CLI/CLI.hpp>
+#include <algorithm>
+#include <functional>
+#include <sstream>
+
+#include "base/console.h"
+#include "base/printable.h"
+#include "base/text.h"
+#include "launch/commands.h"
+#include "settings/parsers.h"
+#include "tools/commands.h"
+#include "tools/edit/lint/finding.h"
+
+namespace env_vault {
+namespace {
+
+constexpr int kFailure = 1;
+constexpr int kWrongUsage = 2;
+constexpr int kWouldChange = 3;
+
+constexpr char kFileHelp[] = "nccl.conf, a shell profile, .env or JSON; - for stdin";
+constexpr char kConfFilesHelp[] = "Read the conf files that this NCCL or RCCL library reads";
+
+std::string NotEmpty(const std::string& text) { return text.empty() ? "it is empty" : ""; }
+
+void AddIgnoreOption(CLI::App& command, std::vector<std::string>& ignored) {
+  command
+      .add_option_function<std::string>(
+          "--ignore", [&ignored](const std::string& text) { ignored.push_back(text); },
+          "Leave out these findings; may be repeated")
+      ->type_name("CODE[:NAME]")
+      ->trigger_on_parse()
+      ->check([](const std::string& text) {
+        const bool is_code = std::ranges::count(kFindingCodes, text.substr(0, text.find(':'))) > 0;
+        return is_code ? "" : "no finding has this code";
+      });
+}
+
+// CLI11 would read 010 as eight.
+CLI::Validator AtLeast(int64_t least) {
+  const auto to_decimal = [least](std::string& text) {
+    const int64_t number = ParseDecimal(text).value_or(-1);
+    text = Concat(number);
+    return number < least ? Concat("it is not a whole number of ", least, " or more") : "";
+  };
+  return {to_decimal, ""};
+}
+
+// Parses the command line, and runs the command that it chooses.
+class CommandLine {
+ public:
+  CommandLine() {
+    app_.set_version_flag("--version", "nccl-vault " ENV_VAULT_VERSION);
+    app_.require_subcommand(0, 1);
+    app_.footer(R"(Examples:
+  nccl-vault lint site.conf
+  nccl-vault apply site.conf
+  nccl-vault check --nccl libnccl.so.2
+  nccl-vault exec --plugin -- torchrun train.py
+  nccl-vault explain --last
+
+It takes the plugin's settings from the environment and nccl.conf: VAULT_ADDR, VAULT_TOKEN,
+NCCL_ENV_VAULT_PATH and the others in nccl-vault(1). It exits with 0 on success, 1 on any failure
+and 2 on wrong usage. A command that compares exits with 3 on a difference.)");
+    AddChangeCommands();
+    AddJobCommands();
+    AddLaunchCommands();
+    AddExplainCommand();
+    AddSyncCommand();
+    AddRefreshCommand();
+    AddStageCommand();
+  }
+
+  int Run(int argc, char** argv) {
+    try {
+      Parse(argc, argv);
+    } catch (const CLI::Success& help) {
+      std::ostringstream text;
+      app_.exit(help, text, text);
+      chosen_ = [text = text.str()] { return Print(text); };
+    } catch (const CLI::ParseError& error) {
+      Say(Printable(error.what()) + "; see nccl-vault --help");
+      return kWrongUsage;
+    }
+    const Status status = chosen_();
+    if (status.ok()) return exit_code_ && differs_ ? kWouldChange : 0;
+    Say(status.error().message);
+    return kFailure;
+  }
+
+ private:
+  void AddChangeCommands() {
+    CLI::App* lint =
+        Add("lint", "Look over the names, values and conditions in files; needs no Vault",
+            "nccl-vault lint site.conf --nccl libnccl.so.2",
+            [this] { return RunLint(library_, lint_); });
+    lint->add_option("FILE", lint_.files, kFileHelp)->required();
+    AddLibraryOption(*lint, "Hold the names to this NCCL or RCCL library");
+    lint->add_flag("--json", lint_.json, "Print JSON");
+    AddIgnoreOption(*lint, lint_.ignored);
+
+    CLI::App* diff = AddForJob("diff", "Show what apply would change", "nccl-vault diff site.conf",
+                               [this](const Job& job) { return RunDiff(job, change_, differs_); });
+    CLI::App* apply = AddForJob("apply", "Lint, show the difference, ask, and write one version",
+                                "nccl-vault apply site.conf secret/nccl",
+                                [this](const Job& job) { return RunApply(job, change_); });
+    CLI::App* history = AddForJob("history", "List the newest versions, and what each changed",
+                                  "nccl-vault history -n 3",
+                                  [this](const Job& job) { return RunHistory(job, change_); });
+    for (CLI::App* command : {diff, apply}) {
+      command->add_option("FILE", change_.file, kFileHelp)->required();
+      command->add_flag("--keep", change_.keep, "Keep the entries that the file lacks")
+          ->excludes(command->add_flag("--prune", change_.prune,
+                                       "Remove the entries that the file lacks"));
+    }
+    for (CLI::App* command : {diff, apply, history}) {
+      command->add_option("PATH", change_.path, "The secret; the default is NCCL_ENV_VAULT_PATH")
+          ->check(NotEmpty);
+      command->add_flag("--reveal", change_.reveal, "Show secret values too");
+      if (command != apply) command->add_flag("--json", change_.json, "Print JSON");
+    }
+    diff->add_flag("--exit-code", exit_code_, "Exit with 3 if the secret is not as the file says");
+    apply->add_option("--cas", change_.cas, "Write only if this is the newest version")
+        ->type_name("N")
+        ->transform(AtLeast(0));
+    apply->add_flag("--yes", change_.yes, "Do not ask");
+    AddIgnoreOption(*apply, change_.ignored);
+    history->add_option("-n", change_.count, "The most versions to list; the default is 10")
+        ->type_name("COUNT")
+        ->transform(AtLeast(1));
+
+    CLI::App* import =
+        Add("import", "Turn a settings file or this environment into JSON; needs no Vault",
+            ". ./profile.sh && nccl-vault import --environment >site.json",
+            [this] { return from_environment_ ? RunImportEnvironment() : RunImport(file_); });
+    import->add_option("FILE", file_, kFileHelp);
+    import->add_flag("--environment", from_environment_, "Take the settings of this environment");
+    import->require_option(1);
+  }
+
+  void AddJobCommands() {
+    CLI::App* check =
+        Add("check", "Test each step that a job would take, and look over the entries",
+            "nccl-vault check --nccl libnccl.so.2 --strict",
+            [this] { return RunCheck(library_, check_); });
+    AddLibraryOption(*check, "Also run this NCCL or RCCL library; needs no GPU");
+    check->add_flag("--strict", check_.strict, "Fail on findings too");
+    check->add_flag("--json", check_.json, "Print JSON");
+    check
+        ->add_flag("--record", check_.record,
+                   "End with the record of a rank on this node, for explain")
+        ->excludes("--json");
+    AddIgnoreOption(*check, check_.ignored);
+
+    CLI::App* show = AddForJob("show", "List each name, its source and what it shadows",
+                               "nccl-vault show --reveal",
+                               [this](const Job& job) { return RunShow(job, show_); });
+    show->add_option("--file", show_.file, "Take this file as the only layer; needs no Vault")
+        ->type_name("FILE")
+        ->check(NotEmpty);
+    show->add_flag("--all", show_.all, "Also list the parameters that only the environment sets");
+    show->add_flag("--reveal", show_.reveal, "Show the values too");
+    show->add_flag("--json", show_.json, "Print JSON");
+
+    AddForJob("login", "Print a token from the configured login, and do not revoke it",
+              "VAULT_TOKEN=$(nccl-vault login) && export VAULT_TOKEN", RunLogin);
+
+    AddForJob("pin", "Print the paths with their current versions",
+              "pin=$(nccl-vault pin) && NCCL_ENV_VAULT_PINNED=$pin ./start-job", RunPin);
+  }
+
+  void AddLaunchCommands() {
+    constexpr char kPluginHelp[] =
+        "Hand over to the plugin: the job gets all its settings or stops";
+    const auto run_env = [this]() -> Status {
+      // A TaskProlog reads the conf files itself, under a deadline.
+      if (env_.format == "slurm") return RunTaskProlog(library_, env_.if_wanted);
+      const Result<Job> job = DescribeJob(library_);
+      if (!job.ok()) return job.error();
+      return with_plugin_ ? RunEnvWithPlugin(*job, env_) : RunEnv(*job, env_);
+    };
+    CLI::App* env = Add("env", "Print the entries for a shell, an nccl.conf or a TaskProlog",
+                        "settings=$(nccl-vault env --plugin) && eval \"$settings\"", run_env);
+    AddLibraryOption(*env, kConfFilesHelp);
+    CLI::Option* plugin = env->add_flag("--plugin", with_plugin_, kPluginHelp);
+    CLI::Option* format =
+        env->add_option("--format", env_.format,
+                        "The default is sh. A hand-over also has slurm and container, but no conf")
+            ->check(CLI::IsMember({"sh", "conf", "slurm", "container"}));
+    CLI::Option* job_script =
+        env->add_option("--job-script", env_.job_script,
+                        "For the Slurm prologue: hand over to the whole job of this script")
+            ->type_name("PID")
+            ->transform(AtLeast(1))
+            ->needs(plugin)
+            ->excludes(format);
+    env->add_flag("--receive", env_.receive,
+                  "For the Slurm prologue: keep the read on stdin, and list the entries that are "
+                  "another node's")
+        ->needs(plugin)
+        ->excludes(format, job_script);
+    env->add_flag("--if-wanted", env_.if_wanted,
+                  "For the TaskProlog: hand over only with NCCL_VAULT_ENABLE=1")
+        ->needs(plugin);
+    env->add_option("--leave-out", env_.left_out,
+                    "For the Slurm prologue: leave these entries to each node's plugin")
+        ->type_name("NAME")
+        ->needs(plugin);
+
+    CLI::App* exec =
+        AddForJob("exec", "Become a command that gets the entries",
+                  "nccl-vault exec --plugin -- torchrun train.py", [this](const Job& job) {
+                    if (withdraws_) return RunExecForAnotherJob(command_);
+                    return with_plugin_ ? RunExecWithPlugin(job, command_) : RunExec(job, command_);
+                  });
+    exec->add_flag("--withdraw", withdraws_,
+                   "Give it none of this job's hand-over, pin and token, as for a nested sbatch")
+        ->excludes(exec->add_flag("--plugin", with_plugin_, kPluginHelp));
+    // Parse takes what follows `--` itself; this catches a command given without it.
+    exec->add_option("COMMAND", misplaced_, "The command and its arguments, after --");
+  }
+
+  void AddExplainCommand() {
+    CLI::App* explain =
+        AddForJob("explain", "Say what a job ran with, and how its ranks differed; needs no Vault",
+                  "nccl-vault explain records/ --job 4711", [this](const Job& job) {
+                    exit_code_ = true;
+                    return RunExplain(job, explain_, differs_);
+                  });
+    explain->add_option(
+        "SOURCE", explain_.sources,
+        "A folder, a file or a log; - for stdin; by default the folder that jobs write to");
+    explain->add_option("--job", explain_.job, "Only this job")->type_name("JOB")->check(NotEmpty);
+    const auto take_layer = [this](const std::string& text) {
+      const Result<SecretPath> layer = ParseSecretPath(text);
+      if (!layer.ok()) throw CLI::ValidationError("--using", layer.error().message);
+      explain_.using_layer = *layer;
+    };
+    explain
+        ->add_option_function<std::string>("--using", take_layer,
+                                           "Only the jobs that used this version")
+        ->type_name("PATH@N");
+    CLI::Option* last =
+        explain->add_flag("--last", explain_.last, "Only the job that started NCCL last")
+            ->excludes("--job", "--using");
+    explain
+        ->add_option("--diff", explain_.diff,
+                     "List what differs between two jobs, and exit with 3 if anything does")
+        ->type_name("JOB")
+        ->expected(2)
+        ->allow_extra_args(false)
+        ->check(NotEmpty)
+        ->excludes("--job", "--using")
+        ->excludes(last);
+    explain->add_flag("--json", explain_.json, "Print JSON");
+  }
+
+  void AddSyncCommand() {
+    CLI::App* sync =
+        AddForJob("sync", "Copy new versions into a mirror, from which jobs need no Vault",
+                  "nccl-vault sync /shared/nccl-mirror",
+                  [this](const Job& job) { return RunSync(job, sync_); });
+    sync->add_option("FOLDER", sync_.folder, "The mirror: a folder that all nodes share")
+        ->required()
+        ->check(NotEmpty);
+    const auto take_delay = [this](const std::string& text) {
+      const Result<Duration> delay = ParseDuration(text);
+      if (!delay.ok()) throw CLI::ValidationError("--delay", delay.error().message);
+      sync_.delay = *delay;
+    };
+    sync->add_option_function<std::string>(
+            "--delay", take_delay, "The time until a new version counts; the default is 90s")
+        ->type_name("DURATION");
+  }
+
+  void AddRefreshCommand() {
+    Add("refresh", "Write this node's values into a conf file, for processes without the plugin",
+        "nccl-vault refresh /etc/nccl.conf", [this] { return RunRefresh(conf_files_); })
+        ->add_option("FILE", conf_files_,
+                     "By default /etc/nccl.conf and /etc/rccl.conf, each if it names a mirror")
+        ->check(NotEmpty);
+  }
+
+  void AddStageCommand() {
+    CLI::App* stage =
+        AddForJob("stage", "In a pod's init container: read once for the other containers",
+                  "nccl-vault stage /.nccl-vault --pod /run/nccl-vault --node gpu017",
+                  [this](const Job& job) { return RunStage(job, stage_); });
+    stage->add_option("FOLDER", stage_.folder, "A volume in memory that they mount")
+        ->required()
+        ->check(NotEmpty);
+    stage->add_option("--pod", stage_.pod, "The folder of the files labels and annotations")
+        ->type_name("FOLDER")
+        ->required();
+    stage->add_option("--node", stage_.node, "The node's name, for host conditions")
+        ->type_name("NAME")
+        ->required();
+  }
+
+  CLI::App* Add(const char* name, const char* summary, const std::string& example,
+                const std::function<Status()>& run) {
+    return app_.add_subcommand(name, summary)
+        ->footer("Example:\n  " + example)
+        ->callback([this, run] { chosen_ = run; });
+  }
+
+  CLI::App* AddForJob(const char* name, const char* summary, const std::string& example,
+                      const std::function<Status(const Job&)>& run) {
+    CLI::App* command = Add(name, summary, example, [this, run]() -> Status {
+      const Result<Job> job = DescribeJob(library_);
+      return job.ok() ? run(*job) : job.error();
+    });
+    AddLibraryOption(*command, kConfFilesHelp);
+    return command;
+  }
+
+  void AddLibraryOption(CLI::App& command, const char* summary) {
+    command.add_option("--nccl", library_, summary)->type_name("LIB")->check(NotEmpty);
+  }
+
+  void Parse(int argc, char** argv) {
+    // The command's arguments must arrive untouched, and CLI11 splits ones such as "[a,b]".
+    const bool is_exec = argc > 1 && std::string_view(argv[1]) == "exec";
+    char** const dashes = std::find(argv, argv + argc, std::string_view("--"));
+    if (is_exec && dashes != argv + argc) {
+      command_ = dashes[1] == nullptr ? nullptr : dashes + 1;
+      argc = static_cast<int>(dashes - argv);
+    }
+    app_.parse(argc, argv);
+    if (!chosen_) throw CLI::RequiredError("A command");
+    if (app_.got_subcommand("exec") && (command_ == nullptr || !misplaced_.empty()))
+      throw CLI::RequiredError("-- COMMAND");
+    if (env_.format != "sh" && (env_.format == "conf") == with_plugin_) {
+      throw CLI::ValidationError("--format " + env_.format,
+                                 with_plugin_ ? "it excludes --plugin" : "it needs --plugin");
+    }
+  }
+
+  CLI::App app_{"Checks and uses the NCCL settings that nccl-env-vault reads from Vault.",
+                "nccl-vault"};
+  std::function<Status()> chosen_;
+  std::string library_;
+  bool with_plugin_ = false;
+  CheckOptions check_;
+  ShowOptions show_;
+  bool withdraws_ = false;
+  EnvOptions env_;
+  char** command_ = nullptr;
+  std::vector<std::string> misplaced_;
+  std::string file_;
+  bool from_environment_ = false;
+  LintOptions lint_;
+  ExplainOptions explain_;
+  SyncOptions sync_;
+  std::vector<std::string> conf_files_;
+  StageOptions stage_;
+  ChangeOptions change_;
+  bool exit_code_ = false;
+  bool differs_ = false;
+};
+
+}  // namespace
+}  // namespace env_vault
+
+int main(int argc, char** argv) {
+  env_vault::ReserveStandardDescriptors();
+  try {
+    return env_vault::CommandLine().Run(argc, argv);
+  } catch (const std::exception& error) {
+    fprintf(stderr, "nccl-vault: %s\n", error.what());
+    return env_vault::kFailure;
+  }
+}
