@@ -73,12 +73,12 @@ _nccl_vault_fail() {
   return 1
 }
 
-# _nccl_vault_visit COMPONENT brings the read to its nodes, and adds what they say to `pieces`.
+# _nccl_vault_visit COMPONENT brings the read to its nodes, and compares them.
 _nccl_vault_visit() {
   local own
   own=$(_nccl_vault_step "$1" --input=all "$here/check-node" "$command" "$each_rank" <"$nccl_vault_read")
   case $? in
-    0) pieces+=$own$'\n' ;;
+    0) ;;
     3) _nccl_vault_fail "cannot get its settings" || return ;;
     *) _nccl_vault_fail "could not run the step that checks its nodes" || return ;;
   esac
@@ -90,7 +90,7 @@ _nccl_vault_visit() {
 _nccl_vault_prologue() {
   local - # The caller's options come back on return.
   set +aeux
-  local IFS=$' \t\n' here command plan component pieces names each_rank nccl_vault_read nccl_vault_strict
+  local IFS=$' \t\n' here command plan component each_rank nccl_vault_read nccl_vault_strict
   [[ $1 != --each-rank ]] || each_rank=yes
   if [[ ! $SLURM_JOB_NUM_NODES && ${NCCL_ENV_PLUGIN,,} != none ]]; then
     _nccl_vault_say "this is no Slurm job; source this file in a script that sbatch runs"
@@ -114,13 +114,6 @@ _nccl_vault_prologue() {
   _nccl_vault_export_all
 
   for component in $(_nccl_vault_components); do _nccl_vault_visit "$component" || return; done
-  # This node's value would stand in for another's until NCCL starts, and gives each its own.
-  mapfile -t names < <(sed -n 's/^foreign //p' <<<"$pieces" | sort -u)
-  if [[ ! $each_rank && ${names[*]} ]]; then
-    plan=$("$command" env --plugin --leave-out "${names[@]}") ||
-      _nccl_vault_fail "cannot get its settings" || return
-    eval "$plan"
-  fi
   _nccl_vault_say "job $SLURM_JOB_ID uses $NCCL_ENV_VAULT_PINNED"
 }
 

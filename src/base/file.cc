@@ -46,13 +46,13 @@ Result<std::optional<WipedText>> ReadFileIfPresent(const std::string& path, size
     return Error{ErrorKind::kSystem, "it is a FIFO or a device, not a regular file"};
   }
   Result<WipedText> content = ReadToEnd(file.get(), max_bytes);
-  if (!content.ok()) return content.error();
+  RETURN_IF_ERROR(content);
   return std::optional(std::move(*content));
 }
 
 Result<WipedText> ReadFile(const std::string& path, size_t max_bytes) {
   Result<std::optional<WipedText>> content = ReadFileIfPresent(path, max_bytes);
-  if (!content.ok()) return content.error();
+  RETURN_IF_ERROR(content);
   if (!*content) return Error{ErrorKind::kSystem, ErrnoText(ENOENT)};
   return std::move(**content);
 }
@@ -71,7 +71,7 @@ Result<WipedText> ReadToEnd(int descriptor, size_t max_bytes) {
   while (size <= max_bytes) {
     if (size == content.size()) content.Resize(std::min(2 * size + 4096, max_bytes + 1));
     const Result<size_t> count = ReadSome(descriptor, content.data() + size, content.size() - size);
-    if (!count.ok()) return count.error();
+    RETURN_IF_ERROR(count);
     size += *count;
     if (*count == 0) {
       content.Resize(size);
@@ -93,13 +93,15 @@ Status WriteAll(int descriptor, std::string_view bytes) {
 Status ReplaceFile(const Replacement& file, std::string_view bytes,
                    const std::function<Status(int draft)>& finish) {
   const char* draft = file.draft.c_str();
-  unlink(draft);
-  const FileDescriptor out(open(draft, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, file.mode));
+  unlinkat(file.folder, draft, 0);
+  const FileDescriptor out(
+      openat(file.folder, draft, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, file.mode));
   Status status = out.valid() ? WriteAll(out.get(), bytes) : LastSystemError();
-  if (status.ok() && fsync(out.get()) != 0) status = LastSystemError();
-  if (status.ok()) status = finish(out.get());
-  if (status.ok() && rename(draft, file.path.c_str()) != 0) status = LastSystemError();
-  if (!status.ok()) unlink(draft);
+  if (status.ok() && file.is_durable && fsync(out.get()) != 0) status = LastSystemError();
+  if (status.ok() && finish) status = finish(out.get());
+  if (status.ok() && renameat(file.folder, draft, file.folder, file.path.c_str()) != 0)
+    status = LastSystemError();
+  if (!status.ok()) unlinkat(file.folder, draft, 0);
   return status;
 }
 

@@ -57,12 +57,14 @@ struct Replacement {
   std::string path;
   std::string draft;  // In the same folder. What lies there is removed.
   mode_t mode;
+  bool is_durable = true;  // It is on the disk before it gets its name.
+  int folder = AT_FDCWD;   // Where relative paths start.
 };
 
-// Replaces a file in one step, once the new one is on the disk. Before that, `finish` gets the
-// draft's descriptor, and may still refuse.
+// Replaces a file in one step. Before that, `finish` gets the draft's descriptor, and may still
+// refuse.
 Status ReplaceFile(const Replacement& file, std::string_view bytes,
-                   const std::function<Status(int draft)>& finish);
+                   const std::function<Status(int draft)>& finish = nullptr);
 
 // Creates `path` and what is missing above it.
 Status MakeFolders(const std::string& path, mode_t mode);

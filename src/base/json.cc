@@ -160,7 +160,7 @@ Json StringOrNull(std::string_view text) { return text.empty() ? Json() : AsJson
 
 Result<Json> ParseJson(std::string_view text) {
   Result<Json, JsonError> json = ParseJsonWithErrorOffset(text);
-  if (!json.ok()) return json.error();
+  RETURN_IF_ERROR(json);
   return std::move(*json);
 }
 

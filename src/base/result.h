@@ -77,3 +77,7 @@ using Status = Result<std::monostate>;
 inline Status Ok() { return std::monostate(); }
 
 }  // namespace env_vault
+
+// Leaves the calling function with the error of a Result, if it has one.
+#define RETURN_IF_ERROR(result) \
+  if (const auto& checked = (result); !checked.ok()) return checked.error()

@@ -8,21 +8,19 @@
 
 namespace env_vault {
 
-// Names and encrypts the files of one request. Neither the name nor the files say anything of the
-// request or its credential to someone who lacks that credential, or the hand-over's key.
+// Names and encrypts files. Neither the name nor a file says anything to someone who lacks the text
+// that the key was made from.
 //
 // A file is: "NEVC", the format version, a 12-byte nonce, AES-256-GCM ciphertext, and a 16-byte
 // tag.
-class CacheKey {
+class SealingKey {
  public:
-  // `identity` holds one of those two, and all else that can change the outcome. This and Seal give
-  // nothing if OpenSSL fails.
-  static std::optional<CacheKey> Derive(std::string_view identity);
+  explicit SealingKey(std::string_view text);
 
   // 32 hexadecimal digits.
   const std::string& name() const { return name_; }
 
-  std::optional<std::string> Seal(std::string_view plain) const;
+  std::string Seal(std::string_view plain) const;
 
   // Gives nothing for a file that is damaged, of another key, or of another format version.
   std::optional<WipedText> Open(std::string_view sealed) const;

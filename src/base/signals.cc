@@ -1,6 +1,7 @@
 #include "base/signals.h"
 
 #include <pthread.h>
+#include <unistd.h>
 
 #include <initializer_list>
 
@@ -28,5 +29,12 @@ SignalsHeld::~SignalsHeld() {
 
 SignalsLetThrough::SignalsLetThrough() { pthread_sigmask(SIG_SETMASK, hosts_mask, &before_); }
 SignalsLetThrough::~SignalsLetThrough() { pthread_sigmask(SIG_SETMASK, &before_, nullptr); }
+
+void ObeySignalsAsFirstProcess() {
+  if (getpid() != 1) return;
+  for (const int number : {SIGHUP, SIGINT, SIGTERM}) {
+    if (signal(number, [](int got) { _exit(128 + got); }) == SIG_IGN) signal(number, SIG_IGN);
+  }
+}
 
 }  // namespace env_vault

@@ -29,4 +29,8 @@ class SignalsLetThrough {
   sigset_t before_;
 };
 
+// Linux drops a signal to a container's first process unless that has a handler. This gives it one
+// that exits, for SIGHUP, SIGINT and SIGTERM.
+void ObeySignalsAsFirstProcess();
+
 }  // namespace env_vault

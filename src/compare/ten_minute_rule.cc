@@ -15,22 +15,17 @@ constexpr Duration kClockSlack = std::chrono::seconds(30);
 
 Status CheckVersioned(const Snapshot& snapshot) {
   for (const Layer& layer : snapshot.layers) {
-    if (layer.path.version != 0) continue;
-    return BadSetting(Concat(Printable(NameOfLayer(layer)),
-                             " is on a KV v1 mount, which keeps no versions, so this job's nodes ",
-                             "could read different data; run `vault kv enable-versioning` on it"));
+    if (layer.path.version == 0)
+      return HasNoVersions(layer.path.path, "by which this job's nodes could read the same data");
   }
   return Ok();
 }
 
-WipedText QuotedPins(const Snapshot& snapshot) {
-  return QuotedForShell(Printable(FormatSecretPaths(snapshot.Paths()), SIZE_MAX));
-}
-
 Error AskForPinnedAnnotation(const Snapshot& snapshot) {
-  return BadSetting(Concat("the pods of a job start at different times, so each path needs a ",
-                           "version; set the annotation ", kPathAnnotation, " to ",
-                           QuotedPins(snapshot).view()));
+  return BadSetting(
+      Concat("the pods of a job start at different times, so each path needs a ",
+             "version; set the annotation ", kPathAnnotation, " to ",
+             QuotedForShell(Printable(FormatSecretPaths(snapshot.Paths()), SIZE_MAX)).view()));
 }
 
 // Gives the NCCL_CUMEM_ENABLE that the library will get, which takes an empty one as unset.
@@ -49,9 +44,9 @@ bool IsUnsettled(const LoadResult& load, const Variables& variables, WallTime no
   const Settings& settings = load.settings;
   const Scheduling& scheduling = settings.scheduling;
   // A launcher above srun or mpirun ran once, so its pin is every node's.
-  const std::optional<Note>& note = settings.hand_over.note;
-  if (note && note->is_unsettled && variables.handed.contains(kPinnedName) &&
-      (note->is_below_starter || !scheduling.starter_spans_nodes))
+  const NodeNote& above = settings.hand_over.node;
+  if (above.is_unsettled && variables.handed.contains(kPinnedName) &&
+      (above.is_below_starter || !scheduling.starter_spans_nodes))
     return true;
   const WallTime since =
       std::max(now - kLongestStart, scheduling.started.value_or(WallTime()) - kClockSlack);
@@ -76,14 +71,14 @@ Result<Decision> DecideForRank(const LoadResult& load, const Variables& variable
   const std::string why =
       WhyCannotCompare(library, settings.compare, CuMemOf(*decision, variables, ask_next).c_str());
   if (why.empty()) return decision;
-  if (const Status versioned = CheckVersioned(*load.snapshot); !versioned.ok())
-    return versioned.error();
+  RETURN_IF_ERROR(CheckVersioned(*load.snapshot));
   if (!IsUnsettled(load, variables, system_clock.Now())) return decision;
   if (!settings.stage.empty()) return AskForPinnedAnnotation(*load.snapshot);
   return BadSetting(Concat(
       "it changed in the ten minutes before this node started, and the ranks cannot compare their ",
       "settings (", why, "); start the job again with ", kPinnedName, "=",
-      QuotedPins(*load.snapshot).view(), " before the command on every node"));
+      QuotedForShell(Printable(load.Pins(), SIZE_MAX)).view(),
+      " before the command on every node"));
 }
 
 Status CheckOneVersionForPods(const LoadResult& load) {

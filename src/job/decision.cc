@@ -4,7 +4,6 @@
 
 #include "base/printable.h"
 #include "base/text.h"
-#include "job/node_facts.h"
 
 namespace env_vault {
 namespace {
@@ -72,15 +71,16 @@ bool DependsOnVersion(const Entry* entry) {
 }
 
 // Fails if the process started with a hand-over that was made for another node, and it matters.
-Status CheckInherited(const Resolution& resolution, const Settings& settings, const Note& note,
+Status CheckInherited(const Resolution& resolution, const Settings& settings,
                       const Variables& variables) {
+  const NodeNote& node = settings.hand_over.node;
   // Under a scheduler Open MPI's daemons inherit the environment, and over ssh they do not.
-  if (settings.scheduling.open_mpi_spans_nodes && !note.is_for_mpi_rank &&
+  if (settings.scheduling.open_mpi_spans_nodes && !node.is_for_mpi_rank &&
       settings.scheduling.allocation.empty()) {
     return BadSetting(Concat("Open MPI starts the ranks on other nodes without their settings; ",
                              kBeforeEachRank));
   }
-  if (note.host == NodeName(settings)) return Ok();
+  if (node.origin == OriginOf(TextOf(variables.present, kNoteName), settings)) return Ok();
   std::vector<std::string_view> wrong;
   for (const Answer& answer : resolution.answers) {
     const bool was_due = variables.handed.contains(answer.name) || !DependsOnVersion(answer.entry);
@@ -91,25 +91,24 @@ Status CheckInherited(const Resolution& resolution, const Settings& settings, co
       wrong.push_back(answer.name);
   }
   if (wrong.empty()) return Ok();
-  return BadSetting(Concat("the hand-over was made on ", Printable(note.host),
-                           ", and this node needs its own ", ListNames(wrong),
-                           " before the program starts; ", kBeforeEachRank,
+  return BadSetting(Concat("the launcher ran on another node, and this one needs its own ",
+                           ListNames(wrong), " before the program starts; ", kBeforeEachRank,
                            ", and give prologue.sh --each-rank if you use it"));
 }
 
 Status CheckLaunchersData(const LoadResult& load, const Variables& variables) {
   const std::optional<Note>& note = load.settings.hand_over.note;
   for (const Layer& layer : load.snapshot->layers) {
-    if (note && note->HasName(Note::kCreated, layer.VersionName()) &&
-        !note->Has(Note::kCreated, layer.VersionName(), layer.CreationText())) {
+    if (note && note->marks.HasName(Marks::kCreated, layer.VersionName()) &&
+        !note->marks.Has(Marks::kCreated, layer.VersionName(), layer.CreationText())) {
       return Error{ErrorKind::kNotFound,
                    Concat(Printable(NameOfLayer(layer)),
                           " is not the data that the launcher pinned, since the ",
                           "secret was deleted and made again; start the job again")};
     }
   }
-  if (variables.handed.contains(kPinnedName) && !variables.chosen.contains(kPathName) &&
-      PinsOf(*load.snapshot) != TextOf(variables.present, kPinnedName)) {
+  if (variables.handed.contains(kPinnedName) && !variables.asks_for_other_data &&
+      load.Pins() != TextOf(variables.present, kPinnedName)) {
     const std::string advice =
         load.settings.stage.empty()
             ? Concat("its conf files are not this process's; export ", kPathName,
@@ -125,13 +124,16 @@ Status CheckLaunchersData(const LoadResult& load, const Variables& variables) {
 std::string DescribeLosses(const Resolution& resolution, const Settings& settings,
                            const Variables& variables, Deliverer deliverer) {
   std::vector<std::string_view> overruled;
+  std::vector<std::string_view> unlocked;
   std::vector<std::string_view> late;
   for (const Answer& answer : resolution.answers) {
     if (!answer.IsInSecret() || resolution.need_version.contains(answer.name)) continue;
     const bool is_exported = answer.route == Route::kEnvironment;
     if (answer.Overrules() && !variables.told.contains(answer.name) &&
-        (is_exported || deliverer != Deliverer::kCommand))
+        (is_exported || deliverer != Deliverer::kCommand)) {
       overruled.push_back(answer.name);
+      if (answer.lock == nullptr) unlocked.push_back(answer.name);
+    }
     // A command names what it leaves out.
     if (answer.IsLate() && answer.reader == Reader::kProcess && IsKnownTuning(answer.name) &&
         (is_exported || !settings.hand_over.note))
@@ -139,17 +141,15 @@ std::string DescribeLosses(const Resolution& resolution, const Settings& setting
   }
   std::vector<std::string> parts;
   if (!overruled.empty()) parts.push_back("overrules the environment for: " + ListNames(overruled));
+  if (!unlocked.empty()) {
+    parts.push_back(Concat("to keep yours for one run, set NCCL_ENV_VAULT_OVERRIDE=",
+                           Printable(unlocked.front()), unlocked.size() > 1 ? ",..." : ""));
+  }
   if (!late.empty()) parts.push_back("comes too late for: " + ListNames(late));
   return Join(parts, "; ");
 }
 
 }  // namespace
-
-std::string PinsOf(const Snapshot& snapshot) {
-  std::vector<SecretPath> pins = snapshot.Paths();
-  std::erase_if(pins, [](const SecretPath& path) { return path.version == 0; });
-  return FormatSecretPaths(pins);
-}
 
 std::string NeedsHardware(const Node& node, const std::set<std::string>& names) {
   std::vector<std::string_view> facts;
@@ -159,17 +159,12 @@ std::string NeedsHardware(const Node& node, const std::set<std::string>& names) 
                 ListNames(names), "; give it in NCCL_ENV_VAULT_FACTS");
 }
 
-std::string NodeName(const Settings& settings) {
-  const auto given = settings.facts.find(Fact::kHost);
-  return Join(given == settings.facts.end() ? ReadNodeFact(Fact::kHost) : given->second, "");
-}
-
 Result<Decision> Decide(const LoadResult& load, const Variables& variables, Deliverer deliverer) {
   if (!load.snapshot.ok()) return load.snapshot.error();
   const Settings& settings = load.settings;
   Result<Resolution> resolution =
       Resolve(*load.snapshot, settings, variables, load.node, deliverer);
-  if (!resolution.ok()) return resolution.error();
+  RETURN_IF_ERROR(resolution);
   Decision decision{std::move(*resolution)};
 
   const std::optional<Note>& note = settings.hand_over.note;
@@ -181,8 +176,8 @@ Result<Decision> Decide(const LoadResult& load, const Variables& variables, Deli
       settings.scheduling.is_script_of_several_nodes)
     status = CheckSameOnEveryNode(decision, load);
   if (status.ok() && deliverer == Deliverer::kPlugin && note)
-    status = CheckInherited(decision, settings, *note, variables);
-  if (!status.ok()) return status.error();
+    status = CheckInherited(decision, settings, variables);
+  RETURN_IF_ERROR(status);
 
   if (!decision.need_hardware.empty()) {
     std::string line = NeedsHardware(load.node, decision.need_hardware);

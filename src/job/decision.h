@@ -16,13 +16,7 @@ struct Decision : Resolution {
 // both arguments. An error has no word of the paths.
 Result<Decision> Decide(const LoadResult& load, const Variables& variables, Deliverer deliverer);
 
-// Gives the value of NCCL_ENV_VAULT_PINNED, which is empty if no layer has a version.
-std::string PinsOf(const Snapshot& snapshot);
-
 // Asks for the facts that the node cannot name, and that may decide `names`.
 std::string NeedsHardware(const Node& node, const std::set<std::string>& names);
-
-// The node's name as conditions see it.
-std::string NodeName(const Settings& settings);
 
 }  // namespace env_vault

@@ -1,21 +1,15 @@
 #include "job/load.h"
 
-#include <unistd.h>
-
 #include <memory>
 
-#include "base/exit_hold.h"
-#include "base/fingerprint.h"
 #include "base/printable.h"
 #include "base/text.h"
 #include "base/worker.h"
 #include "job/conf_files.h"
-#include "job/kept_read.h"
+#include "job/job_folder.h"
 #include "job/node_facts.h"
-#include "job/stage.h"
 #include "mirror/mirror_source.h"
 #include "settings/parsers.h"
-#include "vault/cache/node_cache.h"
 #include "vault/vault_source.h"
 
 namespace env_vault {
@@ -24,93 +18,14 @@ namespace {
 // A user's VAULT_CLIENT_TIMEOUT has no say in a read of the mirror.
 constexpr Duration kMirrorTimeout = std::chrono::seconds(30);
 
-// A worker that is abandoned outlives Load, so it shares in owning all that it touches.
-struct WorkerState {
-  explicit WorkerState(Tracker::Listener listener) : tracker(listener) {}
-
-  Tracker tracker;
-  Settings settings;
-  std::optional<Snapshot> given;
-  Result<Snapshot> snapshot = Snapshot();
-  Node node;
-  WipedText kept_facts;
-  bool was_kept = false;
-  bool needs_vault = false;
-};
-
-ParsedSettings Prepare(const Job& job, const LoadOptions& options, Tracker& tracker) {
-  ParsedSettings parsed = ParseSettingsOverStage(job.environment, tracker, options.purpose);
-  Settings& settings = parsed.settings;
-  const std::optional<Note>& note = settings.hand_over.note;
-  if (note && !note->failure.empty())
-    parsed.status = BadSetting("the launcher failed before this task started: " + note->failure);
-  if (parsed.status.ok() && options.prepare) parsed.status = options.prepare(settings);
-
-  // Unless it is pinned, a read is good only for the ranks that were started together.
-  const bool may_share = settings.kv.IsPinned() || !settings.scheduling.siblings.empty();
-  const std::string shared = SharedFolderName(settings);
-  if (settings.cache.folder.empty() && (note || IsLauncher(options.purpose)) && may_share &&
-      !shared.empty())
-    settings.cache.folder = Concat(settings.hand_over.root, "/", shared);
-  return parsed;
+Error CannotUseStage(const JobFolder& folder, const Error& cause) {
+  return BadSetting(Concat("cannot use what the pod's init container left in ",
+                           QuotedPath(folder.path()), " (", cause.message, ")"));
 }
 
-// OpenSSL is started only for what needs it, since that takes longer than a read of the mirror.
-template <typename Task>
-Result<Snapshot> WithOpenSsl(const Task& task) {
-  if (const Status joined = JoinOpenSsl(); !joined.ok()) return joined.error();
-  struct AtEnd {
-    ~AtEnd() { LeaveOpenSsl(); }
-  } const at_end;
-  return task();
-}
-
-Result<Snapshot> FetchFromVault(const Settings& settings, const Deadline& deadline,
-                                Tracker& tracker) {
-  return WithOpenSsl([&]() -> Result<Snapshot> {
-    Result<std::unique_ptr<ShareableSource>> vault = OpenVault(settings, deadline, tracker);
-    if (!vault.ok()) return vault.error();
-    if (settings.cache.folder.empty()) return (*vault)->Fetch();
-    return WithNodeCache(std::move(*vault), settings.cache, deadline, tracker)->Fetch();
-  });
-}
-
-Result<Snapshot> Fetch(WorkerState& state, const Deadline& deadline, bool may_ask_vault) {
-  const Settings& settings = state.settings;
-  if (state.given) return *state.given;
-  if (!settings.stage.empty()) {
-    state.was_kept = true;
-    return OpenStage(settings, deadline.clock())->Fetch();
-  }
-  if (const std::optional<KeptRead> kept = KeptRead::Inherited(settings.hand_over)) {
-    Result<Snapshot> snapshot = WithOpenSsl([&]() -> Result<Snapshot> {
-      state.kept_facts = kept->OpenFacts();
-      return kept->Open(settings.kv, deadline.clock()).value_or(Snapshot());
-    });
-    state.was_kept = snapshot.ok() && !snapshot->layers.empty();
-    if (state.was_kept || !snapshot.ok()) return snapshot;
-  }
-  const auto ask_vault = [&](const Settings& rest) -> Result<Snapshot> {
-    state.needs_vault = true;
-    if (!may_ask_vault) return Error{ErrorKind::kUnavailable, "it has not been asked"};
-    state.tracker.Enter(Phase::kSettings);
-    return FetchFromVault(rest, deadline, state.tracker);
-  };
-  if (settings.mirror.empty()) return ask_vault(settings);
-  return OpenMirror(settings, ask_vault, deadline, state.tracker)->Fetch();
-}
-
-// The user's NCCL_ENV_VAULT_FACTS hides that of a conf file from the library, but the two add up.
-Status AddFactsOfConfFiles(const std::string& own, WorkerState& state) {
-  // A container has none of its node's files, so their facts are kept with the read.
-  const std::string lists = Concat(state.kept_facts.view(), "\n", own);
-  for (const std::string_view list : Split(lists, '\n')) {
-    const Result<Facts> more = ParseFacts(list);
-    if (!more.ok()) return BadSetting(Concat(kFactsName, " in a conf file ", more.error().message));
-    AddFacts(*more, state.settings.facts);
-    state.node.has_conf_facts |= !more->empty();
-  }
-  return Ok();
+Error IsNotStaged(std::string_view what) {
+  return BadSetting(Concat(what, " is not what the pod's init container read; change the ",
+                           "annotation ", kPathAnnotation, " instead"));
 }
 
 // The source has read the newest version where a pin turned out to be another secret's.
@@ -121,34 +36,6 @@ void ForgetOtherSecretsPins(const Snapshot& snapshot, KvSettings& kv) {
   }
   kv.pins_are_unused |=
       !kv.pins_in_doubt.empty() && std::ranges::none_of(kv.paths, &SecretPath::version);
-}
-
-// Runs within the deadline, since a sick GPU's driver can hang a read.
-void ExamineNode(WorkerState& state) {
-  for (const Fact fact : FactsUsedBy(*state.snapshot)) {
-    if (state.settings.facts.contains(fact) || IsVersion(fact)) continue;
-    state.node.facts[fact] = ReadNodeFact(fact);
-    if (state.node.facts[fact].empty() && NodeHas(fact)) state.node.unnamed.insert(fact);
-  }
-}
-
-Result<Duration> RunLoad(const std::shared_ptr<WorkerState>& state, const Job& job, Clock* clock,
-                         bool may_ask_vault) {
-  const Duration timeout = may_ask_vault ? state->settings.timeout : kMirrorTimeout;
-  const auto load = [=, facts = FactsOfConfFiles(job.conf_files)] {
-    state->snapshot = Fetch(*state, Deadline(*clock, timeout), may_ask_vault);
-    const Status added = state->snapshot.ok() ? AddFactsOfConfFiles(facts, *state) : Ok();
-    if (!added.ok()) state->snapshot = added.error();
-    if (!state->snapshot.ok()) return;
-    ForgetOtherSecretsPins(*state->snapshot, state->settings.kv);
-    ExamineNode(*state);
-  };
-  const std::string mirror = state->settings.mirror;
-  Result<Duration> ran = RunOnWorker(load, timeout);
-  if (may_ask_vault || mirror.empty() || ran.ok() || !IsOutage(ran.error().kind)) return ran;
-  // QuotedPath would look at the file system.
-  return Error{ErrorKind::kUnavailable, Concat("the file system of the mirror at ", Quoted(mirror),
-                                               " did not answer in ", FormatDuration(timeout))};
 }
 
 // Adds the causes that the phase which failed cannot know of.
@@ -165,72 +52,227 @@ Error WithOutsideCauses(Error error, const ParsedSettings& parsed, Duration stoo
   return error;
 }
 
+// One load. A worker that is abandoned outlives Load, so it shares in owning this.
+struct Loading {
+  // Takes the job folder's settings as defaults.
+  ParsedSettings Parse(const Job& job, Purpose purpose) {
+    folder = JobFolder::Inherited(job.environment, purpose);
+    const Result<Environment> read = folder ? folder->ReadSettings() : Environment();
+    const Environment kept = read.ok() ? *read : Environment();
+    environment = job.environment;
+    for (const auto& [name, value] : kept) {
+      if (TextOf(environment, name).empty() && name != kFactsName) environment[name] = value;
+    }
+    ParsedSettings parsed = ParseSettings(environment, tracker, purpose);
+    Status& status = parsed.status;
+    const std::optional<Note>& note = parsed.settings.hand_over.note;
+    if (note && !note->failure.empty())
+      status = BadSetting("the launcher failed before this task started: " + note->failure);
+    if (!parsed.settings.stage.empty() && folder) {
+      parsed.settings.required = true;
+      if (status.ok() && !read.ok()) status = CannotUseStage(*folder, read.error());
+      for (const char* name : {kPathName, kMountName, kAsOfName}) {
+        if (status.ok() && TextOf(environment, name) != TextOf(kept, name))
+          status = IsNotStaged(name);
+      }
+    }
+    // The user's facts hide those of a conf file from the library, but the two add up.
+    const std::string lists =
+        Concat(TextOf(kept, kFactsName), "\n", FactsOfConfFiles(job.conf_files));
+    for (const std::string_view list : Split(lists, '\n')) {
+      const Result<Facts> more = ParseFacts(list);
+      if (more.ok()) {
+        AddFacts(*more, parsed.settings.facts);
+        node.has_conf_facts |= !more->empty();
+      } else if (status.ok()) {
+        status = BadSetting(Concat(kFactsName, " in a conf file ", more.error().message));
+      }
+    }
+    return parsed;
+  }
+
+  // Takes what the job folder or the mirror has. The other layers stay blank.
+  Status ReadLocally(const Deadline& deadline) {
+    if (BlankLayers().empty()) return Ok();
+    const KvSettings& kv = settings.kv;
+    const bool is_pod = !settings.stage.empty();
+    const auto fits = [&](const SecretPath& wanted, const Layer& had) {
+      const std::string full = FullPath(kv.mount, wanted.path);
+      return wanted.path == had.path.path && (had.name == full || had.IsNamedBy(full)) &&
+             (wanted.version == had.path.version || (is_pod && wanted.version == 0));
+    };
+    if (folder) {
+      Result<Snapshot> kept = folder->Read(deadline.clock());
+      was_kept = kept.ok() && std::ranges::equal(kv.paths, kept->layers, fits);
+      if (was_kept) return Take(std::move(kept));
+      if (is_pod && !kept.ok()) return CannotUseStage(*folder, kept.error());
+      if (is_pod) return IsNotStaged("the pin " + Printable(FormatSecretPaths(kv.paths)));
+      if (!kept.ok()) why_not_kept = kept.error().message;
+    }
+    return settings.mirror.empty() ? Ok() : Take(ReadMirror(settings, deadline, tracker));
+  }
+
+  Status Take(Result<Snapshot> read) {
+    RETURN_IF_ERROR(read);
+    snapshot = std::move(*read);
+    return Ok();
+  }
+
+  std::vector<size_t> BlankLayers() const {
+    std::vector<size_t> blank;
+    for (size_t at = 0; at < snapshot.layers.size(); ++at) {
+      if (snapshot.layers[at].name.empty()) blank.push_back(at);
+    }
+    return blank;
+  }
+
+  // Ranks that start together share a read in their job folder, and so do all that have a
+  // launcher's pin.
+  void ShareInJobFolder(CacheSettings& cache) const {
+    const HandOver& hand_over = settings.hand_over;
+    const bool has_launchers_pin = hand_over.note && settings.kv.IsPinned();
+    cache.sharers = has_launchers_pin ? FormatNote(*hand_over.note) : settings.scheduling.siblings;
+    if (cache.sharers.empty()) return;
+    const Result<std::string> made = MakeJobFolder(environment, hand_over.node.folder);
+    if (made.ok()) cache.folder = *made;
+  }
+
+  Status ReadRestFromVault(const Deadline& deadline) {
+    const std::vector<size_t> blank = BlankLayers();
+    Settings rest = settings;
+    rest.kv = settings.kv.Only(blank);
+    if (is_launched && rest.cache.folder.empty()) ShareInJobFolder(rest.cache);
+    tracker.Enter(Phase::kSettings);
+    Result<Snapshot> read = ReadVault(rest, deadline, tracker);
+    if (!read.ok() && !settings.mirror.empty()) {
+      return Error{read.error().kind,
+                   Concat("the mirror lacks ", Printable(FormatSecretPaths(rest.kv.paths)),
+                          ", which must come from Vault, but ", read.error().message)};
+    }
+    RETURN_IF_ERROR(read);
+    for (size_t at = 0; at < blank.size(); ++at)
+      snapshot.layers[blank[at]] = std::move(read->layers[at]);
+    read->layers = std::move(snapshot.layers);
+    return Take(std::move(read));
+  }
+
+  // Runs within the deadline, since a sick GPU's driver can hang a read.
+  void ExamineNode() {
+    for (const Fact fact : SelectAnywhere(snapshot).facts) {
+      if (settings.facts.contains(fact) || IsVersion(fact)) continue;
+      node.facts[fact] = ReadNodeFact(fact);
+      if (node.facts[fact].empty() && NodeHas(fact)) node.unnamed.insert(fact);
+    }
+  }
+
+  explicit Loading(Tracker::Listener listener) : tracker(listener) {}
+
+  Tracker tracker;
+  Environment environment;
+  Settings settings;
+  bool is_launched = false;
+  std::optional<JobFolder> folder;
+  Status outcome = Ok();
+  Snapshot snapshot;
+  Node node;
+  bool was_kept = false;
+  std::string why_not_kept;
+};
+
+// Gives the time for which the process stood still.
+Result<Duration> RunStep(const std::shared_ptr<Loading>& loading,
+                         Status (Loading::*step)(const Deadline&), Clock* clock, Duration timeout) {
+  const auto run = [=] {
+    loading->outcome = (*loading.*step)(Deadline(*clock, timeout));
+    if (loading->outcome.ok() && loading->BlankLayers().empty()) loading->ExamineNode();
+  };
+  return RunOnWorker(run, timeout);
+}
+
 }  // namespace
+
+std::string LoadResult::Pins() const {
+  std::vector<SecretPath> pins;
+  // With its mount, a pin cannot be taken for that of another mount's secret.
+  for (const auto& [path, version] : snapshot->Paths()) {
+    if (version != 0) pins.push_back({FullPath(settings.kv.mount, path), version});
+  }
+  return FormatSecretPaths(pins);
+}
 
 Error LoadResult::Failure(const Error& cause) const {
   return {cause.kind, Concat("could not read ", printable_paths, ": ", cause.message)};
 }
 
 LoadResult Load(const Job& job, const LoadOptions& options) {
-  const auto state = std::make_shared<WorkerState>(options.listener);
-  ParsedSettings parsed = Prepare(job, options, state->tracker);
-  state->settings = parsed.settings;
-  state->given = options.given;
-  state->node.facts = job.library.AsFacts();
-  // Vault's variables, and the deadline among them, count only once a mirror has proved too little.
-  bool uses_vault = !parsed.settings.MayDoWithoutVault();
-  Result<Duration> ran =
-      parsed.status.ok() ? RunLoad(state, job, options.clock, uses_vault) : parsed.status.error();
-  if (!uses_vault && ran.ok() && state->needs_vault) {
-    uses_vault = true;
-    ran = RunLoad(state, job, options.clock, uses_vault);
+  const auto loading = std::make_shared<Loading>(options.listener);
+  ParsedSettings parsed = loading->Parse(job, options.purpose);
+  const Settings& settings = loading->settings = parsed.settings;
+  loading->is_launched = settings.hand_over.note || options.purpose == Purpose::kLauncher;
+  AddFacts(job.library.AsFacts(), loading->node.facts);
+  loading->snapshot =
+      options.given.value_or(Snapshot{std::vector<Layer>(settings.kv.paths.size())});
+
+  Result<Duration> ran = parsed.status.ok() ? Result<Duration>(Duration()) : parsed.status.error();
+  const bool is_local = settings.MayDoWithoutVault();
+  if (ran.ok() && (is_local || loading->folder || options.given)) {
+    ran = RunStep(loading, &Loading::ReadLocally, options.clock,
+                  is_local ? kMirrorTimeout : settings.timeout);
+    // QuotedPath would look at the file system.
+    if (!ran.ok() && IsOutage(ran.error().kind) && !parsed.settings.mirror.empty()) {
+      ran = Error{ErrorKind::kUnavailable,
+                  Concat("the file system of the mirror at ", Quoted(parsed.settings.mirror),
+                         " did not answer in ", FormatDuration(kMirrorTimeout))};
+    }
   }
-  if (!uses_vault) {
+  const bool asks_vault = ran.ok() && loading->outcome.ok() && !loading->BlankLayers().empty();
+  const std::string why_not_kept = asks_vault ? loading->why_not_kept : "";
+  if (asks_vault) {
+    ran = RunStep(loading, &Loading::ReadRestFromVault, options.clock, settings.timeout);
+  } else if (is_local) {  // Vault's variables have played no part.
     parsed.quoted.clear();
     parsed.from_bao.clear();
   }
-  Result<Snapshot> snapshot = ran.ok() ? std::move(state->snapshot) : ran.error();
+  const Status status = ran.ok() ? loading->outcome : ran.error();
 
   // Any other failure gives the quotes as its cause.
-  if (snapshot.ok() || IsOutage(snapshot.error().kind)) {
+  if (status.ok() || IsOutage(status.error().kind)) {
     for (const std::string& name : parsed.quoted)
-      state->tracker.Warn(Concat("found that ", name, " ", kHasQuotes));
+      loading->tracker.Warn(Concat("found that ", name, " ", kHasQuotes));
   }
-  Progress progress = state->tracker.progress();
-  if (snapshot.ok()) {
-    progress.phase = Phase::kDone;
-    return {state->settings, parsed.printable_paths, std::move(progress), std::move(snapshot),
-            state->node,     state->was_kept};
+  LoadResult result{parsed.settings, parsed.printable_paths, loading->tracker.progress()};
+  if (status.ok()) {
+    result.progress.phase = Phase::kDone;
+    ForgetOtherSecretsPins(loading->snapshot, result.settings.kv);
+    result.snapshot = std::move(loading->snapshot);
+    result.node = loading->node;
+    result.was_kept = loading->was_kept;
+    result.missed_kept = !loading->why_not_kept.empty();
+    return result;
   }
   // Some faults in the settings show only late, as a pin on KV v1 does.
-  if (snapshot.error().kind == ErrorKind::kSettings) progress.phase = Phase::kSettings;
-  return {parsed.settings, parsed.printable_paths, std::move(progress),
-          WithOutsideCauses(snapshot.error(), parsed, ran.ok() ? *ran : Duration())};
+  if (status.error().kind == ErrorKind::kSettings) result.progress.phase = Phase::kSettings;
+  Error error = WithOutsideCauses(status.error(), parsed, ran.ok() ? *ran : Duration());
+  if (!why_not_kept.empty()) {
+    error.message.insert(0,
+                         Concat("the launcher's read in ", Quoted(settings.hand_over.node.folder),
+                                " cannot be used (", why_not_kept, "), and "));
+  }
+  result.snapshot = error;
+  return result;
 }
 
 Duration DeadlineOfLoad(const Settings& settings) {
   return settings.mirror.empty() ? settings.timeout : std::max(settings.timeout, kMirrorTimeout);
 }
 
-// The Epilog finds a job's folders by the start of this name.
-std::string HandOverFolderName(const Scheduling& scheduling, std::string_view id) {
-  return Concat(kHandOverFolderPrefix,
-                scheduling.allocation.empty() ? "none" : AsLabel(scheduling.allocation), "-", id,
-                kHandOverFolderSuffix);
-}
-
-std::string SharedFolderName(const Settings& settings) {
-  if (settings.hand_over.note) return settings.hand_over.note->folder;
-  const Scheduling& scheduling = settings.scheduling;
-  if (scheduling.siblings.empty()) return "";
-  return HandOverFolderName(scheduling, Fingerprint(Concat(geteuid(), " ", scheduling.siblings)));
-}
-
-Status WithVault(const Job& job, const LoadOptions& options,
+Status WithVault(const Job& job, Tracker::Listener listener,
+                 const std::function<Status(const Settings&)>& check,
                  const std::function<std::string(const std::string& paths)>& failed,
                  const std::function<Status(Client&, const Settings&)>& task) {
-  Tracker tracker(options.listener);
-  const ParsedSettings parsed = Prepare(job, options, tracker);
+  Tracker tracker(listener);
+  ParsedSettings parsed = ParseSettings(job.environment, tracker, Purpose::kChange);
+  if (parsed.status.ok() && check) parsed.status = check(parsed.settings);
   Status done = Ok();
   const auto lend = [&](Client& client) { done = task(client, parsed.settings); };
   const Status entered =

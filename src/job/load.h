@@ -4,7 +4,7 @@
 
 #include "base/clock.h"
 #include "base/progress.h"
-#include "job/variables.h"
+#include "job/hand_over.h"
 #include "secret/resolve.h"
 #include "secret/snapshot.h"
 #include "settings/settings.h"
@@ -16,8 +16,6 @@ namespace env_vault {
 struct LoadOptions {
   Purpose purpose = Purpose::kJob;
   Tracker::Listener listener = nullptr;
-  // A step between good settings and the first read.
-  std::function<Status(Settings&)> prepare;
   Clock* clock = &system_clock;
   // A stand-in for every source, with a layer for each path.
   std::optional<Snapshot> given;
@@ -30,7 +28,11 @@ struct LoadResult {
   Progress progress;
   Result<Snapshot> snapshot = Snapshot();
   Node node;
-  bool was_kept = false;  // A launcher or an init container had left the snapshot on this node.
+  bool was_kept = false;     // A launcher or an init container had left the snapshot on this node.
+  bool missed_kept = false;  // One should have, but its file could not be used.
+
+  // Gives the value of NCCL_ENV_VAULT_PINNED, which is empty if no layer has a version.
+  std::string Pins() const;
 
   // After a failure, gives its line: "could not read secret/nccl: CAUSE".
   Error Failure() const { return Failure(snapshot.error()); }
@@ -44,13 +46,11 @@ LoadResult Load(const Job& job, const LoadOptions& options = {});
 // The longest that one source may take.
 Duration DeadlineOfLoad(const Settings& settings);
 
-// The name of the folder in which this node's launchers of one job meet, or nothing if they cannot.
-std::string SharedFolderName(const Settings& settings);
-std::string HandOverFolderName(const Scheduling& scheduling, std::string_view id);
-
 // For the commands that do more than load: logs in, and lends `task` a client. An error on the way
 // there starts with what `failed` gives for the paths.
-Status WithVault(const Job& job, const LoadOptions& options,
+// `check` may refuse the settings first.
+Status WithVault(const Job& job, Tracker::Listener listener,
+                 const std::function<Status(const Settings&)>& check,
                  const std::function<std::string(const std::string& paths)>& failed,
                  const std::function<Status(Client&, const Settings&)>& task);
 

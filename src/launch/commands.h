@@ -1,7 +1,6 @@
 #pragma once
 
 #include <string>
-#include <vector>
 
 #include "launch/outlook.h"
 
@@ -13,22 +12,20 @@ struct StageOptions {
   std::string node;
 };
 
-struct EnvOptions {
-  std::string format = "sh";
-  std::optional<int64_t> job_script;  // The process id of the script.
-  bool if_wanted = false;
-  bool receive = false;
-  std::vector<std::string> left_out;
-};
-
 Status RunStage(const Job& job, const StageOptions& options);
-Status RunEnv(Job job, const EnvOptions& options);
-Status RunEnvWithPlugin(const Job& job, const EnvOptions& options);
+Status RunEnv(const Job& job, bool with_plugin);
+Status RunEnvForConfFile(const Job& job);
+Status RunEnvForContainer(const Job& job);
 Status RunTaskProlog(const std::string& library_name, bool if_wanted);
 
-// Both return only on failure.
+// For the Slurm prologue. The first hands over to the whole job of the process `script`, and the
+// second keeps that read, which is on stdin, on another node.
+Status RunEnvForJobScript(const Job& job, int64_t script);
+Status RunReceive(const Job& job);
+
+// These return only on a failure before the command.
 Status RunExec(const Job& job, char* const* command);
 Status RunExecWithPlugin(const Job& job, char* const* command);
-Status RunExecForAnotherJob(char* const* command);
+Status RunExecForAnotherJob(const Job& job, char* const* command);
 
 }  // namespace env_vault

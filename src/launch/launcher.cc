@@ -1,35 +1,23 @@
 #include "launch/launcher.h"
 
-#include <sys/random.h>
 #include <unistd.h>
 
 #include <filesystem>
 
-#include "base/console.h"
-#include "base/exit_hold.h"
 #include "base/file.h"
+#include "base/fingerprint.h"
 #include "base/printable.h"
 #include "base/text.h"
 #include "base/worker.h"
 #include "compare/ten_minute_rule.h"
 #include "job/conf_files.h"
-#include "job/kept_read.h"
+#include "job/job_folder.h"
 #include "job/record/destination.h"
-#include "launch/folder.h"
-#include "launch/inheritance.h"
-#include "launch/probe.h"
-#include "settings/guard.h"
+#include "launch/mpi.h"
 #include "settings/parsers.h"
 
 namespace env_vault {
 namespace {
-
-std::string RandomHex(size_t bytes) {
-  std::string random(bytes, '\0');
-  if (getentropy(random.data(), bytes) != 0)
-    throw std::system_error(errno, std::generic_category());
-  return Hex(random);
-}
 
 // The job may change its working folder. Text that names no file stays, since it may be a secret.
 // So do Vault's variables if the job has no use for them.
@@ -45,200 +33,151 @@ void MakeFilesAbsolute(bool uses_vault, Environment& process) {
   }
 }
 
-// Gives the session of the calling shell, unless that was started below a hand-over.
-std::optional<int64_t> SessionOfAskingShell() {
-  const Result<Environment> at_start = EnvironmentAtStart(getppid());
-  if (at_start.ok() && at_start->contains(kNoteName)) return std::nullopt;
-  return getsid(0);
+// Says whether variables of an image or a login may have joined the hand-over. Open MPI starts only
+// some ranks through a login, so all are treated alike.
+bool HasMetProfile(const Environment& process, const NodeNote& above) {
+  return above.enters_container || (IsOpenMpiRank(process) && !above.is_for_mpi_rank);
 }
 
-// One launch. Its steps are in the order in which Run takes them.
-class Launching {
- public:
-  Launching(Job job, const LaunchOptions& options) : job_(std::move(job)), options_(options) {}
-
-  Result<HandOver> Run() {
-    if (const Status loads = TryPlugin(); !loads.ok()) return loads.error();
-    const auto prepare = [this](Settings& settings) {
-      Continue(settings);
-      return PrepareFolder(settings);
-    };
-    const Purpose purpose = options_.submitted ? Purpose::kJobScript : Purpose::kLauncher;
-    const Outlook outlook = Foresee(job_, Deliverer::kLauncher, {purpose, SayProgress, prepare});
-    const auto& [load, variables, decision] = outlook;
-    if (!decision.ok()) {
-      std::error_code left_for_a_later_launcher;
-      if (is_folder_own_) std::filesystem::remove_all(Folder(), left_for_a_later_launcher);
-      return load.Failure(decision.error());
-    }
-    const Settings& settings = load.settings;
-    if (!settings.hand_over.note) SayWhatStaysOut(*decision, Deliverer::kLauncher);
-
-    MakeFilesAbsolute(!load.snapshot->IsMirrored(), job_.process);
-    const Result<std::string> kept_file = Keep(load);
-    if (!kept_file.ok()) return CannotKeep(kept_file.error());
-    const RecordDestination records = RecordDestination::Of(settings, true);
-    if (!load.was_kept) Tidy(records);
-
-    Describe(load, variables);
-    if (records.kind == RecordDestination::kNamedFolder) job_.process[kReportName] = records.folder;
-    if (root_ != HandOverSettings().root) job_.process[kRootName] = root_;
-    HandOver result{PlanHandOver(job_, load, variables, *decision, launcher_), *kept_file,
-                    settings.hand_over.is_strict};
-    // A folder can be mounted only on the nodes that have it.
-    const bool is_container = options_.taker == LaunchOptions::kContainer;
-    const bool has_folder =
-        (is_container || options_.received) && !records.folder.empty() && records.MakeFolder().ok();
-    if (is_container) {
-      result.plan = PlanContainer(std::move(result.plan), job_, launcher_, root_,
-                                  has_folder ? records.folder : "");
-    }
-    for (const Answer& answer : decision->answers) {
-      if (variables.handed.contains(answer.name) && answer.name != kGuardName &&
-          answer.present != answer.value && answer.present)
-        result.foreign.push_back(answer.name);
-    }
-    return result;
+// NCCL would not say why it does not load.
+Status TryPlugin(const std::string& plugin, Library library) {
+  if (access(plugin.c_str(), R_OK) != 0) {
+    const std::string cause = ErrnoText(errno);
+    return BadSetting(Concat("cannot use the plugin ", Quoted(plugin), ": ", cause,
+                             "; install it under the same prefix as this command"));
   }
+  const Result<std::string> probed = ProbePlugin(plugin, library);
+  return probed.ok() ? Ok() : probed.error();
+}
 
- private:
-  // NCCL would not say why it does not load.
-  Status TryPlugin() const {
-    const std::string plugin = PluginBeside(launcher_.command);
-    if (access(plugin.c_str(), R_OK) != 0) {
-      const std::string cause = ErrnoText(errno);
-      return BadSetting(Concat("cannot use the plugin ", Quoted(plugin), ": ", cause,
-                               "; install it under the same prefix as this command"));
-    }
-    const Result<std::string> probed = ProbePlugin(plugin, job_.library.kind);
-    return probed.ok() ? Ok() : probed.error();
-  }
+// Gives `node` the folder and the key under which the job's processes find the read.
+Status Keep(const Job& job, const LoadResult& load, NodeNote& node) {
+  const NodeNote& above = load.settings.hand_over.node;
+  node.folder = above.folder;
+  node.key = above.key;
+  if (load.was_kept) return Ok();
+  const Result<std::string> folder = MakeJobFolder(job.environment, above.folder);
+  RETURN_IF_ERROR(folder);
+  const Environment settings = SettingsOfNode(job);
+  node.folder = *folder;
+  // With the key of the launcher above, the job's later steps on this node find the read too.
+  if (!load.missed_kept) node.key = KeyForRead(node.folder, *load.snapshot, settings);
+  return JobFolder(node.folder, node.key).Write(*load.snapshot, settings);
+}
 
-  // Takes up what the launcher above knew, so that this one decides alike.
-  void Continue(Settings& settings) {
-    const std::optional<Note>& note = settings.hand_over.note;
-    settings.hand_over.has_met_profile = note && HasMetProfile(job_.process, *note);
-    if (job_.library.kind != Library::kUnknown) {
-      launcher_.note.library = DescribeFacts(job_.library.AsFacts());
-    } else if (const Result<Facts> known = ParseFacts(note ? note->library : ""); known.ok()) {
-      launcher_.note.library = DescribeFacts(*known);
-      AddFacts(*known, settings.facts);
-    }
-  }
+// A file system that hangs costs the job less than a second.
+void Tidy(const std::string& folder, const RecordDestination& records) {
+  const auto tidy = [=] {
+    TrimJobFolders(folder);
+    records.RemoveOld();
+  };
+  static_cast<void>(RunOnWorker(tidy, Duration::zero()));
+}
 
-  // Runs before the read, which may spend a credential.
-  Status PrepareFolder(Settings& settings) {
-    HandOverSettings& hand_over = settings.hand_over;
-    if (TextOf(job_.environment, kRootName).empty() && access(hand_over.root.c_str(), W_OK) != 0)
-      hand_over.root = std::filesystem::temp_directory_path();
-    root_ = hand_over.root = AbsolutePath(hand_over.root);
-    launcher_.key = hand_over.key.empty() ? WipedText(RandomHex(32)) : hand_over.key;
+// A person may have forgotten a pin, or may not know of the launcher above.
+void SayWhyThisVersion(const Job& job, const LoadResult& load) {
+  const KvSettings& kv = load.settings.kv;
+  const bool has_pin = !TextOf(job.environment, kPinnedName).empty() && !kv.pins_are_unused;
+  std::string why;
+  if (std::ranges::any_of(kv.paths, &SecretPath::version)) why = Concat(kPathName, " says so");
+  if (kv.as_of) why = Concat(kAsOfName, " says so");
+  if (has_pin) why = Concat(kPinnedName, " says so");
+  if (load.settings.hand_over.note) why = "an earlier launcher has read it";
+  if (why.empty() || isatty(STDERR_FILENO) == 0) return;
+  Say(Concat("uses ", Printable(FormatSecretPaths(load.snapshot->Paths()), SIZE_MAX), ", because ",
+             why, has_pin ? Concat("; for the newest version, unset ", kPinnedName) : ""));
+}
 
-    const std::optional<Note>& note = hand_over.note;
-    const Owner owner =
-        options_.taker == LaunchOptions::kProgram ? Owner::kProcess : Owner::kSession;
-    std::string& folder = launcher_.note.folder = SharedFolderName(settings);
-    // Below a launcher on this node, the folder has its owner. A container could not even name one.
-    if (note && note->enters_container) return Ok();
-    // In a pod the stage keeps the read, and the folder is only a name.
-    if (!settings.stage.empty()) {
-      folder = HandOverFolderName(settings.scheduling, "stage");
-      return Ok();
-    }
-    // Another user may have taken a name that can be foreseen.
-    if (folder.empty() || !ClaimFolder(Folder(), owner).ok()) {
-      folder = HandOverFolderName(settings.scheduling, RandomHex(8));
-      if (const Status claimed = ClaimFolder(Folder(), owner); !claimed.ok())
-        return CannotKeep(claimed.error());
-      is_folder_own_ = true;
-    }
-    Status joined = JoinOpenSsl();
-    if (!joined.ok() || !options_.received) return joined;
-    return KeptRead(Folder(), launcher_.key).KeepCopy(settings.kv, options_.received->view());
-  }
-
-  Result<std::string> Keep(const LoadResult& load) const {
-    if (!load.settings.stage.empty()) return std::string();
-    const KeptRead kept(Folder(), launcher_.key);
-    const std::optional<Note>& note = load.settings.hand_over.note;
-    Status status = Ok();
-    if (!(note && note->enters_container)) {
-      // On the job's other nodes nothing runs between steps.
-      const bool must_outlast_step = note && note->host != NodeName(load.settings) &&
-                                     !load.settings.scheduling.allocation.empty();
-      if (must_outlast_step) status = ClaimFolder(Folder(), Owner::kJob);
-      const std::string facts = FactsOfConfFiles(job_.conf_files);
-      if (status.ok() && !facts.empty()) status = kept.KeepFacts(facts);
-    }
-    if (!status.ok()) return status.error();
-    return kept.Keep(*load.snapshot, load.settings.kv.mount);
-  }
-
-  // A file system that hangs costs the job less than a second.
-  void Tidy(const RecordDestination& records) const {
-    // Slurm runs a TaskProlog for every task, which must not all go to a shared home.
-    const bool sweeps_records = options_.taker != LaunchOptions::kTaskProlog;
-    const auto tidy = [root = root_, records, sweeps_records] {
-      RemoveAbandonedFolders(root);
-      if (sweeps_records) records.RemoveOld();
-    };
-    static_cast<void>(RunOnWorker(tidy, Duration::zero()));
-  }
-
-  void Describe(const LoadResult& load, const Variables& variables) {
-    const Scheduling& scheduling = load.settings.scheduling;
-    const std::optional<Note>& inherited = load.settings.hand_over.note;
-    // A job's script runs once, and its variables go to every node.
-    const bool is_for_whole_job =
-        options_.submitted || (options_.taker == LaunchOptions::kTaskProlog && !scheduling.step);
-    Note& note = launcher_.note;
-    note.allocation =
-        scheduling.allocation.empty() && inherited ? inherited->allocation : scheduling.allocation;
-    note.host = NodeName(load.settings);
-    if (options_.taker == LaunchOptions::kShell && !inherited && !is_for_whole_job)
-      note.session = getsid(0);
-    MarkSource(job_.environment, note);
-    note.Add(Note::kSource, kMirrorName, load.settings.mirror);
-    note.is_mirrored = load.snapshot->IsMirrored();
-    note.is_unsettled = !is_for_whole_job && IsUnsettled(load, variables, system_clock.Now());
-    note.is_below_starter = scheduling.starter_spans_nodes;
-    note.is_for_mpi_rank = IsOpenMpiRank(job_.process);
-    note.enters_container = options_.taker == LaunchOptions::kContainer;
-    launcher_.is_task_prolog = options_.taker == LaunchOptions::kTaskProlog;
-    if (TextOf(variables.own, kNextName).empty()) {
-      launcher_.displaced_plugin =
-          FindDisplacedPlugin(WithoutHandOver(job_.process, load.settings.hand_over),
-                              job_.conf_files, job_.library.kind);
-    }
-  }
-
-  std::string Folder() const { return Concat(root_, "/", launcher_.note.folder); }
-
-  Error CannotKeep(const Error& cause) const {
-    return {cause.kind, Concat("cannot keep the read for the job in ", QuotedPath(root_), " (",
-                               cause.message, "); name a local folder in ", kRootName)};
-  }
-
-  Job job_;
-  const LaunchOptions& options_;
-  Launcher launcher_{.command = OwnCommand(), .left_out = options_.left_out};
-  std::string root_;
-  bool is_folder_own_ = false;
-};
+HandOver DescribeLaunch(const Job& job, const Launcher& launcher, const Outlook& outlook) {
+  const Settings& settings = outlook.load.settings;
+  const auto& [note_above, above] = settings.hand_over;
+  const Scheduling& scheduling = settings.scheduling;
+  return {Note{.allocation = scheduling.allocation.empty() && note_above ? note_above->allocation
+                                                                         : scheduling.allocation,
+               .library_version = job.library.version,
+               .is_rccl = job.library.kind == Library::kRccl},
+          {.id = Hex(RandomBytes(8)),
+           .is_shell = launcher.is_shell,
+           .is_unheard = launcher.is_task_prolog && (!note_above || above.is_unheard),
+           .is_for_mpi_rank = IsOpenMpiRank(job.process),
+           .enters_container = launcher.enters_container,
+           .is_unsettled = !launcher.is_for_whole_job &&
+                           IsUnsettled(outlook.load, outlook.variables, system_clock.Now()),
+           .is_below_starter = scheduling.starter_spans_nodes}};
+}
 
 }  // namespace
 
 std::string OwnCommand() { return std::filesystem::canonical("/proc/self/exe"); }
 
-Result<HandOver> MakeHandOver(Job job, const LaunchOptions& options) {
-  Inheritance inheritance = TakeInheritance(
-      job.process, options.submitted,
-      options.taker == LaunchOptions::kShell ? SessionOfAskingShell() : std::nullopt);
-  job.process = std::move(inheritance.process);
+Error CannotKeep(const Error& cause) {
+  return {cause.kind, Concat("cannot keep the read for the job (", cause.message,
+                             "); name a local folder in ", kRootName)};
+}
+
+Job Inherit(Job job, bool starts_anew) {
+  UnpackCarrier(job.process);
   job.environment = WithConfFiles(job.process, job.conf_files);
-  if (IsNone(TextOf(job.environment, kPluginName))) return HandOver{PlanWithdrawal(job.process)};
-  for (const std::string& line : inheritance.notices) Say(line);
-  return Launching(std::move(job), options).Run();
+  const auto [note, node] = FindHandOver(job.process);
+  if (!note) return job;
+  const std::string allocation = Scheduling::From(job.process).allocation;
+  if (!note->allocation.empty() && !allocation.empty() && note->allocation != allocation) {
+    Say("ignores the pin of job " + Printable(note->allocation));
+    starts_anew = true;
+  }
+  if (starts_anew || !note->failure.empty() ||
+      (!HasMetProfile(job.process, node) && AsksForOtherData(job, node))) {
+    job.process = Withdrawn(job.process);
+    job.environment = WithConfFiles(job.process, job.conf_files);
+  } else if (job.library.kind == Library::kUnknown && note->library_version != 0) {
+    job.library = {note->is_rccl ? Library::kRccl : Library::kNccl, note->library_version};
+  }
+  return job;
+}
+
+Environment SettingsOfNode(const Job& job) {
+  const std::string facts = FactsOfConfFiles(job.conf_files);
+  return facts.empty() ? Environment() : Environment{{kFactsName, facts}};
+}
+
+Result<Launched> Launch(Job job, const Launcher& launcher, const Environment& login) {
+  if (IsNone(TextOf(job.environment, kPluginName))) return Launched{{Withdrawn(job.process)}};
+  Groundwork groundwork{OwnCommand()};
+  RETURN_IF_ERROR(TryPlugin(PluginBeside(groundwork.command), job.library.kind));
+  // This comes before the read, which may spend a credential. That reports any bad setting.
+  if (Tracker unheard; !JobFolder::Inherited(job.environment, Purpose::kLauncher) &&
+                       ParseSettings(job.environment, unheard).status.ok()) {
+    if (const auto folder = MakeJobFolder(job.environment, ""); !folder.ok())
+      return CannotKeep(folder.error());
+  }
+
+  Job reader = job;
+  for (const auto& [name, value] : login) reader.environment[name] = value;
+  const Outlook outlook =
+      Foresee(job, Deliverer::kLauncher, Load(reader, {Purpose::kLauncher, SayProgress}),
+              HasMetProfile(job.process, FindHandOver(job.process).node));
+  const auto& [load, variables, decision] = outlook;
+  if (!decision.ok()) return load.Failure(decision.error());
+  const Settings& settings = load.settings;
+  if (!settings.hand_over.note) SayWhatStaysOut(*decision, Deliverer::kLauncher);
+  SayWhyThisVersion(job, load);
+
+  groundwork.hand_over = DescribeLaunch(job, launcher, outlook);
+  NodeNote& node = groundwork.hand_over.node;
+  if (const Status kept = Keep(job, load, node); !kept.ok()) return CannotKeep(kept.error());
+  const RecordDestination records = RecordDestination::Of(settings, true);
+  // The tasks of a large job must not all go to a shared home.
+  if (!load.was_kept) Tidy(node.folder, launcher.is_task_prolog ? RecordDestination() : records);
+  if (TextOf(variables.own, kNextName).empty()) {
+    groundwork.displaced_plugin =
+        FindDisplacedPlugin(Withdrawn(job.process), job.conf_files, job.library.kind);
+  }
+
+  MakeFilesAbsolute(!load.snapshot->IsMirrored(), job.process);
+  if (records.kind == RecordDestination::kNamedFolder) job.process[kReportName] = records.folder;
+  LaunchPlan plan = PlanHandOver(job, load, variables, *decision, std::move(groundwork));
+  if (!launcher.is_task_prolog && !IsOpenMpiRank(job.process)) AddCarrier(plan);
+  return Launched{std::move(plan), settings};
 }
 
 }  // namespace env_vault

@@ -1,9 +1,6 @@
 #pragma once
 
-#include <optional>
-#include <set>
 #include <string>
-#include <vector>
 
 #include "launch/outlook.h"
 #include "launch/plan.h"
@@ -11,28 +8,41 @@
 // The hand-over, as `exec --plugin` and `env --plugin` make it.
 namespace env_vault {
 
-struct LaunchOptions {
-  enum Taker { kProgram, kShell, kTaskProlog, kContainer };
-
-  Taker taker = kProgram;
-  // For the Slurm prologue: the variables that its job was submitted with.
-  std::optional<Environment> submitted;
-  // For the prologue's step on each node: the sealed read of the node where the prologue runs.
-  std::optional<WipedText> received;
-  // For the prologue again: the entries that turned out to differ between its nodes.
-  std::set<std::string> left_out;
+// All in which the launchers differ.
+struct Launcher {
+  bool is_shell = false;          // Its shell may ask again, and then wants the newest version.
+  bool is_for_whole_job = false;  // It runs once, and its variables go to every node.
+  bool enters_container = false;
+  // No one hears its warnings, it runs for every task, and its lines must be short.
+  bool is_task_prolog = false;
 };
 
-struct HandOver {
-  LaunchPlan plan;
-  std::string kept_file;  // Empty in a pod, and under NCCL_ENV_PLUGIN=none.
-  bool is_strict = true;
-  std::vector<std::string> foreign;  // The inherited entries whose value is not this node's.
-};
+inline constexpr Launcher kExec{};
+inline constexpr Launcher kShell{.is_shell = true};
+inline constexpr Launcher kContainer{.enters_container = true};
+inline constexpr Launcher kJobScript{.is_for_whole_job = true};
+inline constexpr Launcher kStepProlog{.is_task_prolog = true};
+inline constexpr Launcher kBatchProlog{.is_for_whole_job = true, .is_task_prolog = true};
 
 // The path of this nccl-vault.
 std::string OwnCommand();
 
-Result<HandOver> MakeHandOver(Job job, const LaunchOptions& options);
+// Drops an inherited hand-over that is another job's, has failed, or is of other data than is now
+// asked for. With `starts_anew` it drops any.
+Job Inherit(Job job, bool starts_anew = false);
+
+struct Launched {
+  LaunchPlan plan;
+  Settings settings;
+};
+
+// Reads, keeps the read in the job folder, and plans. `login` has variables for the read alone.
+// Under NCCL_ENV_PLUGIN=none it only takes a hand-over back.
+Result<Launched> Launch(Job job, const Launcher& launcher, const Environment& login = {});
+
+Error CannotKeep(const Error& cause);
+
+// The settings that a job folder keeps, since a container has none of its node's conf files.
+Environment SettingsOfNode(const Job& job);
 
 }  // namespace env_vault

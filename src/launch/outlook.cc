@@ -16,25 +16,18 @@ Job DescribeJob(const JobLibrary& library) {
 
 Result<Job> DescribeJob(const std::string& library_name) {
   const Result<JobLibrary> library = IdentifyLibrary(library_name);
-  if (!library.ok()) return library.error();
+  RETURN_IF_ERROR(library);
   return DescribeJob(*library);
 }
 
-Result<Decision> DecideAloud(const Job& job, const LoadResult& load, const Variables& variables,
-                             Deliverer deliverer) {
+Outlook Foresee(const Job& job, Deliverer deliverer, LoadResult load, bool has_met_profile) {
+  Variables variables = VariablesOf(job, load.settings.hand_over, load.snapshot, has_met_profile);
   Result<Decision> decision = deliverer == Deliverer::kPlugin
                                   ? DecideForRank(load, variables, job.library)
                                   : Decide(load, variables, deliverer);
   if (decision.ok()) {
     for (const std::string& warning : decision->warnings) SayProgress(warning, true);
   }
-  return decision;
-}
-
-Outlook Foresee(const Job& job, Deliverer deliverer, const LoadOptions& options) {
-  LoadResult load = Load(job, options);
-  Variables variables = VariablesOf(job, load.settings.hand_over);
-  Result<Decision> decision = DecideAloud(job, load, variables, deliverer);
   // Moving them leaves the layers and the values where they are.
   return {std::move(load), std::move(variables), std::move(decision)};
 }

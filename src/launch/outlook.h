@@ -22,11 +22,11 @@ struct Outlook {
   Result<Decision> decision;
 };
 
-// Both print the warnings.
-Result<Decision> DecideAloud(const Job& job, const LoadResult& load, const Variables& variables,
-                             Deliverer deliverer);
-Outlook Foresee(const Job& job, Deliverer deliverer,
-                const LoadOptions& options = {.listener = SayProgress});
+// Both print the warnings. `has_met_profile` is as for VariablesOf.
+Outlook Foresee(const Job& job, Deliverer deliverer, LoadResult load, bool has_met_profile = false);
+inline Outlook Foresee(const Job& job, Deliverer deliverer) {
+  return Foresee(job, deliverer, Load(job, {.listener = SayProgress}));
+}
 
 // Names the entries that a command does not pass on, and that no plugin will deliver in its place.
 void SayWhatStaysOut(const Resolution& resolution, Deliverer deliverer);

@@ -4,31 +4,27 @@
 
 #include "base/printable.h"
 #include "base/text.h"
-#include "job/decision.h"
+#include "job/conf_files.h"
 #include "job/env_plugin.h"
 #include "settings/guard.h"
 
 namespace env_vault {
 namespace {
 
-// The folder below which a container sees the hand-over's files. Under Apptainer's --contain, a
-// folder cannot be mounted at its own path in /dev/shm.
-constexpr std::string_view kInContainer = "/.nccl-vault";
-
 // Builds a plan on the user's own variables, and notes each change so that it can be taken back.
-class PlanBuilder {
- public:
-  PlanBuilder(Environment own, Note note, WipedText key)
-      : plan_{std::move(own)}, note_(std::move(note)), key_(std::move(key)) {}
+struct PlanBuilder {
+  void State(const std::string& name, std::string_view value) {
+    plan.environment[name] = value;
+    plan.stated.insert(name);
+  }
 
   void Hand(const std::string& name, Value value) {
-    const auto own = plan_.environment.extract(name);
-    if (own && MayStandInNote(name) && !plan_.stated.contains(name))
-      note_.displaced[name] = own.mapped();
-    plan_.stated.insert(name);
+    if (!plan.stated.insert(name).second) return;
+    const auto own = plan.environment.extract(name);
+    if (own && MayBeCopied(name)) State(Concat(kReplacedPrefix, name), own.mapped());
     if (!value) return;
-    plan_.environment[name] = *value;
-    Mark(Note::kHanded, name, *value);
+    State(name, *value);
+    MarkVariable(Marks::kHanded, name, *value, hand_over);
   }
 
   void PutPluginInCharge(const std::string& command, bool with_guard) {
@@ -36,51 +32,12 @@ class PlanBuilder {
     Hand(kRequiredName, "1");
     if (!with_guard) return;
     Hand(kGuardName, kGuardValue);
-    if (!plan_.environment.contains(kContainerGuardName)) State(kContainerGuardName, kGuardValue);
+    if (!plan.environment.contains(kContainerGuardName)) State(kContainerGuardName, kGuardValue);
   }
 
-  void Mark(Note::Mark mark, std::string_view name, std::string_view value) {
-    MarkVariable(mark, name, value, key_, note_);
-  }
-
-  bool IsHanded(const std::string& name) const { return plan_.stated.contains(name); }
-
-  LaunchPlan Finish() && {
-    State(kNoteName, FormatNote(note_));
-    if (!key_.empty()) State(kKeyName, Concat(note_.folder, ":", key_.view()));
-    return std::move(plan_);
-  }
-
- private:
-  void State(const std::string& name, std::string_view value) {
-    plan_.environment[name] = value;
-    plan_.stated.insert(name);
-  }
-
-  LaunchPlan plan_;
-  Note note_;
-  WipedText key_;
+  LaunchPlan plan;
+  HandOver hand_over;
 };
-
-bool IsForOtherNodes(const std::string& name) {
-  const Setting* setting = FindSetting(name);
-  if (setting == nullptr) return HasNcclPrefix(name);
-  return setting->scope != Setting::kNode && setting->kind != Setting::kSecret;
-}
-
-// The settings and the user's own tuning. Each node's launcher gets the entries for itself.
-std::string Carried(const LaunchPlan& plan) {
-  Environment carried;
-  for (const std::string& name : plan.forwarded) {
-    const bool is_entry = plan.stated.contains(name) && !IsSettingName(name);
-    const std::string& value = plan.environment.at(name);
-    const Setting* setting = FindSetting(name);
-    const bool has_password =
-        setting != nullptr && setting->kind == Setting::kAddress && Contains(value, "@");
-    if (!is_entry && !has_password && name != kKeyName) carried[name] = value;
-  }
-  return Pack(carried);
-}
 
 }  // namespace
 
@@ -104,89 +61,68 @@ std::string PluginBeside(const std::string& command) {
 }
 
 LaunchPlan PlanHandOver(const Job& job, const LoadResult& load, const Variables& variables,
-                        const Resolution& resolution, Launcher launcher) {
+                        const Resolution& resolution, Groundwork groundwork) {
   const Settings& settings = load.settings;
-  for (const Layer& layer : load.snapshot->layers) {
-    if (layer.created) launcher.note.Add(Note::kCreated, layer.VersionName(), layer.CreationText());
-  }
-  PlanBuilder builder(WithoutHandOver(job.process, settings.hand_over), launcher.note,
-                      launcher.key);
-  builder.PutPluginInCharge(launcher.command, settings.hand_over.is_strict);
-  if (!launcher.displaced_plugin.empty()) builder.Hand(kNextName, launcher.displaced_plugin);
-  if (const std::string pins = PinsOf(*load.snapshot); !pins.empty())
-    builder.Hand(kPinnedName, pins);
-
+  PlanBuilder builder{{Withdrawn(job.process)}, std::move(groundwork.hand_over)};
+  auto& [plan, hand_over] = builder;
+  builder.PutPluginInCharge(groundwork.command, settings.is_strict);
+  if (!groundwork.displaced_plugin.empty()) builder.Hand(kNextName, groundwork.displaced_plugin);
+  if (!load.Pins().empty()) builder.Hand(kPinnedName, load.Pins());
   for (const Answer& answer : resolution.answers) {
-    const std::string& name = answer.name;
-    // The plugin serves a graph file from behind the guard.
-    if (answer.route == Route::kEnvironment && answer.decider != Decider::kEnvironment &&
-        !builder.IsHanded(name))
-      builder.Hand(name, launcher.left_out.contains(name) ? Value() : answer.value);
-    const bool is_told = launcher.is_task_prolog ? variables.told.contains(name)
-                                                 : !resolution.need_version.contains(name);
-    if (answer.Overrules() && is_told) builder.Mark(Note::kTold, name, answer.own.value_or(""));
-  }
-  // Other nodes and libraries may have entries that this one lacks, so any condition counts.
-  const Selection anywhere = Select(*load.snapshot, [](const Condition&) { return true; });
-  const auto matters = [&](const std::string& name) {
-    return anywhere.offers.contains(name) || IsTuning(name, settings.exports);
-  };
-  for (const auto& [name, value] : variables.own) {
-    const bool is_chosen = variables.chosen.contains(name);
-    if (matters(name) && (is_chosen || !builder.IsHanded(name)))
-      builder.Mark(is_chosen ? Note::kChosen : Note::kKept, name, value);
+    if (answer.route == Route::kEnvironment && answer.decider != Decider::kEnvironment)
+      builder.Hand(answer.name, answer.value);
   }
 
-  LaunchPlan plan = std::move(builder).Finish();
-  for (const auto& [name, value] : plan.environment) {
-    const bool is_entry = anywhere.offers.contains(name) && IsTuning(name, settings.exports);
-    if (IsForOtherNodes(name) || is_entry || name == kKeyName) plan.forwarded.insert(name);
+  // The program's choice must be told from the user's for every name that some node may get.
+  for (const std::string_view offered : SelectAnywhere(*load.snapshot).names) {
+    const std::string name(offered);
+    if (IsTuning(name, settings.exports)) plan.entries.insert(name);
+    if (variables.chosen.contains(name)) {
+      hand_over.note->marks.Add(Marks::kChosen, name);
+    } else if (plan.environment.contains(name) && !plan.stated.contains(name)) {
+      MarkVariable(Marks::kKept, name, plan.environment.at(name), hand_over);
+    }
   }
-  if (!launcher.is_task_prolog && !launcher.note.is_for_mpi_rank)
-    plan.environment[kCarrierName] = Carried(plan);
-  return plan;
+  // A secret that is made again repeats its numbers.
+  for (const Layer& layer : load.snapshot->layers) {
+    if (layer.created)
+      hand_over.note->marks.Add(Marks::kCreated, layer.VersionName(), layer.CreationText());
+  }
+  MarkSource({WithConfFiles(plan.environment, job.conf_files), job.library, plan.environment},
+             settings.stage.empty() && !load.snapshot->IsMirrored(), hand_over.node);
+
+  const std::string note = FormatNote(*hand_over.note);
+  hand_over.node.origin = OriginOf(note, settings);
+  builder.State(kNoteName, note);
+  builder.State(kNodeNoteName, FormatNote(hand_over.node));
+  return std::move(plan);
 }
 
 LaunchPlan PlanFailure(const Environment& process, const std::string& command,
                        const std::string& cause) {
-  PlanBuilder builder(PlanWithdrawal(process).environment,
-                      {.failure = Printable(cause, kMaxFailureBytes)}, {});
+  PlanBuilder builder{{Withdrawn(process)}, {Note{.failure = Printable(cause, kMaxFailureBytes)}}};
   builder.PutPluginInCharge(command, true);
-  return std::move(builder).Finish();
+  builder.State(kNoteName, FormatNote(*builder.hand_over.note));
+  return std::move(builder.plan);
 }
 
-LaunchPlan PlanWithdrawal(const Environment& process) {
-  LaunchPlan plan{WithoutHandOver(process, FindHandOver(process))};
-  for (const auto& [name, value] : plan.environment) {
-    if (IsForOtherNodes(name)) plan.forwarded.insert(name);
-  }
-  return plan;
+Environment Withdrawn(const Environment& process) {
+  return WithoutHandOver(process, FindHandOver(process));
 }
 
-LaunchPlan PlanContainer(LaunchPlan plan, const Job& job, const Launcher& launcher,
-                         const std::string& root, const std::string& records) {
-  const auto forward = [&plan](const std::string& name, std::string_view value) {
-    plan.environment[name] = value;
-    plan.forwarded.insert(name);
-  };
-  // The image lacks the host's conf files. Their facts are each node's own, and lie in its folder.
-  for (const auto& [name, value] : job.environment) {
-    if (FindSetting(name) != nullptr && IsForOtherNodes(name) && name != kFactsName &&
-        !plan.environment.contains(name))
-      forward(name, value);
-  }
-  const std::string command = Concat(kInContainer, "/bin/nccl-vault");
-  const std::string& folder = launcher.note.folder;
-  plan.mounts = {{launcher.command, command, false},
-                 {PluginBeside(launcher.command), PluginBeside(command), false},
-                 {Concat(root, "/", folder), Concat(kInContainer, "/", folder), true}};
-  forward(kRootName, kInContainer);
-  if (!records.empty()) {
-    plan.mounts.push_back({records, Concat(kInContainer, "/records"), true});
-    forward(kReportName, plan.mounts.back().target);
-  }
-  plan.launcher = {command, "exec", "--plugin", "--"};
-  return plan;
+Environment ForAnotherJob(const Environment& process) {
+  Environment own = Withdrawn(process);
+  std::erase_if(own, [](const auto& variable) {
+    const Setting* setting = FindSetting(variable.first);
+    return setting != nullptr && setting->scope == Setting::kJob;
+  });
+  return own;
+}
+
+bool IsForOtherNodes(const std::string& name, const LaunchPlan& plan) {
+  const Setting* setting = FindSetting(name);
+  if (setting == nullptr) return HasNcclPrefix(name) || plan.entries.contains(name);
+  return setting->scope != Setting::kNode && setting->kind != Setting::kSecret;
 }
 
 std::vector<VariableChange> ChangesWithoutPlugin(const Environment& process,

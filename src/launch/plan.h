@@ -6,7 +6,6 @@
 #include <vector>
 
 #include "job/load.h"
-#include "secret/resolve.h"
 
 // What a launcher does, as data. Nothing here touches the machine.
 namespace env_vault {
@@ -16,50 +15,41 @@ struct VariableChange {
   std::optional<std::string> value;  // Nothing unsets it.
 };
 
-struct Mount {
-  std::string source;
-  std::string target;
-  bool is_writable;
-};
-
 struct LaunchPlan {
   // Gives what turns `process` into the planned environment.
   std::vector<VariableChange> ChangesFrom(const Environment& process) const;
 
-  Environment environment;          // All that the program starts with.
-  std::set<std::string> stated;     // The names that count as changes even if they are the same.
-  std::set<std::string> forwarded;  // The names that a container needs.
-  std::vector<Mount> mounts;
-  std::vector<std::string> launcher;  // The words before the program, inside a container.
+  Environment environment;  // All that the program starts with.
+  // The names that count as changes even if they are the same, since a shell may not export them.
+  std::set<std::string> stated;
+  std::set<std::string> entries;  // The tuning names that the secret offers on some node.
 };
 
 // What the launcher has found and made on this node.
-struct Launcher {
+struct Groundwork {
   std::string command;           // The path of nccl-vault.
   std::string displaced_plugin;  // The env plugin that the library would load but for ours.
-  Note note;                     // With no marks yet.
-  WipedText key;
-  std::set<std::string> left_out;  // The entries that each node's plugin is to give.
-  // A TaskProlog's warnings reach no one, and Slurm takes its variables to every node.
-  bool is_task_prolog = false;
+  HandOver hand_over{Note()};    // With no marks yet.
 };
 
 // The plugin that was installed with the nccl-vault at `command`.
 std::string PluginBeside(const std::string& command);
 
 LaunchPlan PlanHandOver(const Job& job, const LoadResult& load, const Variables& variables,
-                        const Resolution& resolution, Launcher launcher);
+                        const Resolution& resolution, Groundwork groundwork);
 
 // For a launcher that has failed, but must let its task start. NCCL then fails with `cause`.
 LaunchPlan PlanFailure(const Environment& process, const std::string& command,
                        const std::string& cause);
 
 // Takes back an inherited hand-over.
-LaunchPlan PlanWithdrawal(const Environment& process);
+Environment Withdrawn(const Environment& process);
 
-// Moves the files of `plan` to where a container sees them. `records` is a folder, or empty.
-LaunchPlan PlanContainer(LaunchPlan plan, const Job& job, const Launcher& launcher,
-                         const std::string& root, const std::string& records);
+// Also drops the settings that belong to one job, such as a pin and a token.
+Environment ForAnotherJob(const Environment& process);
+
+// Says whether a container or another node needs this variable of `plan`.
+bool IsForOtherNodes(const std::string& name, const LaunchPlan& plan);
 
 // For plain `env` and `exec`: the entries, in the secret's order.
 std::vector<VariableChange> ChangesWithoutPlugin(const Environment& process,

@@ -16,13 +16,6 @@ Error CannotPrint(const VariableChange& change, std::string_view why) {
                                       "; use --format sh, or `nccl-vault exec`")};
 }
 
-template <typename Words>
-void AppendArray(std::string_view name, const Words& words, WipedText& out) {
-  out.Append(name).Append("=(");
-  for (const std::string& word : words) out.Append(' ').Append(QuotedForShell(word).view());
-  out.Append(" )\n");
-}
-
 }  // namespace
 
 WipedText ForShell(const std::vector<VariableChange>& changes) {
@@ -55,17 +48,6 @@ Result<WipedText> ForTaskProlog(const std::vector<VariableChange>& changes) {
     if (!why.empty()) return CannotPrint(change, why);
     out.Append(start).Append(value).Append('\n');
   }
-  return out;
-}
-
-WipedText ContainerArrays(const LaunchPlan& plan) {
-  std::vector<std::string> mounts;
-  for (const auto& [source, target, is_writable] : plan.mounts)
-    mounts.insert(mounts.end(), {source, target, is_writable ? "rw" : "ro"});
-  WipedText out;
-  AppendArray("nccl_vault_mounts", mounts, out);
-  AppendArray("nccl_vault_names", plan.forwarded, out);
-  AppendArray("nccl_vault_launcher", plan.launcher, out);
   return out;
 }
 

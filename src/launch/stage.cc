@@ -1,5 +1,3 @@
-#include "job/stage.h"
-
 #include <sys/stat.h>
 
 #include <filesystem>
@@ -8,6 +6,7 @@
 #include "base/printable.h"
 #include "base/text.h"
 #include "compare/ten_minute_rule.h"
+#include "job/job_folder.h"
 #include "launch/commands.h"
 #include "launch/launcher.h"
 #include "launch/pod.h"
@@ -30,6 +29,17 @@ Result<Pod> ReadPod(const std::string& folder) {
   return Pod::From(fields);
 }
 
+// Gives the settings that have nothing to do with reaching Vault.
+Environment PlainSettings(const Environment& environment) {
+  Environment settings;
+  for (const Setting& setting : AllSettings()) {
+    const std::string_view value = TextOf(environment, setting.name);
+    if (!setting.IsBorrowed() && setting.kind == Setting::kPlain && !value.empty())
+      settings.emplace(setting.name, value);
+  }
+  return settings;
+}
+
 // The training image needs nothing of ours.
 Status CopyPrograms(const std::string& folder) {
   const std::string own = OwnCommand();
@@ -48,13 +58,14 @@ Status CopyPrograms(const std::string& folder) {
 
 Status RunStage(const Job& job, const StageOptions& options) {
   // Kubernetes may run an init container again, and the others must keep what they had.
-  if (IsStaged(options.folder)) return Ok();
+  const JobFolder folder = JobFolder::OfPod(options.folder);
+  if (folder.ReadSettings().ok()) return Ok();
   if (TextOf(job.environment, kPathName).empty()) {
     return BadSetting(Concat("the annotation ", kPathAnnotation,
                              " is empty or missing; give it a path such as secret/nccl@7"));
   }
   const Result<Pod> pod = ReadPod(options.pod);
-  if (!pod.ok()) return pod.error();
+  RETURN_IF_ERROR(pod);
   Job of_pod = job;
   if (!pod->job.empty()) of_pod.environment[kJobName] = pod->job;
   of_pod.environment[kFactsName] += ",host:" + options.node;
@@ -65,7 +76,8 @@ Status RunStage(const Job& job, const StageOptions& options) {
 
   umask(022);
   Status left = CopyPrograms(options.folder);
-  if (left.ok()) left = WriteStage(options.folder, of_pod.environment, *load.snapshot);
+  // The pod's containers may each run as another user.
+  if (left.ok()) left = folder.Write(*load.snapshot, PlainSettings(of_pod.environment), 0644);
   if (!left.ok()) {
     return Error{left.error().kind,
                  Concat("cannot fill ", Quoted(options.folder), ": ", left.error().message)};

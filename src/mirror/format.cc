@@ -63,7 +63,7 @@ std::string FormatCopy(const Copy& copy) {
 
 Result<MirrorIndex> ParseIndex(std::string_view text) {
   const Result<Json> json = ParseChecked(text);
-  if (!json.ok()) return json.error();
+  RETURN_IF_ERROR(json);
   MirrorIndex index;
   for (const Json& secret : (*json)["secrets"].children) {
     index.push_back({std::string(secret["path"].AsString()),
@@ -76,10 +76,10 @@ Result<MirrorIndex> ParseIndex(std::string_view text) {
 
 Result<Copy> ParseCopy(std::string_view text, const MirroredSecret& secret, int64_t number) {
   const Result<Json> parsed = ParseChecked(text);
-  if (!parsed.ok()) return parsed.error();
+  RETURN_IF_ERROR(parsed);
   const Json& json = *parsed;
   Result<Payload> payload = ReadPayload(json["entries"]);
-  if (!payload.ok()) return payload.error();
+  RETURN_IF_ERROR(payload);
   Copy copy{{.path = {secret.name, json["version"].AsCount().value_or(0)},
              .payload = std::move(*payload),
              .created = ParseRfc3339(json["created"].AsString()),

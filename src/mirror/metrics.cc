@@ -28,7 +28,7 @@ std::string SeriesName(Metrics::Gauge gauge, std::string_view secret) {
 
 Result<Metrics> Metrics::Read(const std::string& folder) {
   const Result<WipedText> text = ReadFile(Concat(folder, "/", kMetricsFile), kMaxMirrorFileBytes);
-  if (!text.ok()) return text.error();
+  RETURN_IF_ERROR(text);
   Metrics metrics;
   for (const std::string_view line : Split(text->view(), '\n')) {
     const std::string_view series = line.substr(0, line.rfind(' '));

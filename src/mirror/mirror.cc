@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "base/backward_search.h"
 #include "base/file.h"
 #include "base/printable.h"
 #include "base/text.h"
@@ -17,7 +18,7 @@ Error CannotUse(const std::string& path, const Error& cause) {
 
 template <typename Parse>
 auto ReadPart(const std::string& path, Parse parse) -> decltype(parse("")) {
-  if (const Status safe = CheckPartOfMirror(path); !safe.ok()) return safe.error();
+  RETURN_IF_ERROR(CheckPartOfMirror(path));
   Result<WipedText> text = ReadFile(path, kMaxMirrorFileBytes);
   // NFS fails the read of a file that another host has replaced since it was opened.
   if (!text.ok()) text = ReadFile(path, kMaxMirrorFileBytes);
@@ -40,10 +41,10 @@ Status CheckPartOfMirror(const std::string& path) {
 
 Result<Mirror> Mirror::Open(const std::string& folder) {
   for (const std::string& path : {folder, Concat(folder, "/", kCopiesFolder)}) {
-    if (const Status safe = CheckPartOfMirror(path); !safe.ok()) return safe.error();
+    RETURN_IF_ERROR(CheckPartOfMirror(path));
   }
   Result<MirrorIndex> index = ReadPart(Concat(folder, "/", kIndexFile), ParseIndex);
-  if (!index.ok()) return index.error();
+  RETURN_IF_ERROR(index);
   return Mirror(folder, std::move(*index));
 }
 
@@ -64,24 +65,15 @@ Result<Copy> Mirror::Read(const MirroredSecret& secret, int64_t number) const {
 Result<std::optional<Layer>> Mirror::Search(const MirroredSecret& secret, const Test& is_early,
                                             const Test& fits) const {
   for (int64_t end = secret.copies + 1; end > 1;) {
-    // Copies up to `early` are early or of an older sequence, and those from `late` on are not.
-    // Strides back double until one lands on an early copy; then the gap is halved.
-    int64_t early = 0;
-    int64_t late = end;
     std::optional<Layer> found;
-    for (int64_t stride = 1; late - early > 1; stride = std::min(2 * stride, late)) {
-      const int64_t number =
-          found ? early + (late - early) / 2 : std::max(late - stride, early + 1);
+    for (BackwardSearch search{end}; !search.IsDone();) {
+      const int64_t number = search.Next();
       Result<Copy> copy = Read(secret, number);
-      if (!copy.ok()) return copy.error();
+      RETURN_IF_ERROR(copy);
       end = copy->sequence_start;
-      early = std::max(early, end - 1);
-      if (is_early(copy->layer)) {
-        early = number;
-        found = std::move(copy->layer);
-      } else {
-        late = number;
-      }
+      search.early = std::max(search.early, end - 1);  // Those are of an older sequence.
+      search.Take(number, is_early(copy->layer));
+      if (search.early == number) found = std::move(copy->layer);
     }
     if (found && fits(*found)) return found;
   }

@@ -57,10 +57,10 @@ Result<MirrorWriter> MirrorWriter::Open(const std::string& folder, Clock& clock)
   for (const std::string& path : {folder, copies}) {
     if (const Status made = MakeFolders(path, 0755); !made.ok())
       return CannotWrite(path, made.error());
-    if (const Status safe = CheckPartOfMirror(path); !safe.ok()) return safe.error();
+    RETURN_IF_ERROR(CheckPartOfMirror(path));
   }
   Result<FileDescriptor> turn = AwaitTurn(folder + "/.lock", clock);
-  if (!turn.ok()) return turn.error();
+  RETURN_IF_ERROR(turn);
   // The index comes before any copy. So copies without one are damage, and are not written over.
   const bool lacks_index = access(Concat(folder, "/", kIndexFile).c_str(), F_OK) != 0;
   if (lacks_index && errno == ENOENT && ListFolder(copies).empty()) {
@@ -68,7 +68,7 @@ Result<MirrorWriter> MirrorWriter::Open(const std::string& folder, Clock& clock)
       return started.error();
   }
   Result<Mirror> mirror = Mirror::Open(folder);
-  if (!mirror.ok()) return mirror.error();
+  RETURN_IF_ERROR(mirror);
   return MirrorWriter(std::move(*mirror), std::move(*turn), clock);
 }
 
@@ -84,12 +84,11 @@ Status MirrorWriter::Add(std::vector<Layer>& versions, Duration delay) {
     Copy copy{layer, secret->copies + 1, secret->copies + 1};
     if (secret->copies > 0) {
       const Result<Copy> last = mirror_.Read(*secret, secret->copies);
-      if (!last.ok()) return last.error();
+      RETURN_IF_ERROR(last);
       if (last->layer.path.version < layer.path.version && last->layer.counts_from <= counts_from)
         copy.sequence_start = last->sequence_start;
     }
-    Status written = Replace(FileOfCopy(*secret, ++secret->copies), FormatCopy(copy));
-    if (!written.ok()) return written;
+    RETURN_IF_ERROR(Replace(FileOfCopy(*secret, ++secret->copies), FormatCopy(copy)));
   }
   return ReplacePart(mirror_.folder(), kIndexFile, FormatIndex(index), &deadline);
 }

@@ -78,7 +78,7 @@ FromSecret ForComparison(const LoadResult& load, const Decision& decision) {
 Status Apply(const LoadResult& load, const Decision& decision, const Environment& fallback,
              const Caller& caller, Delivery& delivery) {
   Result<Arena> table = Table::Build(decision);
-  if (!table.ok()) return table.error();
+  RETURN_IF_ERROR(table);
 
   std::vector<const Answer*> changes;
   std::vector<std::string_view> conditional, locks, yielded, exported;
@@ -125,8 +125,7 @@ Result<Decision> ChainAndApply(const LoadResult& load, Variables& variables,
   }
   Result<Decision> decision =
       DecideForRank(load, variables, caller.AsJobLibrary(), delivery.next.get_env);
-  const Status applied = decision.ok() ? Apply(load, *decision, fallback, caller, delivery) : Ok();
-  if (!applied.ok()) return applied.error();
+  RETURN_IF_ERROR(decision.ok() ? Apply(load, *decision, fallback, caller, delivery) : Ok());
   return decision;
 }
 
@@ -187,7 +186,7 @@ Delivery Deliver(Caller caller) noexcept {
     for (const std::string& line : load.progress.warnings) log.Warn(line.c_str());
     // The host's other threads may have changed the environment during the load.
     job.process = job.environment = EnvironWithout(fallback);
-    Variables variables = VariablesOf(job, load.settings.hand_over);
+    Variables variables = VariablesOf(job, load.settings.hand_over, load.snapshot);
     const Result<Decision> applied = ChainAndApply(load, variables, fallback, caller, delivery);
     if (!applied.ok()) {
       for (Environment* stays : {&variables.own, &variables.present})

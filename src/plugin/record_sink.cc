@@ -21,7 +21,7 @@ Result<FileDescriptor> OpenFolder(const RecordDestination& destination) {
   const std::string& path = destination.folder;
   struct stat status {};
   if (lstat(path.c_str(), &status) != 0) {
-    if (const Status made = destination.MakeFolder(); !made.ok()) return made.error();
+    RETURN_IF_ERROR(destination.MakeFolder());
   }
   const bool is_link = S_ISLNK(status.st_mode);
   if (is_link && status.st_uid != geteuid() && status.st_uid != 0)
@@ -36,7 +36,7 @@ Result<FileDescriptor> OpenFolder(const RecordDestination& destination) {
 Status AppendToFile(const RecordDestination& destination, const std::string& name,
                     std::string_view line) {
   const Result<FileDescriptor> folder = OpenFolder(destination);
-  if (!folder.ok()) return folder.error();
+  RETURN_IF_ERROR(folder);
   const FileDescriptor file(
       openat(folder->get(), name.c_str(),
              O_WRONLY | O_APPEND | O_CREAT | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY | O_CLOEXEC, 0644));

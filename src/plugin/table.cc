@@ -17,11 +17,10 @@ std::vector<TableRow> RowsOf(const Resolution& resolution) {
   std::vector<TableRow> rows;
   for (const Answer& answer : resolution.answers) {
     const Value left = answer.route == Route::kEnvironment ? answer.value : answer.present;
-    // Where the environment wins, getEnv finds it there, and the entry stands behind it.
-    const bool is_live = answer.decider == Decider::kEnvironment && left == answer.value;
-    const TableRow row{&answer, is_live ? answer.Offered() : answer.value,
+    const TableRow row{&answer, answer.when_unset,
                        answer.follows_program && left != answer.value ? left : Value()};
-    if ((row.value || row.hidden) && answer.name.size() <= kMaxNameBytes) rows.push_back(row);
+    if ((answer.entry != nullptr || row.value || row.hidden) && answer.name.size() <= kMaxNameBytes)
+      rows.push_back(row);
   }
   return rows;
 }
@@ -67,7 +66,7 @@ Result<Arena> Table::Build(const Resolution& resolution) {
   }
   if (!resolution.locks.all().empty()) table->locks_offset_ = static_cast<uint32_t>(offset);
   for (const Lock& lock : resolution.locks.all()) append(lock.pattern);
-  if (const Status sealed = arena->Seal(); !sealed.ok()) return sealed.error();
+  RETURN_IF_ERROR(arena->Seal());
   return arena;
 }
 

@@ -46,8 +46,8 @@ Status Payload::Add(std::string_view name, std::string_view value) {
     return Error{ErrorKind::kPayload,
                  Concat("the secret has more than ", kMaxEntries, " entries; remove some")};
   }
-  if (Status status = CheckText("name", name, name, kMaxNameBytes); !status.ok()) return status;
-  if (Status status = CheckText("value", name, value, kMaxValueBytes); !status.ok()) return status;
+  RETURN_IF_ERROR(CheckText("name", name, name, kMaxNameBytes));
+  RETURN_IF_ERROR(CheckText("value", name, value, kMaxValueBytes));
   if (name.starts_with(kLockListName) && SplitEntryName(name).plain == kLockListName) {
     const Result<NameFilter> list = ParseNameFilter(Trim(value));
     if (!list.ok())
@@ -72,15 +72,14 @@ Status CheckPayloadSize(size_t bytes) {
 }
 
 Result<Payload> ReadPayload(const Json& object) {
-  if (const Status size = CheckPayloadSize(object.source_bytes); !size.ok()) return size.error();
+  RETURN_IF_ERROR(CheckPayloadSize(object.source_bytes));
   Payload payload;
   for (const Json& member : object.children) {
     if (member.type != Json::Type::kString) {
       return Error{ErrorKind::kPayload,
                    Concat("entry ", Quoted(member.name), " is ", NotAString(member.type))};
     }
-    const Status added = payload.Add(member.name, member.text.view());
-    if (!added.ok()) return added.error();
+    RETURN_IF_ERROR(payload.Add(member.name, member.text.view()));
   }
   return payload;
 }

@@ -58,6 +58,7 @@ struct Resolver {
     ChooseEntry(answer);
     Decide(answer);
     answer.route = RouteOf(answer);
+    answer.when_unset = WhenUnset(answer);
     // The plugin has NCCL start its log again, which then goes by the environment.
     const bool is_past = answer.reader == Reader::kProcess ||
                          (answer.reader == Reader::kNcclEarly && answer.route == Route::kTable);
@@ -83,8 +84,8 @@ struct Resolver {
   }
 
   bool EnvironmentWins(const std::string& name) const {
-    return variables.own.contains(name) &&
-           (EnvironmentComesFirst(name) || variables.chosen.contains(name));
+    return variables.chosen.contains(name) ||
+           (variables.own.contains(name) && EnvironmentComesFirst(name));
   }
 
   void Decide(Answer& answer) const {
@@ -114,6 +115,18 @@ struct Resolver {
       is_exported = is_handed || IsTuning(name, list);
     }
     return is_exported ? Route::kEnvironment : Route::kTable;
+  }
+
+  Value WhenUnset(const Answer& answer) const {
+    const bool is_in_environment = answer.route == Route::kEnvironment;
+    const bool was_launched =
+        variables.handed.contains(answer.name) || variables.chosen.contains(answer.name);
+    if (was_launched && is_in_environment && answer.lock == nullptr && MayStayUnset(answer.name))
+      return std::nullopt;
+    // Where the environment wins, getEnv finds it there, and the entry stands behind it.
+    const bool is_live = answer.decider == Decider::kEnvironment &&
+                         (is_in_environment || answer.present == answer.value);
+    return is_live ? answer.Offered() : answer.value;
   }
 
   const Selection& selection;

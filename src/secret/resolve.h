@@ -26,10 +26,15 @@ struct Node {
 struct Variables {
   Environment present;           // What getenv gives.
   Environment own;               // What it would give had there been no hand-over, and no guard.
-  std::set<std::string> handed;  // The names that a hand-over has set or displaced.
-  std::set<std::string> chosen;  // The names that the program has set since.
-  std::set<std::string> told;    // The names whose own value a launcher has said it overrules.
+  std::set<std::string> handed;  // The names that a launcher has set or removed.
+  std::set<std::string> chosen;  // The names that the program has set or unset since.
+  std::set<std::string> told;    // The names of which a launcher has said all that it overrules.
+  bool asks_for_other_data = false;  // Than the launcher read.
 };
+
+// Says whether it is the program's choice if this name, which a launcher has set, is missing. Some
+// starters take only these to other nodes.
+inline bool MayStayUnset(std::string_view name) { return name.starts_with("NCCL_"); }
 
 // Who puts the answers into effect.
 enum class Deliverer {
@@ -77,6 +82,7 @@ struct Answer {
   Value value;
   Route route;
   bool follows_program;  // A value that the program sets later wins.
+  Value when_unset;      // What getEnv gives if it finds no such value.
 };
 
 std::string NameOfLayer(const Layer& layer);

@@ -73,15 +73,8 @@ Selection Select(const Snapshot& snapshot, const std::function<bool(const Condit
   return selection;
 }
 
-std::set<Fact> FactsUsedBy(const Snapshot& snapshot) {
-  std::set<Fact> used;
-  for (const Layer& layer : snapshot.layers) {
-    for (const Entry& entry : layer.payload.entries()) {
-      for (const Condition& condition : SplitEntryName(entry.name).conditions)
-        used.insert(condition.fact);
-    }
-  }
-  return used;
+Selection SelectAnywhere(const Snapshot& snapshot) {
+  return Select(snapshot, [](const Condition&) { return true; });
 }
 
 }  // namespace env_vault

@@ -52,6 +52,7 @@ struct Selection {
 
 Selection Select(const Snapshot& snapshot, const std::function<bool(const Condition&)>& holds);
 
-std::set<Fact> FactsUsedBy(const Snapshot& snapshot);
+// Takes every condition as true, and so has each name and fact that may count on some node.
+Selection SelectAnywhere(const Snapshot& snapshot);
 
 }  // namespace env_vault

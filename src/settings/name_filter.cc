@@ -57,7 +57,7 @@ Result<NameFilter> ParseNameFilter(std::string_view text) {
 
 Result<ExportList> ParseExportList(std::string_view text) {
   Result<NameFilter> names = ParseNameFilter(text);
-  if (!names.ok()) return names.error();
+  RETURN_IF_ERROR(names);
   ExportList list{.has_known_names = std::ranges::none_of(names->patterns(), IsNone),
                   .has_nccl_names = names->ListsInFull("auto")};
   for (const std::string& pattern : names->patterns()) {

@@ -3,86 +3,92 @@
 #include "base/fingerprint.h"
 #include "base/printable.h"
 #include "base/text.h"
-#include "settings/name_filter.h"
+#include "settings/environment.h"
 
 namespace env_vault {
 namespace {
 
 constexpr char kNoteFormat[] = "1";
-constexpr std::string_view kDisplacedPrefix = "own.";
 constexpr size_t kDigitsOfDigest = 6;
+
+constexpr std::pair<const char*, std::string NodeNote::*> kNodeTexts[] = {
+    {"id", &NodeNote::id},
+    {"folder", &NodeNote::folder},
+    {"key", &NodeNote::key},
+    {"origin", &NodeNote::origin}};
+constexpr std::pair<const char*, bool NodeNote::*> kNodeFlags[] = {
+    {"shell", &NodeNote::is_shell},         {"unheard", &NodeNote::is_unheard},
+    {"mpi", &NodeNote::is_for_mpi_rank},    {"container", &NodeNote::enters_container},
+    {"unsettled", &NodeNote::is_unsettled}, {"below", &NodeNote::is_below_starter}};
 
 std::string ShortDigest(std::string_view text) {
   return Fingerprint(text).substr(0, kDigitsOfDigest);
 }
 
+// Each kind of mark is a field of one letter.
+std::string PackWithMarks(Environment fields, const Marks& marks) {
+  for (const auto& [kind, digests] : marks.digests) fields[{kind}] = Join(digests, "");
+  std::erase_if(fields, [](const auto& field) { return field.second.empty(); });
+  return Pack(fields);
+}
+
+Marks MarksIn(const Environment& fields) {
+  Marks marks;
+  for (const auto& [key, value] : fields) {
+    for (size_t at = 0; key.size() == 1 && at < value.size(); at += 2 * kDigitsOfDigest)
+      marks.digests[static_cast<Marks::Kind>(key[0])].insert(value.substr(at, 2 * kDigitsOfDigest));
+  }
+  return marks;
+}
+
 }  // namespace
 
-void Note::Add(Mark mark, std::string_view name, std::string_view value) {
-  digests[mark].insert(ShortDigest(name) + ShortDigest(value));
+void Marks::Add(Kind kind, std::string_view name, std::string_view value) {
+  digests[kind].insert(ShortDigest(name) + ShortDigest(value));
 }
 
-bool Note::Has(Mark mark, std::string_view name, std::string_view value) const {
-  return HasName(mark, name) && digests.at(mark).contains(ShortDigest(name) + ShortDigest(value));
+bool Marks::Has(Kind kind, std::string_view name, std::string_view value) const {
+  return HasName(kind, name) && digests.at(kind).contains(ShortDigest(name) + ShortDigest(value));
 }
 
-bool Note::HasName(Mark mark, std::string_view name) const {
-  if (!digests.contains(mark)) return false;
+bool Marks::HasName(Kind kind, std::string_view name) const {
+  if (!digests.contains(kind)) return false;
   const std::string start = ShortDigest(name);
-  const auto found = digests.at(mark).lower_bound(start);
-  return found != digests.at(mark).end() && found->starts_with(start);
-}
-
-bool IsHandOverFolderName(std::string_view name) {
-  return name.starts_with(kHandOverFolderPrefix) && name.ends_with(kHandOverFolderSuffix) &&
-         !Contains(name, "/");
+  const auto found = digests.at(kind).lower_bound(start);
+  return found != digests.at(kind).end() && found->starts_with(start);
 }
 
 std::string FormatNote(const Note& note) {
-  Environment fields = {{"format", kNoteFormat},
-                        {"folder", note.folder},
+  return PackWithMarks({{"format", kNoteFormat},
                         {"allocation", note.allocation},
-                        {"host", note.host},
-                        {"session", note.session ? Concat(*note.session) : ""},
                         {"failure", note.failure},
-                        {"unsettled", note.is_unsettled ? "1" : ""},
-                        {"below", note.is_below_starter ? "1" : ""},
-                        {"mirrored", note.is_mirrored ? "1" : ""},
-                        {"mpi", note.is_for_mpi_rank ? "1" : ""},
-                        {"container", note.enters_container ? "1" : ""},
-                        {"library", note.library}};
-  std::erase_if(fields, [](const auto& field) { return field.second.empty(); });
-  for (const auto& [mark, digests] : note.digests) fields[{mark}] = Join(digests, "");
-  for (const auto& [name, value] : note.displaced) fields[Concat(kDisplacedPrefix, name)] = value;
-  return Pack(fields);
+                        {"version", note.library_version == 0 ? "" : Concat(note.library_version)},
+                        {"rccl", note.is_rccl ? "1" : ""}},
+                       note.marks);
 }
 
 Result<Note> ParseNote(std::string_view text) {
   Environment fields = Unpack(text);
-  Note note{.folder = fields["folder"],
-            .allocation = fields["allocation"],
-            .host = fields["host"],
-            .session = ParseDecimal(fields["session"]),
-            .failure = Printable(fields["failure"], kMaxFailureBytes),
-            .is_unsettled = fields.contains("unsettled"),
-            .is_below_starter = fields.contains("below"),
-            .is_mirrored = fields.contains("mirrored"),
-            .is_for_mpi_rank = fields.contains("mpi"),
-            .enters_container = fields.contains("container"),
-            .library = fields["library"]};
-  for (const auto& [key, value] : fields) {
-    for (size_t at = 0; key.size() == 1 && at < value.size(); at += 2 * kDigitsOfDigest)
-      note.digests[static_cast<Note::Mark>(key[0])].insert(value.substr(at, 2 * kDigitsOfDigest));
-    if (!key.starts_with(kDisplacedPrefix)) continue;
-    const std::string name = key.substr(kDisplacedPrefix.size());
-    if (IsVariableName(name)) note.displaced.emplace(name, value);
-  }
-  const bool is_whole =
-      note.folder.empty() ? !note.failure.empty() : IsHandOverFolderName(note.folder);
-  if (fields["format"] == kNoteFormat && is_whole) return note;
-  return BadSetting(
-      "is damaged, or comes from another release's launcher; unset it and "
-      "OMPI_ENV_VAULT_HANDOVER");
+  if (fields["format"] != kNoteFormat)
+    return BadSetting("is damaged, or comes from another release's launcher; unset it");
+  return Note{fields["allocation"], Printable(fields["failure"], kMaxFailureBytes),
+              ParseDecimal(fields["version"]).value_or(0), fields.contains("rccl"),
+              MarksIn(fields)};
+}
+
+std::string FormatNote(const NodeNote& note) {
+  Environment fields;
+  for (const auto& [name, text] : kNodeTexts) fields[name] = note.*text;
+  for (const auto& [name, flag] : kNodeFlags) fields[name] = note.*flag ? "1" : "";
+  return PackWithMarks(fields, note.marks);
+}
+
+Result<NodeNote> ParseNodeNote(std::string_view text) {
+  Environment fields = Unpack(text);
+  NodeNote note{.marks = MarksIn(fields)};
+  for (const auto& [name, member] : kNodeTexts) note.*member = fields[name];
+  for (const auto& [name, flag] : kNodeFlags) note.*flag = fields.contains(name);
+  return note;
 }
 
 }  // namespace env_vault

@@ -8,51 +8,64 @@
 #include <string_view>
 
 #include "base/result.h"
-#include "settings/environment.h"
 
+// What a launcher tells the processes below it.
 namespace env_vault {
 
-inline constexpr std::string_view kHandOverFolderPrefix = "nccl-vault-";
-inline constexpr std::string_view kHandOverFolderSuffix = ".handover";
 inline constexpr size_t kMaxFailureBytes = 1000;
 
-// What a launcher tells the processes below it, in NCCL_ENV_VAULT_HANDOVER. Other tools copy that
-// variable to other nodes and into logs, so it holds nothing secret.
-struct Note {
-  // The kinds of thing that a note says about a name and a value.
-  enum Mark : char {
+// Names with values, as short digests, so that those of a full secret fit a line of a TaskProlog.
+struct Marks {
+  enum Kind : char {
     kHanded = 'h',   // The launcher set the variable so.
     kKept = 'k',     // The user had set it so, and it stayed.
-    kChosen = 'p',   // The program had set it so, below an earlier hand-over.
-    kTold = 't',     // The launcher has warned that this value is overruled.
+    kChosen = 'p',   // The program had set or unset it, below an earlier launcher.
     kCreated = 'c',  // The pinned version was created at this time.
     kSource = 's',   // The read was made with this setting.
   };
 
-  // A mark is a short digest, so that the note of a full secret fits a line of a TaskProlog.
-  void Add(Mark mark, std::string_view name, std::string_view value);
-  bool Has(Mark mark, std::string_view name, std::string_view value) const;
-  bool HasName(Mark mark, std::string_view name) const;
+  void Add(Kind kind, std::string_view name, std::string_view value = "");
+  bool Has(Kind kind, std::string_view name, std::string_view value) const;
+  bool HasName(Kind kind, std::string_view name) const;
 
-  std::string folder;      // The name of the folder that keeps the read on each node.
-  std::string allocation;  // The scheduler's job.
-  std::string host;
-  // The session of the shell that took it from `env`. It is 0 if it began outside a container.
-  std::optional<int64_t> session;
-  std::string failure;        // Why a launcher that may not stop its task has handed nothing over.
-  bool is_unsettled = false;  // A launcher on another node may have pinned another version.
-  bool is_below_starter = false;  // srun or mpirun has started such launchers.
-  bool is_mirrored = false;       // Nothing came from Vault itself.
-  bool is_for_mpi_rank = false;
-  bool enters_container = false;
-  std::string library;    // The fact that the launcher's --nccl gave, as nccl:2.28.9.
-  Environment displaced;  // The user's values that the launcher replaced or removed.
-  std::map<Mark, std::set<std::string>> digests;
+  std::map<Kind, std::set<std::string>> digests;
 };
 
-bool IsHandOverFolderName(std::string_view name);
+// NCCL_ENV_VAULT_HANDOVER. Other tools copy it to other nodes and into logs, so it holds nothing
+// secret. It is the same on all nodes that get the same values.
+struct Note {
+  std::string allocation;  // The scheduler's job.
+  std::string failure;     // Why a launcher that may not stop its task has handed nothing over.
+  int64_t library_version = 0;  // Of the library that --nccl named.
+  bool is_rccl = false;
+  Marks marks;
+};
+
+// ENV_VAULT_HANDOVER_KEY, which has what is secret or belongs to one node. DeepSpeed, Ray and Open
+// MPI do not take it to other nodes.
+struct NodeNote {
+  std::string id;      // The launcher's, for records.
+  std::string folder;  // The job folder. A pod's is named by a setting instead.
+  std::string key;
+  std::string origin;  // A digest of the node's name and the Note.
+  bool is_shell = false;
+  bool is_unheard = false;  // The launcher's warnings reached no one.
+  bool is_for_mpi_rank = false;
+  bool enters_container = false;
+  bool is_unsettled = false;      // A launcher on another node may have pinned another version.
+  bool is_below_starter = false;  // srun or mpirun has started such launchers.
+  Marks marks;                    // The sources, and the values of private names.
+};
 
 std::string FormatNote(const Note& note);
+std::string FormatNote(const NodeNote& note);
 Result<Note> ParseNote(std::string_view text);
+Result<NodeNote> ParseNodeNote(std::string_view text);
+
+// The notes that a process has inherited.
+struct HandOver {
+  std::optional<Note> note;
+  NodeNote node;  // Blank if it is missing, or if `note` is.
+};
 
 }  // namespace env_vault

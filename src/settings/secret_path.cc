@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <functional>
 
+#include "base/printable.h"
 #include "base/text.h"
 #include "settings/parsers.h"
 
@@ -67,7 +68,7 @@ Result<std::string> Unescape(std::string_view text) {
 }  // namespace
 
 Result<std::string> ParseVaultPath(std::string_view text) {
-  if (const Result<std::string> line = ParseLine(text); !line.ok()) return line.error();
+  RETURN_IF_ERROR(ParseLine(text));
   const std::vector<std::string_view> segments = Split(Trim(text, "/ "), '/');
   if (segments.empty()) return BadSetting("has an empty path");
   for (const std::string_view segment : segments) {
@@ -89,9 +90,9 @@ Result<SecretPath> ParseSecretPath(std::string_view text) {
     }
   }
   const Result<std::string> plain = Unescape(text.substr(0, at));
-  if (!plain.ok()) return plain.error();
+  RETURN_IF_ERROR(plain);
   Result<std::string> path = ParseVaultPath(*plain);
-  if (!path.ok()) return path.error();
+  RETURN_IF_ERROR(path);
   secret.path = std::move(*path);
   return secret;
 }
@@ -109,7 +110,7 @@ Result<std::vector<SecretPath>> ParseSecretPaths(std::string_view text) {
   std::vector<SecretPath> secrets;
   for (const std::string_view item : SplitList(text)) {
     Result<SecretPath> secret = ParseSecretPath(item);
-    if (!secret.ok()) return secret.error();
+    RETURN_IF_ERROR(secret);
     secrets.push_back(std::move(*secret));
   }
   if (secrets.size() > kMaxLayers)
@@ -139,6 +140,11 @@ std::string FullPath(std::string_view mount, std::string_view path) {
 std::string WithoutApiForm(std::string_view mount, std::string_view path) {
   if (!path.starts_with(Concat(mount, kApiSegment))) return std::string(path);
   return Concat(mount, "/", path.substr(mount.size() + kApiSegment.size()));
+}
+
+Error HasNoVersions(std::string_view path, std::string_view needed_for) {
+  return BadSetting(Concat(Printable(path), " is on a KV v1 mount, which keeps no versions ",
+                           needed_for, "; run `vault kv enable-versioning` on it"));
 }
 
 AppliedPins ApplyPins(const std::vector<SecretPath>& pins, std::string_view mount,

@@ -40,6 +40,9 @@ std::string FullPath(std::string_view mount, std::string_view path);
 // Gives MOUNT/NAME for MOUNT/data/NAME, which is how the API of a KV v2 `mount` spells it.
 std::string WithoutApiForm(std::string_view mount, std::string_view path);
 
+// The error for what needs versions of a secret on a KV v1 mount.
+Error HasNoVersions(std::string_view path, std::string_view needed_for);
+
 struct AppliedPins {
   bool lists_one = false;  // Whether the pins list any of the paths.
   // By the index of its path, each pin that was taken although it differs by a data/ segment. Only

@@ -1,9 +1,6 @@
 #include "settings/settings.h"
 
-#include <unistd.h>
-
 #include <algorithm>
-#include <cerrno>
 #include <memory>
 #include <set>
 
@@ -37,10 +34,6 @@ constexpr Duration kLauncherTimeout = std::chrono::seconds(60);
 struct Ingredients {
   std::vector<SecretPath> pins;
   Duration timeout{};  // As in the vault command, 0 is the default and not "for ever".
-  std::string role_id;
-  std::string secret_id_file;
-  std::string token_file;
-  WipedText key;
   std::string unread;
 };
 
@@ -94,17 +87,22 @@ void ForEachSetting(Settings& settings, Ingredients& ingredients, Visitor visit)
                         Setting::Scope scope = Setting::kSite) {
     row(name, ParseLine, field, scope, Setting::kFile);
   };
-
   const auto address = [&](std::string_view name, std::string& field,
                            Setting::Scope scope = Setting::kSite) {
     row(name, ParseLine, field, scope, Setting::kAddress);
   };
+  const auto choice = [&](std::string_view name, auto parse, auto& field,
+                          Setting::Scope scope = Setting::kSite,
+                          Setting::Kind kind = Setting::kPlain) {
+    visit(Setting{name, scope, kind, true}, parse, field);
+  };
 
   ConnectionSettings& connection = settings.connection;
-  address("VAULT_ADDR", connection.address);
-  address("VAULT_AGENT_ADDR", connection.agent_address);
+  choice("VAULT_ADDR", ParseLine, connection.address, Setting::kSite, Setting::kAddress);
+  choice("VAULT_AGENT_ADDR", ParseLine, connection.agent_address, Setting::kSite,
+         Setting::kAddress);
   row("VAULT_DISABLE_REDIRECTS", ParseBoolean, connection.disable_redirects);
-  row("VAULT_NAMESPACE", ParseLine, connection.vault_namespace);
+  choice("VAULT_NAMESPACE", ParseLine, connection.vault_namespace);
   row(kHeadersName, ParseHeaders, connection.headers, Setting::kSite, Setting::kSecret);
   row("VAULT_CLIENT_TIMEOUT", ParseDuration, ingredients.timeout);
   row("VAULT_MAX_RETRIES", ParseCount, connection.max_retries);
@@ -137,14 +135,14 @@ void ForEachSetting(Settings& settings, Ingredients& ingredients, Visitor visit)
   row("HOME", ParseText, auth.home, Setting::kNode);
 
   KvSettings& kv = settings.kv;
-  row(kPathName, ParseSecretPaths, kv.paths);
-  row(kPinnedName, ParsePins, ingredients.pins, Setting::kJob);
-  row(kMountName, ParseVaultPath, kv.mount);
-  row(kAsOfName, ParseTime, kv.as_of, Setting::kJob);
-  row(kKvVersionName, ParseKvVersion, kv.version);
-  row(kMirrorName, ParseFolderOrNone, settings.mirror, Setting::kSite, Setting::kFile);
+  choice(kPathName, ParseSecretPaths, kv.paths);
+  choice(kPinnedName, ParsePins, ingredients.pins, Setting::kJob);
+  choice(kMountName, ParseVaultPath, kv.mount);
+  choice(kAsOfName, ParseTime, kv.as_of, Setting::kJob);
+  choice(kKvVersionName, ParseKvVersion, kv.version);
+  choice(kMirrorName, ParseFolderOrNone, settings.mirror, Setting::kSite, Setting::kFile);
   row(kFallbackName, ParseText, ingredients.unread, Setting::kNode);
-  row(kStageName, ParseFolderOrNone, settings.stage, Setting::kSite, Setting::kFile);
+  choice(kStageName, ParseFolderOrNone, settings.stage, Setting::kSite, Setting::kFile);
 
   CacheSettings& cache = settings.cache;
   file(kCacheDirName, cache.folder, Setting::kJob);
@@ -162,16 +160,16 @@ void ForEachSetting(Settings& settings, Ingredients& ingredients, Visitor visit)
   row(kJobName, ParseJob, settings.scheduling.job);
   row(kRequiredName, ParseBoolean, settings.required);
 
-  HandOverSettings& hand_over = settings.hand_over;
+  HandOver& hand_over = settings.hand_over;
   row(kNoteName, ParseNote, hand_over.note, Setting::kJob, Setting::kOpaque);
-  row(kKeyName, ParseToken, ingredients.key, Setting::kJob, Setting::kSecret);
+  row(kNodeNoteName, ParseNodeNote, hand_over.node, Setting::kJob, Setting::kSecret);
   row(kCarrierName, ParseText, ingredients.unread, Setting::kNode, Setting::kOpaque);
-  row(kRootName, ParseLine, hand_over.root);
-  row("NCCL_VAULT_STRICT", ParseBoolean, hand_over.is_strict);
+  file(kRootName, ingredients.unread);
+  row("NCCL_VAULT_STRICT", ParseBoolean, settings.is_strict);
 
-  row("NCCL_VAULT_ROLE_ID", ParseLine, ingredients.role_id, Setting::kSite, Setting::kLogin);
-  file("NCCL_VAULT_SECRET_ID_FILE", ingredients.secret_id_file);
-  file("NCCL_VAULT_TOKEN_FILE", ingredients.token_file);
+  row("NCCL_VAULT_ROLE_ID", ParseLine, ingredients.unread, Setting::kSite, Setting::kLogin);
+  file("NCCL_VAULT_SECRET_ID_FILE", ingredients.unread);
+  file("NCCL_VAULT_TOKEN_FILE", ingredients.unread);
   for (const char* name : {kEnableName, "NCCL_VAULT_NCCL", "NCCL_VAULT_PREFIX"})
     row(name, ParseText, ingredients.unread);
 }
@@ -190,6 +188,12 @@ bool IsIgnored(std::string_view name, Purpose purpose) {
   if (name == kPinnedName || name == kCacheDirName || name == kNoteName)
     return purpose == Purpose::kChange || purpose == Purpose::kNewest;
   return false;
+}
+
+// Gives the name that OpenBao has for it.
+std::string TwinOf(std::string_view name) {
+  return name.starts_with(kVaultPrefix) ? Concat(kBaoPrefix, name.substr(kVaultPrefix.size()))
+                                        : std::string(name);
 }
 
 // A job that has an address for each keeps its Vault.
@@ -222,19 +226,13 @@ std::string_view SettingMeantBy(const std::string& name) {
   return NearestName(name.substr(start), {meant.substr(start)}).empty() ? "" : meant;
 }
 
-// Ray brings one node's note to a node that has a read of its own, so a key names its folder.
-void TakeKey(std::string_view text, HandOverSettings& hand_over) {
-  const std::vector<std::string_view> parts = Split(text, ':');
-  if (!hand_over.note || parts.size() != 2 || !IsHandOverFolderName(parts[0])) return;
-  hand_over.note->folder = parts[0];
-  hand_over.key = WipedText(parts[1]);
-}
-
 Status CheckNames(const Environment& environment, Purpose purpose, Tracker& tracker) {
   for (const auto& [name, value] : environment) {
     const std::string lower = ToLower(name);
     const bool may_be_ours = Contains(lower, "vault") || Contains(lower, "_env_");
-    if (!may_be_ours || Trim(value).empty() || FindSetting(name) != nullptr) continue;
+    if (!may_be_ours || Trim(value).empty() || FindSetting(name) != nullptr ||
+        name.starts_with(kReplacedPrefix))
+      continue;
     const auto* removed =
         std::ranges::find(kRemovedSettings, name, [](auto row) { return row.first; });
     if (removed != std::end(kRemovedSettings)) {
@@ -243,34 +241,12 @@ Status CheckNames(const Environment& environment, Purpose purpose, Tracker& trac
     }
     const std::string_view meant = SettingMeantBy(name);
     const std::string advice = meant.empty() ? "" : Concat("; did you mean ", meant, "?");
-    if (IsLauncher(purpose) && !meant.empty())
+    if (purpose == Purpose::kLauncher && !meant.empty())
       return BadSetting(Concat(Printable(name), " is not a setting", advice));
     if (name.starts_with(kOwnPrefix) || !meant.empty())
       tracker.Warn(Concat("ignores ", Printable(name), ", which is not a setting", advice));
   }
   return Ok();
-}
-
-// With none of its own names, the prologue goes by the plugin's settings.
-Status TakeJobScriptCredential(const Ingredients& given, AuthSettings& auth) {
-  if (!given.token_file.empty() && !given.secret_id_file.empty())
-    return BadSetting("set only one of NCCL_VAULT_TOKEN_FILE and NCCL_VAULT_SECRET_ID_FILE");
-  if (!given.token_file.empty()) {
-    auth.method = "token";
-    auth.token_file = given.token_file;
-  } else if (!given.role_id.empty()) {
-    auth.method = "approle";
-    auth.role = given.role_id;
-    auth.credential_file = given.secret_id_file;
-  } else if (!given.secret_id_file.empty()) {
-    return BadSetting("NCCL_VAULT_SECRET_ID_FILE needs NCCL_VAULT_ROLE_ID");
-  }
-  // The load would wait for a missing file, as for one that an Agent has yet to write.
-  const std::string file = given.token_file + given.secret_id_file;
-  if (file.empty() || access(file.c_str(), R_OK) == 0) return Ok();
-  return BadSetting(Concat("cannot read the file named in NCCL_VAULT_",
-                           given.token_file.empty() ? "SECRET_ID" : "TOKEN", "_FILE (",
-                           ErrnoText(errno), ")"));
 }
 
 Status CheckPaths(const KvSettings& kv) {
@@ -321,10 +297,8 @@ ParsedSettings ParseSettings(const Environment& environment, Tracker& tracker, P
     const std::string_view name = setting.name;
     std::string variable(name);
     // As in the bao command, a twin wins even if it is empty.
-    if (uses_bao && name.starts_with(kVaultPrefix)) {
-      const std::string twin = Concat(kBaoPrefix, name.substr(kVaultPrefix.size()));
-      if (environment.contains(twin)) variable = parsed.from_bao.emplace_back(twin);
-    }
+    if (uses_bao && TwinOf(name) != name && environment.contains(TwinOf(name)))
+      variable = parsed.from_bao.emplace_back(TwinOf(name));
     if (name == kTokenName) settings.auth.token_variable = variable;
     const std::string_view text = TextOf(environment, variable);
     if (text.empty() || IsIgnored(name, purpose)) return;
@@ -356,8 +330,9 @@ ParsedSettings ParseSettings(const Environment& environment, Tracker& tracker, P
   if (!settings.mirror.empty() && !settings.scheduling.tags.empty())
     AddFacts({{Fact::kTag, settings.scheduling.tags}}, settings.facts);
 
-  TakeKey(ingredients.key.view(), settings.hand_over);
-  if (IsLauncher(purpose)) settings.timeout = kLauncherTimeout;
+  if (!settings.hand_over.note) settings.hand_over.node = {};
+  settings.choice = ChoiceIn(environment);
+  if (purpose == Purpose::kLauncher) settings.timeout = kLauncherTimeout;
   if (ingredients.timeout != Duration::zero()) settings.timeout = ingredients.timeout;
 
   ConnectionSettings& connection = settings.connection;
@@ -381,17 +356,23 @@ ParsedSettings ParseSettings(const Environment& environment, Tracker& tracker, P
                                   : std::ranges::any_of(kv.paths, &SecretPath::version));
   settings.required |= is_set(kRequiredName) ? broken.contains(kRequiredName) : pinned;
   if (status.ok()) status = CheckPaths(kv);
-  if (status.ok() && purpose == Purpose::kJobScript)
-    status = TakeJobScriptCredential(ingredients, settings.auth);
   return parsed;
 }
 
-HandOverSettings FindHandOver(const Environment& environment) {
+HandOver FindHandOver(const Environment& environment) {
   Result<Note> note = ParseNote(TextOf(environment, kNoteName));
   if (!note.ok()) return {};
-  HandOverSettings hand_over{std::move(*note)};
-  TakeKey(TextOf(environment, kKeyName), hand_over);
-  return hand_over;
+  return {std::move(*note), *ParseNodeNote(TextOf(environment, kNodeNoteName))};
+}
+
+Environment ChoiceIn(const Environment& environment) {
+  Environment choice;
+  for (const Setting& setting : AllSettings()) {
+    if (!setting.chooses_data) continue;
+    for (const std::string& name : {std::string(setting.name), TwinOf(setting.name)})
+      choice[name] = TextOf(environment, name);
+  }
+  return choice;
 }
 
 const std::vector<Setting>& AllSettings() {
@@ -409,11 +390,7 @@ const std::vector<Setting>& AllSettings() {
 const Setting* FindSetting(std::string_view variable) {
   const bool is_twin = variable.starts_with(kBaoPrefix);
   for (const Setting& setting : AllSettings()) {
-    const std::string_view name = setting.name;
-    if (name == variable ||
-        (is_twin && name.starts_with(kVaultPrefix) &&
-         name.substr(kVaultPrefix.size()) == variable.substr(kBaoPrefix.size())))
-      return &setting;
+    if (setting.name == variable || (is_twin && TwinOf(setting.name) == variable)) return &setting;
   }
   return nullptr;
 }

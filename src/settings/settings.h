@@ -38,7 +38,9 @@ inline constexpr char kEnableName[] = "NCCL_VAULT_ENABLE";
 inline constexpr char kFallbackName[] = "NCCL_ENV_VAULT_FALLBACK";
 inline constexpr char kNoteName[] = "NCCL_ENV_VAULT_HANDOVER";
 // Other tools log every variable with NCCL in its name.
-inline constexpr char kKeyName[] = "ENV_VAULT_HANDOVER_KEY";
+inline constexpr char kNodeNoteName[] = "ENV_VAULT_HANDOVER_KEY";
+// With a name after it, this holds the user's value that a launcher has replaced or removed.
+inline constexpr std::string_view kReplacedPrefix = "NCCL_ENV_VAULT_OWN_";
 // Open MPI gives a rank on another node only the variables that start so.
 inline constexpr char kCarrierName[] = "OMPI_ENV_VAULT_HANDOVER";
 
@@ -60,6 +62,7 @@ struct Setting {
   std::string_view name;
   Scope scope;  // A job's setting never reaches another job, nor a node's another node.
   Kind kind;
+  bool chooses_data = false;  // With another value, a read may give other data.
 
   // Says whether other programs, such as Vault's own, read it too.
   bool IsBorrowed() const { return !Contains(name, "_VAULT_"); }
@@ -126,17 +129,9 @@ struct KvSettings {
 
 struct CacheSettings {
   std::string folder;
+  std::string sharers;  // Only processes that have the same text here share a read.
   Duration ttl = std::chrono::seconds(60);
   Duration stale_if_error{};
-};
-
-struct HandOverSettings {
-  std::optional<Note> note;  // The hand-over that this process has inherited.
-  WipedText key;
-  std::string root = "/dev/shm";
-  bool is_strict = true;
-  // The variables of an image or a login have joined the hand-over, and are no program's.
-  bool has_met_profile = false;
 };
 
 inline constexpr std::string_view kReportToStderr = "stderr";
@@ -150,13 +145,15 @@ struct Settings {
   TlsSettings tls;
   AuthSettings auth;
   KvSettings kv;
+  Environment choice;  // The variables that choose the data, as they are written.
   std::string mirror;  // An absolute path.
   std::string stage;   // Likewise.
   // What is wrong with Vault's variables, if that matters only once Vault is asked.
   Status vault_status = Ok();
   std::string vault_warning;
   CacheSettings cache;
-  HandOverSettings hand_over;
+  HandOver hand_over;
+  bool is_strict = true;
   Precedence precedence = Precedence::kVault;
   NameFilter overrides;
   Facts facts;
@@ -175,16 +172,11 @@ struct Settings {
 
 // What the settings are wanted for.
 enum class Purpose {
-  kJob,        // The plugin, and the commands that see what it would see.
-  kLauncher,   // As for a job, but a near miss of a name is a failure.
-  kJobScript,  // The launcher of the Slurm prologue, which has names of its own for the credential.
-  kNewest,     // Today's versions, whatever a job around this process has pinned or cached.
-  kChange,     // The same with no AS_OF, no mirror or stage, and no trust in KV_VERSION.
+  kJob,       // The plugin, and the commands that see what it would see.
+  kLauncher,  // As for a job, but a near miss of a name is a failure.
+  kNewest,    // Today's versions, whatever a job around this process has pinned or cached.
+  kChange,    // The same with no AS_OF, no mirror or stage, and no trust in KV_VERSION.
 };
-
-inline bool IsLauncher(Purpose purpose) {
-  return purpose == Purpose::kLauncher || purpose == Purpose::kJobScript;
-}
 
 struct ParsedSettings {
   Settings settings;
@@ -199,8 +191,11 @@ struct ParsedSettings {
 ParsedSettings ParseSettings(const Environment& environment, Tracker& tracker,
                              Purpose purpose = Purpose::kJob);
 
-// Gives the note and the key alone. A damaged note counts as none.
-HandOverSettings FindHandOver(const Environment& environment);
+// Gives the notes alone. A damaged one counts as none.
+HandOver FindHandOver(const Environment& environment);
+
+// Gives each variable that chooses the data, with its BAO_ twin. An unset one has empty text.
+Environment ChoiceIn(const Environment& environment);
 
 const std::vector<Setting>& AllSettings();
 

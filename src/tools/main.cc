@@ -5,6 +5,7 @@
 
 #include "base/console.h"
 #include "base/printable.h"
+#include "base/signals.h"
 #include "base/text.h"
 #include "launch/commands.h"
 #include "settings/parsers.h"
@@ -174,43 +175,30 @@ and 2 on wrong usage. A command that compares exits with 3 on a difference.)");
         "Hand over to the plugin: the job gets all its settings or stops";
     const auto run_env = [this]() -> Status {
       // A TaskProlog reads the conf files itself, under a deadline.
-      if (env_.format == "slurm") return RunTaskProlog(library_, env_.if_wanted);
+      if (format_ == "slurm") return RunTaskProlog(library_, if_wanted_);
       const Result<Job> job = DescribeJob(library_);
-      if (!job.ok()) return job.error();
-      return with_plugin_ ? RunEnvWithPlugin(*job, env_) : RunEnv(*job, env_);
+      RETURN_IF_ERROR(job);
+      if (format_ == "conf") return RunEnvForConfFile(*job);
+      if (format_ == "container") return RunEnvForContainer(*job);
+      if (job_script_) return RunEnvForJobScript(*job, *job_script_);
+      return receives_ ? RunReceive(*job) : RunEnv(*job, with_plugin_);
     };
     CLI::App* env = Add("env", "Print the entries for a shell, an nccl.conf or a TaskProlog",
                         "settings=$(nccl-vault env --plugin) && eval \"$settings\"", run_env);
     AddLibraryOption(*env, kConfFilesHelp);
-    CLI::Option* plugin = env->add_flag("--plugin", with_plugin_, kPluginHelp);
-    CLI::Option* format =
-        env->add_option("--format", env_.format,
-                        "The default is sh. A hand-over also has slurm and container, but no conf")
-            ->check(CLI::IsMember({"sh", "conf", "slurm", "container"}));
-    CLI::Option* job_script =
-        env->add_option("--job-script", env_.job_script,
-                        "For the Slurm prologue: hand over to the whole job of this script")
-            ->type_name("PID")
-            ->transform(AtLeast(1))
-            ->needs(plugin)
-            ->excludes(format);
-    env->add_flag("--receive", env_.receive,
-                  "For the Slurm prologue: keep the read on stdin, and list the entries that are "
-                  "another node's")
-        ->needs(plugin)
-        ->excludes(format, job_script);
-    env->add_flag("--if-wanted", env_.if_wanted,
-                  "For the TaskProlog: hand over only with NCCL_VAULT_ENABLE=1")
-        ->needs(plugin);
-    env->add_option("--leave-out", env_.left_out,
-                    "For the Slurm prologue: leave these entries to each node's plugin")
-        ->type_name("NAME")
-        ->needs(plugin);
+    env->add_flag("--plugin", with_plugin_, kPluginHelp);
+    env->add_option("--format", format_,
+                    "The default is sh. A hand-over also has slurm and container, but no conf")
+        ->check(CLI::IsMember({"sh", "conf", "slurm", "container"}));
+    // Only our scripts use these, and an empty group keeps them out of the help.
+    env->add_option("--job-script", job_script_)->transform(AtLeast(1))->group("");
+    env->add_flag("--receive", receives_)->group("");
+    env->add_flag("--if-wanted", if_wanted_)->group("");
 
     CLI::App* exec =
         AddForJob("exec", "Become a command that gets the entries",
                   "nccl-vault exec --plugin -- torchrun train.py", [this](const Job& job) {
-                    if (withdraws_) return RunExecForAnotherJob(command_);
+                    if (withdraws_) return RunExecForAnotherJob(job, command_);
                     return with_plugin_ ? RunExecWithPlugin(job, command_) : RunExec(job, command_);
                   });
     exec->add_flag("--withdraw", withdraws_,
@@ -330,8 +318,8 @@ and 2 on wrong usage. A command that compares exits with 3 on a difference.)");
     if (!chosen_) throw CLI::RequiredError("A command");
     if (app_.got_subcommand("exec") && (command_ == nullptr || !misplaced_.empty()))
       throw CLI::RequiredError("-- COMMAND");
-    if (env_.format != "sh" && (env_.format == "conf") == with_plugin_) {
-      throw CLI::ValidationError("--format " + env_.format,
+    if (format_ != "sh" && (format_ == "conf") == with_plugin_) {
+      throw CLI::ValidationError("--format " + format_,
                                  with_plugin_ ? "it excludes --plugin" : "it needs --plugin");
     }
   }
@@ -344,7 +332,10 @@ and 2 on wrong usage. A command that compares exits with 3 on a difference.)");
   CheckOptions check_;
   ShowOptions show_;
   bool withdraws_ = false;
-  EnvOptions env_;
+  std::string format_ = "sh";
+  std::optional<int64_t> job_script_;
+  bool receives_ = false;
+  bool if_wanted_ = false;
   char** command_ = nullptr;
   std::vector<std::string> misplaced_;
   std::string file_;
@@ -364,6 +355,7 @@ and 2 on wrong usage. A command that compares exits with 3 on a difference.)");
 
 int main(int argc, char** argv) {
   env_vault::ReserveStandardDescriptors();
+  env_vault::ObeySignalsAsFirstProcess();
   try {
     return env_vault::CommandLine().Run(argc, argv);
   } catch (const std::exception& error) {

@@ -11,7 +11,7 @@ _nccl_vault() {
     # With no choices, bash completes file names.
     case ${COMP_WORDS[1]}:$previous in
       *:--nccl | *:--file | *:--pod) ;;
-      *:--ignore | *:--cas | *:--node | *:--delay | *:--diff | *:--job-script | *:--leave-out | *:-n | *:--job | *:--using) ;;
+      *:--ignore | *:--cas | *:--node | *:--delay | *:--diff | *:-n | *:--job | *:--using) ;;
       lint:*) options='--nccl --ignore --json --help' ;;
       diff:*) options='--nccl --prune --keep --reveal --exit-code --json --help' ;;
       apply:*) options='--nccl --prune --keep --reveal --cas --yes --ignore --help' ;;
@@ -25,7 +25,7 @@ _nccl_vault() {
       show:*) choices='--nccl --file --all --reveal --json --help' ;;
       pin:* | login:*) choices='--nccl --help' ;;
       env:--format) choices='sh conf slurm container' ;;
-      env:*) choices='--plugin --nccl --format --job-script --receive --if-wanted --leave-out --help' ;;
+      env:*) choices='--plugin --nccl --format --help' ;;
       exec:--) mapfile -t COMPREPLY < <(compgen -c -- "$word") && return ;;
       exec:*) [[ " ${COMP_WORDS[*]:0:COMP_CWORD} " == *' -- '* ]] || choices='-- --plugin --withdraw --nccl --help' ;;
     esac

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/backward_search.h"
 #include "base/text.h"
 
 namespace env_vault {
@@ -59,30 +60,24 @@ Result<Reply> FindVersionAsOf(WallTime time, Reply newest, const ReadVersion& re
   Result<Reply> found = Settle(time, std::move(newest), read, deadline);
   if (!found.ok() || !VersionOf(*found) || CreationOf(*found) <= time) return found;
 
-  // Versions up to `old` are old enough or pruned, and those from `young` on are too new. Strides
-  // back double until one lands on the old side; then the gap is halved.
-  int64_t old = 0;
-  int64_t young = VersionOf(*found).value_or(0);
-  for (int64_t stride = 1; young - old > 1; stride = std::min(2 * stride, young)) {
-    const int64_t version =
-        old == 0 ? std::max<int64_t>(young - stride, 1) : old + (young - old) / 2;
+  // A pruned version counts as an early one.
+  BackwardSearch search{VersionOf(*found).value_or(0)};
+  while (!search.IsDone()) {
+    const int64_t version = search.Next();
     Result<Reply> reply = read(version);
     if (!reply.ok() || IsOtherReply(*reply)) return reply;
-    if (VersionOf(*reply) && CreationOf(*reply) > time) {
-      young = version;
-    } else {
-      old = version;
-      found = std::move(reply);
-    }
+    const bool is_late = VersionOf(*reply) && CreationOf(*reply) > time;
+    search.Take(version, !is_late);
+    if (!is_late) found = std::move(reply);
   }
-  if (old == 0) {
+  if (search.early == 0) {
     return Error{ErrorKind::kNotFound,
                  "the secret was first written after NCCL_ENV_VAULT_AS_OF; give a later time"};
   }
   if (!VersionOf(*found)) {
     return Error{
         ErrorKind::kNotFound,
-        Concat("every version from ", young, " on is newer than NCCL_ENV_VAULT_AS_OF, and ",
+        Concat("every version from ", search.late, " on is newer than NCCL_ENV_VAULT_AS_OF, and ",
                "the older ones have been pruned; raise the secret's max_versions")};
   }
   return found;

@@ -50,7 +50,7 @@ Result<HttpResponse> Attempt(const Client& client, const Call& call, HttpRequest
                              const Deadline& attempt) {
   for (int followed = 0; followed <= kMaxRedirects; ++followed) {
     const Result<Proxy> proxy = ChooseProxy(client.settings, request.url);
-    if (!proxy.ok()) return proxy.error();
+    RETURN_IF_ERROR(proxy);
     request.proxy = proxy->url;
     request.timeout = (call.is_login ? client.deadline : attempt).Remaining();
     // A standby goes on naming an active node whose machine is down.
@@ -66,7 +66,7 @@ Result<HttpResponse> Attempt(const Client& client, const Call& call, HttpRequest
     if (!IsRedirect(response->status)) return std::move(*response);
     Result<Url> next =
         FollowRedirect(client.settings, client.address, request.url, response->location);
-    if (!next.ok()) return next.error();
+    RETURN_IF_ERROR(next);
     request.url = std::move(*next);
   }
   // Standbys name each other during an election, so another try may succeed.

@@ -53,7 +53,7 @@ Result<std::optional<Credential>> ReadCredentialFile(const std::string& path,
   }
   if (!*bytes) return std::optional<Credential>();
   Result<Credential> credential = CheckCredential(DecodeText((*bytes)->view()).view(), origin);
-  if (!credential.ok()) return credential.error();
+  RETURN_IF_ERROR(credential);
   return std::optional(std::move(*credential));
 }
 
@@ -61,7 +61,7 @@ Result<Credential> AwaitCredentialFile(const std::string& path, const std::strin
                                        const Deadline& deadline, Tracker& tracker) {
   for (bool first = true;; first = false) {
     Result<std::optional<Credential>> found = ReadCredentialFile(path, origin);
-    if (!found.ok()) return found.error();
+    RETURN_IF_ERROR(found);
     if (*found && !(*found)->text.empty()) return std::move(**found);
     if (deadline.Passed()) {
       return BadCredential(Concat(origin, " was still ", *found ? "empty" : "missing", " after ",

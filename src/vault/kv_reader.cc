@@ -44,13 +44,13 @@ struct KvReader {
       const auto read = [&](int64_t version) { return Get(location, version); };
       reply = FindVersionAsOf(*settings.as_of, std::move(*reply), read, client.deadline);
     }
-    if (!reply.ok()) return reply.error();
+    RETURN_IF_ERROR(reply);
     const Json* object = SecretIn(*reply, location.version);
     if (object == nullptr) return ExplainFailedRead(*reply, secret.version, client.token);
 
     tracker.Enter(Phase::kPayload);
     Result<Payload> payload = ReadPayload(*object);
-    if (!payload.ok()) return payload.error();
+    RETURN_IF_ERROR(payload);
     const int64_t version = location.version == 2 ? VersionOf(*reply).value_or(0) : 0;
     return Layer{{secret.path, version},
                  std::move(*payload),
@@ -62,11 +62,8 @@ struct KvReader {
   }
 
   Result<Reply> Get(const KvLocation& location, int64_t version) {
-    if (location.version == 1 && (version != 0 || settings.as_of)) {
-      return BadSetting(
-          "the mount is KV v1, which keeps no versions for a pin or NCCL_ENV_VAULT_AS_OF to "
-          "choose from; remove that, or run `vault kv enable-versioning`");
-    }
+    if (location.version == 1 && (version != 0 || settings.as_of))
+      return HasNoVersions(location.name, "for a pin or NCCL_ENV_VAULT_AS_OF to choose from");
     return GetVersion(client, location.api_path, version);
   }
 
@@ -100,7 +97,7 @@ struct KvReader {
 
     const Result<KvMount> mount =
         LookUpMount(path, ExplainFailedRead(*reply, secret.version, client.token));
-    if (!mount.ok()) return mount.error();
+    RETURN_IF_ERROR(mount);
     last_mount = *mount;
     location = Locate(*mount, path, accept_api_form);
     if (location != guess) reply = Get(location, secret.version);

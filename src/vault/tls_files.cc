@@ -74,9 +74,9 @@ Result<TlsOptions> ReadServerTrust(const TlsSettings& settings, const Url& addre
 Status ReadClientKey(const TlsSettings& settings, TlsOptions& tls) {
   if (settings.client_cert.empty()) return Ok();
   Result<WipedText> certificate = ReadPem("VAULT_CLIENT_CERT", settings.client_cert);
-  if (!certificate.ok()) return certificate.error();
+  RETURN_IF_ERROR(certificate);
   Result<WipedText> key = ReadPem("VAULT_CLIENT_KEY", settings.client_key);
-  if (!key.ok()) return key.error();
+  RETURN_IF_ERROR(key);
   tls.client_certificate = std::move(*certificate);
   tls.client_key = std::move(*key);
   return Ok();

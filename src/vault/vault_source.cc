@@ -6,6 +6,7 @@
 #include "base/exit_hold.h"
 #include "base/fingerprint.h"
 #include "base/text.h"
+#include "vault/cache/node_cache.h"
 #include "vault/client.h"
 #include "vault/explain.h"
 #include "vault/kv_reader.h"
@@ -25,7 +26,7 @@ void AddFields(WipedText& to, std::initializer_list<std::string_view> fields) {
   for (const std::string_view field : fields) to.Append(Concat(field.size(), ":")).Append(field);
 }
 
-class VaultSource final : public ShareableSource {
+class VaultSource {
  public:
   VaultSource(const Settings& settings, const Deadline& deadline, Tracker& tracker)
       : settings_(settings), deadline_(deadline), tracker_(tracker) {}
@@ -36,20 +37,20 @@ class VaultSource final : public ShareableSource {
     if (settings_.tls.client_cert.empty() != settings_.tls.client_key.empty())
       return BadSetting("only one of VAULT_CLIENT_CERT and VAULT_CLIENT_KEY is set; set both");
     const Result<const Login*> login = ChooseLogin(settings_);
-    if (!login.ok()) return login.error();
+    RETURN_IF_ERROR(login);
     login_ = *login;
     Result<Url> address = ParseAddress(settings_.connection);
-    if (!address.ok()) return address.error();
+    RETURN_IF_ERROR(address);
     address_ = std::move(*address);
     Result<TlsOptions> tls = ReadServerTrust(settings_.tls, address_);
-    if (!tls.ok()) return tls.error();
+    RETURN_IF_ERROR(tls);
     tls_ = std::move(*tls);
 
     tracker_.Enter(Phase::kCredential);
-    if (Status read = ReadClientKey(settings_.tls, tls_); !read.ok()) return read;
+    RETURN_IF_ERROR(ReadClientKey(settings_.tls, tls_));
     if (login_->find_credential != nullptr) {
       Result<Credential> credential = login_->find_credential(settings_.auth, deadline_, tracker_);
-      if (!credential.ok()) return credential.error();
+      RETURN_IF_ERROR(credential);
       credential_ = std::move(*credential);
     }
     Summarize();
@@ -57,15 +58,7 @@ class VaultSource final : public ShareableSource {
     return Ok();
   }
 
-  WipedText Identity() const override {
-    WipedText bytes = LooseIdentity();
-    AddFields(bytes, {FormatSecretPaths(settings_.kv.paths)});
-    for (const auto& [index, pin] : settings_.kv.pins_in_doubt)
-      AddFields(bytes, {Concat(index), pin});
-    return bytes;
-  }
-
-  WipedText LooseIdentity() const override {
+  WipedText Identity() const {
     WipedText bytes = identity_;
     AddFields(bytes,
               {credential_.text.view(), tls_.client_key.view(), tls_.client_certificate.view()});
@@ -74,24 +67,7 @@ class VaultSource final : public ShareableSource {
     return bytes;
   }
 
-  bool Claim(Snapshot& snapshot) const override {
-    const KvSettings& kv = settings_.kv;
-    for (size_t at = 0; at < kv.paths.size(); ++at) {
-      const auto& [path, version] = kv.paths[at];
-      Layer& layer = snapshot.layers.at(at);
-      const bool has_api_form = kv.mount.empty() && layer.path.version != 0;
-      const bool is_same = layer.path.path == path || (has_api_form && layer.IsNamedBy(path));
-      const bool pin_fits = (version == 0 || version == layer.path.version) &&
-                            !kv.IsPinOfAnother(at, layer.mount, layer.name);
-      if (!is_same || !pin_fits) return false;
-      layer.path.path = path;
-    }
-    return true;
-  }
-
-  bool IsPinned() const override { return settings_.kv.IsPinned(); }
-
-  Result<Snapshot> Fetch() override {
+  Result<Snapshot> Fetch() {
     Result<Snapshot> snapshot = Snapshot();
     const Status entered = WithClient([&](Client& client, bool will_revoke) {
       const Duration left = deadline_.Remaining();
@@ -100,7 +76,7 @@ class VaultSource final : public ShareableSource {
       snapshot = ReadLayers(client.Until(reading), settings_.kv, tracker_);
       return deadline_.Within(kLongestRevocation);
     });
-    if (!entered.ok()) return entered.error();
+    RETURN_IF_ERROR(entered);
     if (snapshot.ok()) snapshot->reader_key = ReaderKey();
     return snapshot;
   }
@@ -113,7 +89,7 @@ class VaultSource final : public ShareableSource {
       return Error{ErrorKind::kSystem, "libcurl could not start; check memory and OPENSSL_CONF"};
     }
     tracker_.Enter(Phase::kCredential);
-    if (const Status usable = CheckClientKey(tls_); !usable.ok()) return usable.error();
+    RETURN_IF_ERROR(CheckClientKey(tls_));
     Credential token;
     const auto renew = [&] {
       ReadCredentialAgain();
@@ -125,7 +101,7 @@ class VaultSource final : public ShareableSource {
     // A cache may have kept us waiting since the credential was read.
     ReadCredentialAgain();
     const Result<bool> is_ours = LogIn(client);
-    if (!is_ours.ok()) return is_ours.error();
+    RETURN_IF_ERROR(is_ours);
     const Deadline for_revoking = task(client, *is_ours);
     if (*is_ours && !token.text.empty()) Revoke(client.Until(for_revoking));
     return Ok();
@@ -141,28 +117,21 @@ class VaultSource final : public ShareableSource {
     return key;
   }
 
-  // A new setting that can change the outcome belongs here.
+  // Which data is asked for, by whom, and on which route.
   WipedText MakeIdentity() const {
     const ConnectionSettings& connection = settings_.connection;
     const AuthSettings& auth = settings_.auth;
-    const KvSettings& kv = settings_.kv;
     WipedText identity;
     const auto add = [&](std::initializer_list<std::string_view> fields) {
       AddFields(identity, fields);
     };
     add({login_->name, auth.mount, auth.role});
-    add({address_.Origin(), address_.socket_path, address_.target, connection.vault_namespace});
+    for (const auto& [name, value] : settings_.choice) add({value});
+    add({FormatSecretPaths(settings_.kv.paths)});
     add({connection.proxy_address, connection.vault_http_proxy, connection.https_proxy,
          connection.no_proxy, Concat(connection.allow_http, connection.disable_redirects)});
     add({tls_.trust.pem, tls_.trust.hashed_folders, Join(tls_.trust.unread, "\n"), tls_.server_name,
          Concat(tls_.verify)});
-    for (const auto& [path, version] : kv.paths) {
-      std::vector<std::string_view> segments = Split(path, '/');
-      std::erase(segments, "data");
-      add({Join(segments, "/"), Concat(version)});
-    }
-    add({kv.mount, Concat(kv.version),
-         kv.as_of ? Concat(kv.as_of->time_since_epoch().count()) : ""});
     return identity;
   }
 
@@ -216,7 +185,7 @@ class VaultSource final : public ShareableSource {
     const std::string_view mount = auth.mount.empty() ? login_->name : auth.mount;
     const bool spends = login_->spends_credential && !credential_.text.empty();
     const Result<Reply> reply = client.LogIn(Concat("auth/", mount, "/login"), body, spends);
-    if (!reply.ok()) return reply.error();
+    RETURN_IF_ERROR(reply);
 
     const Json& granted = reply->body["auth"];
     const std::string_view token = granted["client_token"].AsString();
@@ -253,11 +222,17 @@ class VaultSource final : public ShareableSource {
 
 }  // namespace
 
-Result<std::unique_ptr<ShareableSource>> OpenVault(const Settings& settings,
-                                                   const Deadline& deadline, Tracker& tracker) {
-  auto source = std::make_unique<VaultSource>(settings, deadline, tracker);
-  if (const Status opened = source->Open(); !opened.ok()) return opened.error();
-  return std::unique_ptr<ShareableSource>(std::move(source));
+Result<Snapshot> ReadVault(const Settings& settings, const Deadline& deadline, Tracker& tracker) {
+  RETURN_IF_ERROR(JoinOpenSsl());
+  struct AtEnd {
+    ~AtEnd() { LeaveOpenSsl(); }
+  } const at_end;
+  VaultSource source(settings, deadline, tracker);
+  RETURN_IF_ERROR(source.Open());
+  if (settings.cache.folder.empty()) return source.Fetch();
+  return ReadThroughCache(
+      {[&] { return source.Identity(); }, [&] { return source.Fetch(); }, settings.kv.IsPinned()},
+      settings.cache, deadline, tracker);
 }
 
 Status WithVaultClient(const Settings& settings, Tracker& tracker,

@@ -1,19 +1,15 @@
 #pragma once
 
-#include <memory>
-
 #include "base/clock.h"
 #include "base/progress.h"
-#include "secret/source.h"
+#include "secret/snapshot.h"
 #include "settings/settings.h"
 #include "vault/client.h"
 
 namespace env_vault {
 
-// Takes from this machine all that a read of Vault needs, and does not yet contact Vault. The
-// arguments must outlive the source.
-Result<std::unique_ptr<ShareableSource>> OpenVault(const Settings& settings,
-                                                   const Deadline& deadline, Tracker& tracker);
+// Reads every layer or none, through the node cache if the settings name one. Call it on a worker.
+Result<Snapshot> ReadVault(const Settings& settings, const Deadline& deadline, Tracker& tracker);
 
 // Lends `task` a client that has logged in. The process then ignores SIGPIPE.
 Status WithVaultClient(const Settings& settings, Tracker& tracker,

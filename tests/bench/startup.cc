@@ -1,5 +1,3 @@
-#include <filesystem>
-
 #include "bench/alternatives.h"
 #include "bench/chart.h"
 #include "bench/floor.h"
@@ -18,9 +16,6 @@ std::string RecordingName(const Build& build) { return ColdName(build) + ", with
 
 std::string MirroredName(const Build& build, int versions) {
   return ColdName(build) + ", from a mirror of " + std::to_string(versions);
-}
-std::string LauncherName(const Build& build) {
-  return build.name() + " env --plugin, from a mirror";
 }
 
 // The ordinary build spends more than the packaged one's targets on loading the system's libcurl.
@@ -49,22 +44,6 @@ Env FillMirror(const std::string& folder, int versions, const Env& entries) {
     RequireRightValues(writer.ok() && writer->Add(layers, {}).ok(), folder);
   }
   return {{"NCCL_ENV_VAULT_MIRROR", folder}};
-}
-
-// Each run is a node's first, since the folders of earlier ones would last as long as our session.
-Contender Launcher(const Build& build, const Env& settings, const Env& entries,
-                   const test_support::TempDir& home) {
-  const std::string command = std::filesystem::path(build.path).parent_path() / "../bin/nccl-vault";
-  const std::string root = home.Path("launches");
-  const Env env = JobEnvironment(
-      test_support::With(settings, {{"NCCL_VAULT_CACHE_ROOT", root}, {"HOME", home.path()}}));
-  Contender launcher = CommandContender(LauncherName(build), {command, "env", "--plugin"}, env,
-                                        "export " + entries.rbegin()->first);
-  launcher.run = [root, run = launcher.run] {
-    std::filesystem::remove_all(root);
-    return run();
-  };
-  return launcher;
 }
 
 // The job has a credential, so that a read of Vault would succeed and be counted.
@@ -164,7 +143,6 @@ Rows MeasureStartup(const Options& options) {
     for (const auto& [versions, env] : mirrors)
       contenders.push_back(
           PluginContender(MirroredName(build, versions), build.path, env, entries));
-    if (build.packaged) contenders.push_back(Launcher(build, mirrors.at(10'000), entries, folder));
     contenders.push_back(PluginContender(HandedName(build), build.path, handed, entries));
     contenders.push_back(PluginContender(RecordingName(build), build.path, recording, entries));
     contenders.push_back(PluginContender(ColdName(build), build.path, settings, entries));
@@ -184,7 +162,7 @@ Rows MeasureStartup(const Options& options) {
       return build.packaged ? std::optional(ratio) : std::nullopt;
     };
     rows.push_back(BesideBareCurl(ColdName(build), medians, build.packaged ? 0.7 : 1.15));
-    rows.push_back(BesideBareCurl(HandedName(build), medians, if_packaged(0.3)));
+    rows.push_back(BesideBareCurl(HandedName(build), medians, if_packaged(0.25)));
     for (const auto& [versions, env] : mirrors)
       rows.push_back(BesideBareCurl(MirroredName(build, versions), medians, if_packaged(0.25)));
     rows.push_back(RequestsWithAMirror(build, test_support::With(settings, mirrors.at(10))));
@@ -195,8 +173,6 @@ Rows MeasureStartup(const Options& options) {
     for (const auto& [contender, min_speedup] : alternatives) {
       rows.push_back(BesideAlternative(ColdName(build), medians, contender.name, min_speedup));
     }
-    rows.push_back(
-        BesideAlternative(LauncherName(build), medians, alternatives.front().first.name, 20));
   }
   return rows;
 }

@@ -16,6 +16,7 @@ add_test_suite(cli
   hand_over_test.cc
   history_test.cc
   import_environment_test.cc
+  job_folder_test.cc
   launchers_test.cc
   lint_test.cc
   login_test.cc
@@ -30,7 +31,7 @@ add_test_suite(cli
   ten_minute_rule_test.cc
   usage_test.cc
 )
-target_link_libraries(cli_tests PRIVATE mock_vault)
+target_link_libraries(cli_tests PRIVATE mock_vault env_vault_job)
 add_dependencies(cli_tests nccl-vault nccl-env-vault nccl-env-other nccl-env-other-v2 old-nccl
                  plugin-host)
 add_dependencies(cli_tests nccl-host rccl-stand-in)

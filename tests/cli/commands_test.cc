@@ -123,7 +123,7 @@ TEST_F(CommandsTest, ExecBecomesTheCommand) {
       Shell("trap '' HUP; echo $$; " + state + " | tail -n +2 >&2; exec \"$0\" exec -- " + state);
   const std::string pid = run.out.substr(0, run.out.find('\n') + 1);
   EXPECT_THAT(run, Prints(pid + pid + run.err));
-  EXPECT_THAT(Command({"exec", "--", "no such command"}), FailsSaying("cannot run"));
+  EXPECT_THAT(Command({"exec", "--", "no such command"}).err, HasSubstr("cannot run"));
 }
 
 TEST_F(CommandsTest, ImportNeedsNoVaultAndPrintsAllOrNothing) {

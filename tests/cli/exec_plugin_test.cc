@@ -82,6 +82,51 @@ TEST_F(ExecPluginTest, RunsNothingWithoutTheSecretOrThePlugin) {
       FailsSaying("cannot use the plugin"));
 }
 
+TEST_F(ExecPluginTest, ExitsAsAShellDoesIfTheCommandCannotRun) {
+  for (const std::string exec : {R"("$0" exec -- )", R"("$0" exec --plugin -- )"}) {
+    EXPECT_EQ(Shell(exec + "no-such-command").status, 127);
+    EXPECT_EQ(Shell(exec + folder.Write("text", "")).status, 126);
+  }
+}
+
+TEST_F(ExecPluginTest, ALargeCaIsNotCopied) {
+  std::string bundle;
+  while (bundle.size() < 121'000) bundle += ReadWholeFile(vault.ca_file());
+  const Finished run = Command({"exec", "--plugin", "--", "printenv", "OMPI_ENV_VAULT_HANDOVER"},
+                               {{"VAULT_CACERT", ""}, {"VAULT_CACERT_BYTES", bundle}});
+  EXPECT_THAT(run, Prints(AllOf(HasSubstr("VAULT_ADDR"), SizeIs(testing::Lt(2000U)))));
+}
+
+TEST_F(ExecPluginTest, AnEnvironmentThatIsTooLargeNamesItsLargestVariable) {
+  Env full;
+  for (int at = 0; at < 100; ++at) full["FI_NAME_" + std::to_string(at)] = std::string(4000, 'v');
+  full["FI_NAME_7"] += "longest";
+  vault.Put("secret/nccl", full);
+  // A quarter of the stack's limit is the most that a program may start with.
+  const Finished run = Shell(R"(ulimit -s 1024; exec "$0" exec --plugin -- true)");
+  EXPECT_EQ(run.status, 126);
+  EXPECT_THAT(run.err, HasSubstr("Argument list too long; the largest variable is FI_NAME_7"));
+}
+
+TEST_F(ExecPluginTest, AsAContainersFirstProcessItEndsOnSigtermWhileItWaits) {
+  const std::string contain = "unshare --map-root-user --pid --fork --kill-child ";
+  if (Shell(contain + "true").status != 0) GTEST_SKIP() << "this user may not make namespaces";
+  vault.SetSealed(true);
+  for (const char* file : {"pod/labels", "pod/annotations"}) folder.Write(file, "");
+  for (const std::string command : {"exec --plugin -- true", "stage stage --pod pod --node n1"}) {
+    vault.ClearRequests();
+    Process outer(
+        {"sh", "-c", "cd " + folder.path() + " && exec " + contain + kCommand + " " + command},
+        CommandEnv({{"NCCL_ENV_VAULT_PATH", "secret/nccl"}}));
+    ASSERT_TRUE(WaitUntil([&] { return !vault.requests().empty(); }));
+    ASSERT_EQ(Shell("kill -TERM $(cat /proc/$PID/task/$PID/children)",
+                    {{"PID", std::to_string(outer.pid())}})
+                  .status,
+              0);
+    EXPECT_EQ(outer.Wait().status, 143) << command;
+  }
+}
+
 TEST_F(ExecPluginTest, TheCommandInheritsAnIgnoredChildSignal) {
   const std::string show = " grep SigIgn /proc/self/status";
   EXPECT_THAT(Shell(R"(env --ignore-signal=CHLD "$0" exec --plugin --)" + show),

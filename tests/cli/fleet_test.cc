@@ -65,7 +65,8 @@ TEST_F(FleetTest, ALockHoldsAgainstTheNextPluginButSparesSettings) {
 
 TEST_F(FleetTest, OneWarningNamesWhatWasOverruled) {
   const std::string line =
-      "overrules the environment for: NCCL_IB_SL, NCCL_IB_TC, NCCL_PROTO, NCCL_IB_HCA\n";
+      "overrules the environment for: NCCL_IB_SL, NCCL_IB_TC, NCCL_PROTO, NCCL_IB_HCA; to keep "
+      "yours for one run, set NCCL_ENV_VAULT_OVERRIDE=NCCL_PROTO\n";
   EXPECT_EQ(RunSteps({"init"}, LockedJob()).err, "NCCL WARN ENV/Plugin: ncclEnvVault " + line);
   EXPECT_EQ(Command({"exec", "--", "true"}, LockedJob()).err, "nccl-vault: warning: " + line);
   EXPECT_EQ(RunSteps({"init"},

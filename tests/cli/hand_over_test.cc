@@ -1,57 +1,13 @@
 // What a hand-over does beside others, and over time. launchers_test.cc has its seven points.
 
-#include <deque>
-#include <filesystem>
-
-#include "cli/cli_fixture.h"
+#include "cli/hand_over_fixture.h"
 
 namespace test_support {
 namespace {
 
-namespace fs = std::filesystem;
-
 constexpr char kAsksTwice[] = R"sh(eval "$("$0" env --plugin)"; echo "$NCCL_ALGO"
   echo NCCL_ALGO=Tree | "$0" apply - --yes >&2; "$0" exec --plugin -- printenv NCCL_ALGO
   eval "$("$0" env --plugin)"; echo "$NCCL_ALGO")sh";
-
-class HandOverTest : public CliTest {
- protected:
-  Env SharedEnv(const Env& changes) const {
-    return With({{"NCCL_VAULT_CACHE_ROOT", root}, {"HOST", kPluginHost}}, changes);
-  }
-
-  // In the script, `launch COMMAND...` and `plugin STEP...` are what they say.
-  Finished Script(const std::string& script, const Env& changes = {}) const {
-    return RunProcess({"bash", "-c", R"(launch() { "$0" exec --plugin -- "$@"; }
-      plugin() { "$HOST" "$NCCL_ENV_PLUGIN" "$@"; }
-      export -f plugin; )" + script,
-                       kCommand},
-                      CommandEnv(SharedEnv(changes)));
-  }
-
-  // Starts a launcher that runs `script` once the test has called Resume.
-  Process& StartPaused(const std::string& script, const Env& changes = {}) {
-    Process& job = jobs_.emplace_back(
-        std::vector<std::string>{kCommand, "exec", "--plugin", "--", "sh", "-c",
-                                 "echo paused; until [ -e \"$0\" ]; do sleep 0.05; done; " + script,
-                                 folder.Path("resume")},
-        CommandEnv(SharedEnv(changes)));
-    EXPECT_TRUE(WaitUntil([&] { return !job.Out().empty() || !job.Running(); }));
-    return job;
-  }
-  void Resume() const { folder.Write("resume", ""); }
-
-  size_t CountFolders() const { return std::distance(fs::directory_iterator(root), {}); }
-
-  static void MakeOld(const fs::path& path, int days) {
-    fs::last_write_time(path, fs::file_time_type::clock::now() - std::chrono::days(days));
-  }
-
-  const std::string root = folder.Path("root");
-
- private:
-  std::deque<Process> jobs_;
-};
 
 TEST_F(HandOverTest, LaunchersThatStartTogetherShareOneRequest) {
   vault.AddFault({.kind = Fault::kPass, .delay = std::chrono::milliseconds(200)});
@@ -112,6 +68,106 @@ TEST_F(HandOverTest, AScriptBelowAShellKeepsItsVersion) {
               Prints("Ring\nRing\n"));
 }
 
+TEST_F(HandOverTest, SoDoesAShellBelowAnotherThatAsksASecondTime) {
+  EXPECT_THAT(Script(R"sh(eval "$("$0" env --plugin)"; bash -c "$ASK" "$0"; true)sh",
+                     {{"ASK", kAsksTwice}}),
+              Prints("Ring\nRing\nTree\n"));
+}
+
+TEST_F(HandOverTest, APinIsNotAppliedToAnotherMountsSecret) {
+  vault.Mount("team", 2);
+  for (const char* value : {"older", "newest"}) vault.Put("team/nccl", {{"NCCL_ALGO", value}});
+  const Env first = {{"NCCL_ENV_VAULT_MOUNT", "secret"}, {"NCCL_ENV_VAULT_PATH", "nccl"}};
+  const std::string below = " env NCCL_ENV_VAULT_MOUNT=team ";
+  for (const std::string above : {"launch", R"("$0" exec --)"}) {
+    EXPECT_THAT(Script(above + below + R"("$0" exec --plugin -- printenv NCCL_ALGO)", first),
+                Prints("newest\n"));
+    EXPECT_THAT(Script(above + below + "bash -c 'plugin init get:NCCL_ALGO'", first),
+                Prints(HasSubstr("newest")));
+  }
+}
+
+TEST_F(HandOverTest, AnotherAgentOrNoNamespaceIsOtherData) {
+  mock_vault::Server other;
+  other.Put("secret/nccl", {{"NCCL_ALGO", "agent's"}});
+  const std::string nested = R"( "$0" exec --plugin -- printenv NCCL_ALGO)";
+  EXPECT_THAT(Script(R"(launch env VAULT_AGENT_ADDR="$OTHER" VAULT_CACERT="$OTHER_CA")" + nested,
+                     {{"OTHER", other.address()}, {"OTHER_CA", other.ca_file()}}),
+              Prints("agent's\n"));
+  vault.ClearRequests();
+  ASSERT_EQ(Script("launch env -u VAULT_NAMESPACE" + nested, {{"VAULT_NAMESPACE", "a"}}).status, 0);
+  EXPECT_THAT(vault.requests(), SizeIs(2));
+}
+
+TEST_F(HandOverTest, TheCarrierBringsNothingBackThatTheUserHasUnset) {
+  EXPECT_THAT(Script(R"sh(eval "$("$0" env --plugin)"; unset "${!NCCL_@}"
+    NCCL_CONF_FILE=/dev/null NCCL_VAULT_CACHE_ROOT=$ROOT launch sh -c 'echo "${NCCL_P2P_DISABLE-unset}"')sh",
+                     {{"NCCL_P2P_DISABLE", "1"}, {"ROOT", root}}),
+              Prints("unset\n"));
+}
+
+TEST_F(HandOverTest, AnNcclNameThatTheProgramUnsetsStaysUnsetUnlessItIsLocked) {
+  vault.Put("secret/nccl", {{"NCCL_BUFFSIZE", "4194304"},
+                            {"NCCL_ALGO", "Ring"},
+                            {"NCCL_IB_TC", "1"},
+                            {"FI_PROVIDER", "efa"},
+                            {"NCCL_ENV_LOCKED", "NCCL_IB_TC"}});
+  const Env user = {{"NCCL_GRAPH_FILE", "/g.xml"}, {"NCCL_ALGO", "Tree"}};
+  const std::string unset =
+      "launch env -u NCCL_BUFFSIZE -u NCCL_ALGO -u NCCL_GRAPH_FILE -u NCCL_IB_TC -u FI_PROVIDER ";
+  for (const std::string between : {"", R"("$0" exec --plugin -- )"}) {
+    for (const std::string ask : {"get:", "getenv:"}) {
+      const std::string names = "{NCCL_{BUFFSIZE,ALGO,IB_TC},FI_PROVIDER} get:NCCL_GRAPH_FILE'";
+      const Finished run = Script(unset + between + "bash -c 'plugin init " + ask + names, user);
+      EXPECT_EQ(ParsePluginRun(run).values, (Env{{"NCCL_IB_TC", "1"}, {"FI_PROVIDER", "efa"}}))
+          << between << ask;
+    }
+  }
+  const Finished late = Script("launch bash -c 'plugin init {unsetenv,get}:NCCL_{BUFFSIZE,IB_TC}'");
+  EXPECT_EQ(ParsePluginRun(late).values, (Env{{"NCCL_IB_TC", "1"}}));
+}
+
+TEST_F(HandOverTest, ATerminalIsToldWhyItGetsAnOldVersion) {
+  vault.Put("secret/nccl", {{"NCCL_ALGO", "Tree"}});
+  const auto at_terminal = [&](const std::string& before, const Env& changes = {}) {
+    return Script(before + R"( script -qec "'$0' exec --plugin -- true" /dev/null)", changes).out;
+  };
+  const Env pinned = {{"NCCL_ENV_VAULT_PINNED", "secret/nccl@1"}};
+  const std::string advice = "; for the newest version, unset NCCL_ENV_VAULT_PINNED\r\n";
+  EXPECT_EQ(at_terminal(""), "");
+  EXPECT_EQ(at_terminal("", pinned),
+            "nccl-vault: uses secret/nccl@1, because NCCL_ENV_VAULT_PINNED says so" + advice);
+  EXPECT_EQ(at_terminal("launch"),
+            "nccl-vault: uses secret/nccl@2, because an earlier launcher has read it" + advice);
+  EXPECT_EQ(Script("launch true", pinned).err, "") << "a job's log gets no such line";
+  EXPECT_THAT(
+      Script(R"(launch env -u NCCL_ENV_VAULT_PINNED "$0" exec --plugin -- printenv NCCL_ALGO)",
+             pinned),
+      Prints("Tree\n"));
+
+  const std::string apply = R"(echo NCCL_ALGO=$ALGO | "$0" apply - --yes)";
+  EXPECT_EQ(Script(apply, With(pinned, {{"ALGO", "Ring"}})).err,
+            "nccl-vault: this shell is pinned to secret/nccl@1; for the new version, unset "
+            "NCCL_ENV_VAULT_PINNED\n");
+  EXPECT_EQ(Script(apply, {{"NCCL_ENV_VAULT_PINNED", "secret/other@1"}, {"ALGO", "Tree"}}).err, "");
+}
+
+TEST_F(HandOverTest, TheWarningSaysHowToKeepOnesOwnValue) {
+  const Finished run = Script("launch printenv NCCL_ALGO", {{"NCCL_ALGO", "Tree"}});
+  const std::string advice = "NCCL_ENV_VAULT_OVERRIDE=NCCL_ALGO";
+  EXPECT_THAT(run.err, testing::EndsWith("to keep yours for one run, set " + advice + "\n"));
+  EXPECT_THAT(Script(advice + " launch printenv NCCL_ALGO", {{"NCCL_ALGO", "Tree"}}),
+              Prints("Tree\n"));
+}
+
+TEST_F(HandOverTest, ARecordNamesTheLauncherOfItsProcess) {
+  const Finished run =
+      Script(R"(for run in 1 2; do launch bash -c 'plugin init; plugin init'; done 2>&1 |
+      grep '^{' | jq -r .launcher | uniq -c | grep -cE ' 2 [0-9a-f]{16}$')",
+             {{"NCCL_ENV_VAULT_REPORT", "stderr"}});
+  EXPECT_THAT(run, Prints("2\n"));
+}
+
 TEST_F(HandOverTest, ALauncherThatIsAskedForOtherDataReadsAnew) {
   mock_vault::Server other;
   other.Put("secret/nccl", {{"NCCL_ALGO", "other's"}});
@@ -159,14 +215,6 @@ TEST_F(HandOverTest, OpenMpisRanksAgreeWhateverTheirProfilesSet) {
   }
 }
 
-TEST_F(HandOverTest, AConfFileDoesNotBeatAnEntryThatIsLeftOut) {
-  const Finished run = Script(
-      R"sh(launch bash -c 'eval "$("$0" env --plugin --leave-out NCCL_ALGO)"
-        printenv NCCL_ALGO || NCCL_ALGO=Tree plugin init get:NCCL_ALGO' "$0")sh",
-      {{"NCCL_CONF_FILE", folder.Write("nccl.conf", "NCCL_ALGO=Tree\n")}});
-  EXPECT_EQ(ParsePluginRun(run).values, (Env{{"NCCL_ALGO", "Ring"}}));
-}
-
 TEST_F(HandOverTest, AModulesVariablesAreNoNearMiss) {
   EXPECT_EQ(Script("launch true", {{"NCCL_ENV_VAULT_ROOT", "/opt"},
                                    {"NCCL_ENV_VAULT_HOME", "/opt"},
@@ -206,25 +254,26 @@ TEST_F(HandOverTest, AWorkerWithoutTheKeyReadsThePinnedVersionOnce) {
   EXPECT_THAT(vault.requests(), SizeIs(2));
 }
 
+TEST_F(HandOverTest, TheManualsRecipeForDeepSpeedGivesEveryRankThePinnedVersion) {
+  vault.Put("secret/nccl", {{"UCX_TLS", "rc"}, {"FI_PROVIDER", "efa"}});
+  folder.Write(".vault-token", mock_vault::Server::kRootToken);
+  folder.Write(".deepspeed_env", "VAULT_CACERT=" + vault.ca_file() + "\n");
+  folder.Write("bin/python", "#!/bin/sh\necho $FI_PROVIDER $NCCL_ENV_VAULT_PINNED $2\n");
+  const Finished run = Script(
+      R"sh(cd && chmod +x bin/python && PATH=$STAND_INS:$PWD/bin:${0%/*}:$PATH &&
+        eval "$(grep -B2 'deepspeed --hostfile' "$PAGE")")sh",
+      {{"HOME", folder.path()},
+       {"PAGE", SOURCE_DIR "/docs/job.md"},
+       {"STAND_INS", SOURCE_DIR "/tests/cli/stand-ins"}});
+  EXPECT_THAT(run, Prints("efa secret/nccl@2 --local_rank=0\nefa secret/nccl@2 --local_rank=1\n"));
+  EXPECT_THAT(vault.requests(), SizeIs(2)) << "one for the head, and one for the other node";
+}
+
 TEST_F(HandOverTest, OpenMpiOverSshNeedsALauncherBeforeEachRank) {
   const Finished run = Script(
       "launch env OMPI_COMM_WORLD_SIZE=4 OMPI_COMM_WORLD_LOCAL_SIZE=2 bash -c 'plugin init'");
   EXPECT_THAT(run, Prints("init 5\n"));
   EXPECT_THAT(run.err, HasSubstr("before each rank"));
-}
-
-TEST_F(HandOverTest, TheNoteTellsNothingOfAListedValue) {
-  vault.Put("secret/nccl", {{"MY_KEY", "secret's"}});
-  const auto marks = [&] {
-    const Finished run = Script("launch printenv NCCL_ENV_VAULT_HANDOVER OMPI_ENV_VAULT_HANDOVER",
-                                {{"NCCL_ENV_VAULT_EXPORT", "MY_KEY"},
-                                 {"MY_KEY", "MARKED"},
-                                 {"BAO_PROXY_ADDR", "http://me:MARKED@127.0.0.1:1"}});
-    EXPECT_THAT(run, Prints(AllOf(Not(HasSubstr("MARKED")), Not(HasSubstr("secret%27s")))));
-    const size_t start = run.out.find(",h=");
-    return run.out.substr(start, run.out.find(',', start + 1) - start);
-  };
-  EXPECT_NE(marks(), marks()) << "a digest that is the same in each job would confirm a guess";
 }
 
 TEST_F(HandOverTest, ItCanBeTakenBack) {
@@ -236,42 +285,6 @@ TEST_F(HandOverTest, ItCanBeTakenBack) {
       Script(R"(NCCL_ENV_VAULT_PINNED=secret/nccl@1 launch "$0" exec --withdraw --)" + list, user)
           .out,
       Script("env -u VAULT_TOKEN" + list, user).out);
-}
-
-TEST_F(HandOverTest, AFolderStaysWhileAnyOfItsJobLives) {
-  Process& job = StartPaused("true");
-  // This one's launcher has gone, as that of a daemon does.
-  const Finished daemon =
-      Script(R"(launch sh -c 'until [ -e "$0" ]; do sleep 0.05; done >/dev/null 2>&1 & echo $!' )" +
-             folder.Path("resume"));
-  const std::string users_cache = folder.Write("root/nccl-vault-7/file", "");
-  MakeOld(folder.Path("root/nccl-vault-7"), 100);
-  ASSERT_THAT(Script("launch true; launch true"), Prints(""));
-  EXPECT_EQ(CountFolders(), 4U);
-
-  Resume();
-  job.Wait();
-  EXPECT_TRUE(WaitUntil([&] { return Script("launch true").status == 0 && CountFolders() == 2; }));
-  EXPECT_TRUE(fs::exists(users_cache));
-}
-
-TEST_F(HandOverTest, AFolderOfASchedulersJobOutlastsItsSteps) {
-  ASSERT_THAT(Script(R"(launch env NCCL_ENV_VAULT_FACTS=host:worker "$0" exec --plugin -- true)",
-                     {{"SLURM_JOB_ID", "7"}}),
-              Prints(""));
-  const fs::path jobs = *fs::directory_iterator(root);
-  MakeOld(jobs, 29);
-  ASSERT_THAT(Script("launch true"), Prints(""));
-  EXPECT_TRUE(fs::exists(jobs));
-  MakeOld(jobs, 31);
-  ASSERT_THAT(Script("launch true"), Prints(""));
-  EXPECT_FALSE(fs::exists(jobs));
-}
-
-TEST_F(HandOverTest, WithNowhereToKeepTheReadItStopsBeforeItAsks) {
-  EXPECT_THAT(Script("launch true", {{"NCCL_VAULT_CACHE_ROOT", folder.Write("file", "")}}),
-              FailsSaying("name a local folder in NCCL_VAULT_CACHE_ROOT"));
-  EXPECT_THAT(vault.requests(), IsEmpty());
 }
 
 TEST_F(HandOverTest, OnlyTheDefaultFolderLosesOldRecordsAndFailsInSilence) {
@@ -298,7 +311,10 @@ TEST_F(HandOverTest, ATaskPrologGetsNoLineThatSlurmWouldMisread) {
   for (int at = 0; at < 256; ++at) full["FI_NAME_" + std::to_string(at)] = "1";
   vault.Put("secret/nccl", full);
   const std::string print = R"("$0" env --plugin --format slurm)";
-  EXPECT_THAT(Script(print), Prints(HasSubstr("export FI_NAME_255=1\n")));
+  Env overruled;
+  for (int at = 0; at < 100; ++at)
+    overruled["FI_NAME_" + std::to_string(at)] = std::string(100, 'u');
+  EXPECT_THAT(Script(print, overruled), Prints(HasSubstr("export FI_NAME_255=1\n")));
   for (const std::string& value : {std::string("1\nexport EXTRA=1"), std::string(4095, 'v')}) {
     vault.Put("secret/nccl", {{"FI_NAME", value}});
     const Finished run = Script(print);

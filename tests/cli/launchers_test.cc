@@ -68,7 +68,8 @@ class EveryLauncher : public CliTest, public testing::WithParamInterface<Launche
       env = With(
           env, {{"SLURM_JOB_ID", "7"}, {"SLURM_JOB_NUM_NODES", "1"}, {"SRUN_EXPORT_ENV", "NONE"}});
     }
-    const std::string words = R"(plugin() { plugin-host "$NCCL_ENV_PLUGIN" "$@"; }; )";
+    const std::string words = R"(plugin() { plugin-host "$NCCL_ENV_PLUGIN" "$@"; }
+      key() { grep -oP 'key=\K\w+' <<<"$ENV_VAULT_HANDOVER_KEY"; }; )";
     return RunProcess({"setsid", "-w", "bash", "-c", before + "\n" + GetParam().lines, "job",
                        "bash", "-c", words + rank},
                       env);
@@ -124,28 +125,22 @@ TEST_P(EveryLauncher, IsComplete) {
   const PluginRun run =
       ParsePluginRun(Launch("plugin init getenv:NCCL_PROTO get:MY_KEY getenv:NCCL_MY_KEY", user));
   EXPECT_EQ(run.values, (Env{{"NCCL_PROTO", "LL"}, {"MY_KEY", "private"}}));
-  const size_t warning = run.log.find("overrules the environment for: NCCL_ALGO, NCCL_IB_SL\n");
+  const size_t warning = run.log.find("overrules the environment for: NCCL_ALGO, NCCL_IB_SL;");
   EXPECT_NE(warning, std::string::npos) << run;
   EXPECT_EQ(run.log.find("overrules", warning + 1), std::string::npos) << run;
 }
 
 TEST_P(EveryLauncher, ReadsOnce) {
   vault.Put("secret/nccl", {{"MY_KEY", "MARKED"}});
-  const Finished job = Launch("cd / && rm -r " + home + "/.config " + folder.Path("ca.pem") + R"(
+  const Finished job = Launch("cd / && rm -r " + home + "/.config " + folder.Path("ca.pem") + R"sh(
     unset "${!VAULT_@}"
     { for rank in {1..8}; do plugin init get:MY_KEY & done; wait; } | grep -c MARKED
     nccl-vault exec --plugin -- nccl-vault show --reveal | grep -c MARKED
-    find )" + root + R"( -mindepth 1 -perm /077
-    ! grep -r -e MARKED -e MY_KEY -e "$ENV_VAULT_HANDOVER_KEY" )" +
+    find )sh" + root + R"sh( -mindepth 1 -perm /077
+    ! grep -r -e MARKED -e MY_KEY -e "$(key)" )sh" +
                               root);
   EXPECT_THAT(job, Prints("8\n1\n"));
   EXPECT_THAT(vault.requests(), SizeIs(2 * GetParam().nodes_that_read)) << "a login and a read";
-
-  const std::vector<fs::directory_entry> left(fs::directory_iterator(root), {});
-  ASSERT_THAT(Command({"exec", "--plugin", "--", "true"}, {{"NCCL_VAULT_CACHE_ROOT", root}}),
-              Prints(""));
-  for (const fs::directory_entry& folder_of_job : left)
-    EXPECT_FALSE(fs::exists(folder_of_job.path()));
 }
 
 TEST_P(EveryLauncher, GivesOneVersionToRanksThatCannotCompare) {
@@ -210,8 +205,8 @@ TEST_P(EveryLauncher, SpreadsNoCredential) {
                             {"NCCL_SOCKET_MAGIC", "MARKED"},
                             {"NCCL_ALGO", "Ring"}});
   const Finished job =
-      Launch(R"(env; cat /proc/{$PPID,$$}/cmdline; plugin init finalize; nccl-vault check
-    env | grep NCCL | grep -cF "${ENV_VAULT_HANDOVER_KEY:?}" | sed 's/^/keys in sight: /')",
+      Launch(R"sh(env; cat /proc/{$PPID,$$}/cmdline; plugin init finalize; nccl-vault check
+    env | grep NCCL | grep -cF "$(key)" | sed 's/^/keys in sight: /')sh",
              "export NCCL_DEBUG=INFO");
   EXPECT_THAT(job, Prints(AllOf(HasSubstr("init 0"), HasSubstr("keys in sight: 0"))));
   EXPECT_THAT(job.out + job.err + TextBelow(records), Not(ContainsRegex("MARKED|hv[sb]\\.")));

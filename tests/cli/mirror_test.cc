@@ -114,10 +114,10 @@ TEST_F(MirrorReadTest, SeveralNodesStopOnANewVersionOnlyIfTheyCouldDiffer) {
 TEST_F(MirrorReadTest, ARunningJobKeepsItsDataWhenTheSecretIsMadeAgain) {
   mock_vault::Server again;
   again.Put("secret/nccl", {{"NCCL_ALGO", "Tree"}});
-  // The rank stands for one on another node, which has no kept read.
+  // The rank stands for one on another node, which has no job folder.
   const Finished run =
-      AsUser(R"sh(eval "$("$0" env --plugin)"; rm -r "$NCCL_VAULT_CACHE_ROOT"/*.handover
-      "$0" sync "$NCCL_ENV_VAULT_MIRROR" --delay 0 >&2; unset NCCL_ALGO; rank get:NCCL_ALGO)sh",
+      AsUser(R"sh(eval "$("$0" env --plugin)"; rm -r "$NCCL_VAULT_CACHE_ROOT"/env-vault-*
+      "$0" sync "$NCCL_ENV_VAULT_MIRROR" --delay 0 >&2; rank get:NCCL_ALGO)sh",
              JobEnv({{"VAULT_ADDR", again.address()}, {"VAULT_CACERT", again.ca_file()}}));
   EXPECT_THAT(run, Prints(AllOf(HasSubstr("init 0\n"), HasSubstr("Ring"))));
   const Env pinned = {{"NCCL_ENV_VAULT_PINNED", "secret/nccl@1"}};

@@ -3,6 +3,7 @@
 #include <filesystem>
 
 #include "cli/cli_fixture.h"
+#include "job/job_folder.h"
 
 namespace test_support {
 namespace {
@@ -78,9 +79,9 @@ TEST_F(StageTest, IsForEveryUserAndHoldsNoIdentity) {
               Prints(""));
   for (const auto& file : fs::recursive_directory_iterator(stage))
     EXPECT_NE(file.status().permissions() & fs::perms::others_read, fs::perms::none) << file;
-  EXPECT_THAT(
-      ReadWholeFile(stage + "/read") + ReadWholeFile(stage + "/settings") + Launch({"env"}).out,
-      Not(testing::ContainsRegex("MARKED|approle|hv[sb]\\.|VAULT_ADDR")));
+  const env_vault::Environment kept = *env_vault::JobFolder::OfPod(stage).ReadSettings();
+  EXPECT_THAT(env_vault::Pack(kept) + Launch({"env"}).out,
+              Not(testing::ContainsRegex("MARKED|approle|hv[sb]\\.|VAULT_ADDR")));
   EXPECT_THAT(Launch({"printenv", "MY_KEY"}), Prints("private\n"));
 }
 
@@ -164,9 +165,28 @@ TEST_F(StageTest, AContainerStopsRatherThanRunWithOtherData) {
     EXPECT_THAT(Launch({"true"}, {{name, value}}), FailsSaying("change the annotation"));
   }
   EXPECT_THAT(Command({"pin"}, {{"NCCL_ENV_VAULT_STAGE", "none"}}), Prints("secret/nccl@1\n"));
-  folder.Write("stage/read", "{}");
-  EXPECT_THAT(Launch({"true"}), FailsSaying("(it is damaged)"));
-  fs::remove(stage + "/settings");
+}
+
+TEST_F(StageTest, AChangedByteIsNeverDelivered) {
+  ASSERT_THAT(Stage(), Prints(""));
+  size_t files = 0;
+  for (const auto& file : fs::directory_iterator(stage)) {
+    if (!file.is_regular_file()) continue;
+    ++files;
+    const std::string name = "stage/" + file.path().filename().string();
+    const std::string whole = ReadWholeFile(file.path());
+    for (const size_t at : {size_t{0}, whole.size() / 2, whole.size() - 1}) {
+      std::string damaged = whole;
+      damaged[at] ^= 1;
+      folder.Write(name, damaged);
+      EXPECT_THAT(Launch({"true"}), FailsSaying("(it is damaged)")) << name << " " << at;
+      EXPECT_NE(ParsePluginRun(RunProcess(rank, Container())).init, 0);
+    }
+    folder.Write(name, whole);
+  }
+  EXPECT_EQ(files, 2U);
+  EXPECT_THAT(Launch({"true"}), Prints(""));
+  fs::remove(env_vault::JobFolder::OfPod(stage).ReadFileName());
   EXPECT_THAT(Launch({"true"}), FailsSaying("init container left in"));
   EXPECT_NE(ParsePluginRun(RunProcess(rank, Container())).init, 0);
 }

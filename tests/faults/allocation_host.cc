@@ -1,5 +1,5 @@
 // Has the plugin compiled in, and fails each of its allocations in turn: first that one alone,
-// then all from that one on. Prints how many there were. The secret must hold NCCL_ALGO=Ring and
+// then all from that one on. Prints how many there were. The secret must hold MY_KEY=private and
 // FI_KEY.
 
 #include <atomic>
@@ -42,15 +42,14 @@ long OpenDescriptors() {
 bool FailAllocations(long first, long last, bool cold_cache) {
   if (cold_cache) std::filesystem::remove_all("cache");
   unsetenv("FI_KEY");
-  unsetenv("NCCL_ALGO");
   const long descriptors = OpenDescriptors();
   warnings = 0;
   allocations = 0;
   last_failure = last;
   first_failure = first;
   const ncclResult_t result = ncclEnvPlugin_v2.init(2, 30, 7, "", CountWarnings);
-  const char* value = ncclEnvPlugin_v2.getEnv("NCCL_ALGO");
-  const bool served = value != nullptr && std::string_view(value) == "Ring";
+  const char* value = ncclEnvPlugin_v2.getEnv("MY_KEY");
+  const bool served = value != nullptr && std::string_view(value) == "private";
   const bool exported = getenv("FI_KEY") != nullptr;
   ncclEnvPlugin_v2.finalize();
   first_failure = -1;

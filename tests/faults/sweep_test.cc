@@ -32,7 +32,7 @@ Finished RunSweep(const std::vector<std::string>& command, const Env& env) {
 
 TEST_F(SweepTest, EachAllocationFailsInTurn) {
   mock_vault::Server plain({.tls = false});
-  plain.Put("secret/job", {{"NCCL_ALGO", "Ring"}});
+  plain.Put("secret/job", {{"NCCL_ALGO", "Ring"}, {"MY_KEY", "private"}});
   plain.Put("secret/site", {{"FI_KEY", "long enough to be on the heap"}, {"NCCL_UNASKED", "1"}});
   plain.AddRole(
       {.method = "approle", .name = "role", .credential = "id", .readable = {"secret/data/*"}});
@@ -57,7 +57,9 @@ TEST_F(SweepTest, EachAllocationFailsInTurn) {
 }
 
 TEST_F(SweepTest, EachAllocationAfterAHandOverFailsInTurn) {
-  vault.Put("secret/nccl", {{"NCCL_ALGO", "Ring"}, {"FI_KEY", "long enough to be on the heap"}});
+  vault.Put(
+      "secret/nccl",
+      {{"NCCL_ALGO", "Ring"}, {"MY_KEY", "private"}, {"FI_KEY", "long enough to be on the heap"}});
   const std::string bin = BUILD_DIR "/bin/";
   const Finished host = RunSweep(
       {bin + "nccl-vault", "exec", "--plugin", "--", bin + "allocation-host"},

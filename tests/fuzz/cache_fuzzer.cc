@@ -7,9 +7,9 @@
 namespace env_vault {
 
 void Fuzz(std::string_view input) {
-  static const CacheKey key = CacheKey::Derive("identity").value();
+  static const SealingKey key("identity");
   Require(!key.Open(input), "what was not sealed does not open");
-  Require(key.Open(key.Seal(input).value()).value().view() == input, "what was sealed does");
+  Require(key.Open(key.Seal(input)).value().view() == input, "what was sealed does");
 
   const std::optional<SharedRead> read = DecodeSharedRead(input);
   if (!read) return;

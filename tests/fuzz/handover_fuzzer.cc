@@ -1,8 +1,8 @@
-// What a hand-over leaves behind: a kept read, or the variables of a process as NAME=VALUE lines.
+// What a hand-over leaves behind: a read, or the variables of a process as NAME=VALUE lines.
 
 #include "fuzz/fuzz.h"
-#include "job/variables.h"
-#include "launch/inheritance.h"
+#include "job/hand_over.h"
+#include "launch/mpi.h"
 #include "launch/pod.h"
 #include "settings/settings.h"
 #include "vault/cache/shared_read.h"
@@ -20,18 +20,18 @@ void Fuzz(std::string_view input) {
     if (equals != 0 && equals != std::string_view::npos)
       process.emplace(line.substr(0, equals), line.substr(equals + 1));
   }
-  const HandOverSettings hand_over = FindHandOver(process);
+  UnpackCarrier(process);
+  const HandOver hand_over = FindHandOver(process);
   if (const std::optional<Note>& note = hand_over.note) {
-    Require(!Contains(note->folder, "/"), "the kept read lies in its root");
     if (!note->failure.empty()) RequireOneLine(note->failure);
     const Result<Note> copy = ParseNote(FormatNote(*note));
-    Require(copy.ok() && copy->displaced == note->displaced, "a note keeps the user's values");
+    Require(copy.ok() && copy->allocation == note->allocation, "a note survives its text");
   }
-  static_cast<void>(WithoutHandOver(process, hand_over));
-  for (const std::string& notice : TakeInheritance(process, process, std::nullopt).notices)
-    RequireOneLine(notice);
-  static_cast<void>(TakeInheritance(process, std::nullopt, 1));
-  Require(!ForAnotherJob(process).contains(kKeyName), "no other job gets the key");
+  const Job job{process, {}, process};
+  static_cast<void>(VariablesOf(job, hand_over, Snapshot()));
+  for (const auto& [name, value] : Withdrawn(process))
+    Require(process.contains(name) || IsVariableName(name), "a shell can set what comes back");
+  Require(!ForAnotherJob(process).contains(kNodeNoteName), "no other job gets the key");
 }
 
 }  // namespace env_vault

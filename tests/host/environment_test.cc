@@ -90,7 +90,8 @@ TEST_F(EnvironmentTest, InfoSaysWhetherEachEntryApplied) {
   EXPECT_EQ(host.err,
             "NCCL INFO ENV/Plugin: ncclEnvVault loaded 3 entries from secret/job@1,secret/job@1\n"
             "NCCL INFO ENV/Plugin: ncclEnvVault exports: FI_KEY, NCCL_ALGO\n"
-            "NCCL WARN ENV/Plugin: ncclEnvVault overrules the environment for: NCCL_ALGO\n"
+            "NCCL WARN ENV/Plugin: ncclEnvVault overrules the environment for: NCCL_ALGO; to keep "
+            "yours for one run, set NCCL_ENV_VAULT_OVERRIDE=NCCL_ALGO\n"
             "NCCL INFO ENV/Plugin: ncclEnvVault was never asked for: NCCL_TYPO\n");
 }
 

@@ -12,7 +12,8 @@ TEST_F(LifeCycleTest, LooksInTheSecretThenTheLiveEnvironment) {
     EXPECT_EQ(host.out,
               "init 0\nvalue \"NCCL_ALGO\" \"Ring\"\nunset \"LATE\"\nvalue \"LATE\" \"1\"\n");
     EXPECT_EQ(host.err,
-              "NCCL WARN ENV/Plugin: ncclEnvVault overrules the environment for: NCCL_ALGO\n");
+              "NCCL WARN ENV/Plugin: ncclEnvVault overrules the environment for: NCCL_ALGO; to "
+              "keep yours for one run, set NCCL_ENV_VAULT_OVERRIDE=NCCL_ALGO\n");
   }
 }
 

@@ -2,7 +2,8 @@
 //
 //   plugin-host PLUGIN STEP...
 //
-// A step is init, init-v1, get:NAME, getenv:NAME, setenv:NAME=VALUE, conf:FILE, finalize or abort.
+// A step is init, init-v1, get:NAME, getenv:NAME, setenv:NAME=VALUE, unsetenv:NAME, conf:FILE,
+// finalize or abort.
 //
 // Results go to stdout, and the plugin's log to stderr.
 
@@ -86,6 +87,8 @@ int main(int argc, char** argv) {
       PrintValue(operand, getenv(operand.c_str()));
     } else if (step.starts_with("conf:")) {
       LoadConfFile(operand);
+    } else if (step.starts_with("unsetenv:")) {
+      unsetenv(operand.c_str());
     } else if (step.starts_with("setenv:")) {
       const size_t equals = operand.find('=');
       setenv(operand.substr(0, equals).c_str(), operand.substr(equals + 1).c_str(), 1);

@@ -259,19 +259,6 @@ TEST_F(CacheTest, AnOutageAfterAWrongGuessNeitherUsesNorRemovesTheStaleEntry) {
   EXPECT_THAT(LoadCached(env), Loads(stored));
 }
 
-TEST_F(CacheTest, BothSpellingsOfASecretShareItsEntryAndNoOtherSecretDoes) {
-  vault.Mount("teams/ml", 2);
-  vault.Put("teams/ml/a/b", stored);
-  vault.Put("teams/ml/a/data/b", {{"OTHER", "1"}});
-  ASSERT_THAT(LoadCached({{"NCCL_ENV_VAULT_PATH", "teams/ml/a/b"}}), Loads(stored));
-  vault.ClearRequests();
-  EXPECT_EQ(PathsOf(LoadCached({{"NCCL_ENV_VAULT_PATH", "teams/ml/data/a/b"}})),
-            "teams/ml/data/a/b@1");
-  EXPECT_THAT(vault.requests(), IsEmpty());
-  EXPECT_THAT(LoadCached({{"NCCL_ENV_VAULT_PATH", "teams/ml/a/data/b"}}),
-              Loads(Env{{"OTHER", "1"}}));
-}
-
 TEST_F(CacheTest, OldFilesOfOursAreCleanedUp) {
   ASSERT_THAT(LoadCached({{"VAULT_NAMESPACE", "earlier"}}), Succeeds());
   for (const char* suffix : {".lock", ".tmp", ".failure", ".notes"}) {

@@ -8,7 +8,7 @@ namespace {
 using SettingsTest = MockTest;
 
 TEST_F(SettingsTest, QuotesAroundAnySettingAreNamedAtOnce) {
-  for (const auto& [name, scope, kind] : AllSettings()) {
+  for (const auto& [name, scope, kind, chooses_data] : AllSettings()) {
     for (const std::string quote : {"\"", "'"}) {
       const std::string text =
           std::string(quote).append(BaseEnv()[std::string(name)]).append(quote);

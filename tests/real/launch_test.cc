@@ -65,7 +65,7 @@ TEST_F(RealTorchrun, TwoNodesThatCannotCompareStopAfterAnEditWithTheLineThatPins
   PutPort(20002);
   const Env env = JobEnv({{"VAULT_TOKEN", vault_->root_token()}, {"NCCL_CUMEM_ENABLE", "0"}});
   Process first(Node(0), env);
-  ASSERT_TRUE(WaitUntil([&] { return RunProcess(Bash("ls root/*/*.kept")).status == 0; }));
+  ASSERT_TRUE(WaitUntil([&] { return RunProcess(Bash("ls root/*/*.read")).status == 0; }));
   PutPort(20003);
   const Finished second = RunProcess(Node(1), env);
   const Finished earlier = first.Wait();

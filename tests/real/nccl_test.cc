@@ -125,9 +125,10 @@ TEST_P(RealNccl, TakesThePluginAndItsSettingsFromNcclConf) {
 
   EXPECT_EQ(run.status, 0) << run.out << run.err;
   EXPECT_THAT(run.out, HasSubstr(kUsedVault));
-  EXPECT_THAT(
-      LinesWith(run, "ncclEnvVault"),
-      testing::ElementsAre(testing::EndsWith("overrules the environment for: NCCL_COMM_ID")));
+  EXPECT_THAT(LinesWith(run, "ncclEnvVault"),
+              testing::ElementsAre(
+                  testing::EndsWith("overrules the environment for: NCCL_COMM_ID; to keep yours "
+                                    "for one run, set NCCL_ENV_VAULT_OVERRIDE=NCCL_COMM_ID")));
 }
 
 TEST_P(RealNccl, WarnsOnceAtEveryDebugLevelAndFallsBack) {

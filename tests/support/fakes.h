@@ -11,7 +11,7 @@
 #include "base/clock.h"
 #include "base/progress.h"
 #include "base/result.h"
-#include "job/variables.h"
+#include "job/hand_over.h"
 #include "secret/snapshot.h"
 #include "settings/environment.h"
 #include "settings/settings.h"
@@ -80,7 +80,7 @@ struct Resolved {
                     Deliverer deliverer = Deliverer::kPlugin)
       : snapshot(std::move(layers)),
         settings(*SettingsFrom(env)),
-        variables(VariablesOf({env, {}, env}, settings.hand_over)),
+        variables(VariablesOf({env, {}, env}, settings.hand_over, snapshot)),
         result(Resolve(snapshot, settings, variables, node, deliverer)) {}
 
   const Resolution* operator->() const { return &*result; }

@@ -60,7 +60,7 @@ bool HoldsCertificate(std::string_view text) { return Contains(text, "CERTIFICAT
 
 Result<std::string> ReadCertificates(const std::string& path) {
   const Result<WipedText> bytes = ReadFile(path, kMaxBundleBytes);
-  if (!bytes.ok()) return bytes.error();
+  RETURN_IF_ERROR(bytes);
   const WipedText text = DecodeText(bytes->view());
   if (!HoldsCertificate(text.view())) return BadSetting("it holds no PEM certificate");
   return Concat(text.view(), "\n");

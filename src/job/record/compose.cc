@@ -129,7 +129,7 @@ void AddAnswer(const Answer& answer, const Environment* next, SettingList& list)
 // Gives a key that many of a job's ranks have and a reader of its records has not, or nothing.
 WipedText KeyOfJob(const LoadResult& load) {
   WipedText key = load.snapshot.ok() ? load.snapshot->reader_key : WipedText();
-  if (key.empty()) key = load.settings.hand_over.key;
+  if (key.empty()) key = WipedText(load.settings.hand_over.node.key);
   if (!key.empty()) key.Append('\0').Append("record of ").Append(load.settings.scheduling.job);
   return key;
 }
@@ -194,6 +194,7 @@ Record InitRecord(const InitOutcome& outcome) {
   Record record = StartRecord(scheduling);
   record.parent = getppid();
   record.uid = getuid();
+  record.launcher = load.settings.hand_over.node.id;
   record.is_again = outcome.is_again;
   // Nodes may spell MASTER_ADDR differently, and runs of one node each may all use the default
   // port.

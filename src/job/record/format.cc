@@ -114,6 +114,7 @@ Json RecordAsJson(const Record& record) {
   if (!also.children.empty()) json.Add(std::move(also), "also");
   json.Add(NumberOrNull(record.parent), "parent");
   json.Add(NumberOrNull(record.uid), "uid");
+  if (!record.launcher.empty()) json.Add(AsJsonString(record.launcher), "launcher");
   if (!record.meeting.empty()) json.Add(AsJsonString(record.meeting), "meeting");
   if (record.is_again) json.Add(Json::Boolean(true), "again");
   Json hardware = Json::Object();
@@ -153,6 +154,7 @@ std::optional<Record> RecordFromJson(const Json& json) {
                 .pid = json["pid"].AsCount().value_or(0),
                 .parent = json["parent"].AsCount(),
                 .uid = json["uid"].AsCount(),
+                .launcher = TextIn(json, "launcher"),
                 .milliseconds = json["ms"].AsCount().value_or(0),
                 .library = TextIn(json, "library"),
                 .outcome = TextIn(json, "outcome"),

@@ -81,6 +81,7 @@ struct Record {
   // The members of init alone.
   std::optional<int64_t> parent;  // Records of 0.2.0 lack it, and all that follows `digest`.
   std::optional<int64_t> uid;     // Records of 0.3.0 lack it.
+  std::string launcher;           // The id of the nearest one above the process.
   int64_t milliseconds = 0;
   std::string library;
   std::string outcome;

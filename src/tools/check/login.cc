@@ -13,7 +13,7 @@ Status RunLogin(const Job& job) {
     return printed;
   };
   const auto failed = [](const std::string& /*paths*/) { return "could not log in"; };
-  return WithVault(job, {Purpose::kChange, SayProgress}, failed, print_token);
+  return WithVault(job, SayProgress, nullptr, failed, print_token);
 }
 
 }  // namespace env_vault

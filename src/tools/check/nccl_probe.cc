@@ -68,7 +68,7 @@ Result<NcclRun> ProbeNccl(const JobLibrary& library, std::optional<Duration> loa
                                              kLongestTrial + load_timeout.value_or(Duration()));
   if (!log.ok()) return Misbehaved(library.path, log.error());
   const Result<std::string> summary = Judge(library, *log, may_read_vault);
-  if (!summary.ok()) return summary.error();
+  RETURN_IF_ERROR(summary);
   const int64_t result = ParseDecimal(ToldAs("result", *log)).value_or(0);
   return NcclRun{
       *summary, result,

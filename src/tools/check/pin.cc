@@ -1,6 +1,4 @@
 #include "base/console.h"
-#include "base/printable.h"
-#include "base/text.h"
 #include "job/load.h"
 #include "tools/commands.h"
 
@@ -9,13 +7,10 @@ namespace env_vault {
 Status RunPin(const Job& job) {
   const LoadResult load = Load(job, {Purpose::kNewest, SayProgress});
   if (!load.snapshot.ok()) return load.Failure();
-  const std::vector<SecretPath> pins = load.snapshot->Paths();
-  for (const SecretPath& pin : pins) {
-    if (pin.version != 0) continue;
-    return BadSetting(Concat(Printable(pin.path), " is on a KV v1 mount, which keeps no versions ",
-                             "to pin; run `vault kv enable-versioning` on it"));
+  for (const Layer& layer : load.snapshot->layers) {
+    if (layer.path.version == 0) return HasNoVersions(layer.path.path, "to pin");
   }
-  return Print(FormatSecretPaths(pins) + "\n");
+  return Print(FormatSecretPaths(load.snapshot->Paths()) + "\n");
 }
 
 }  // namespace env_vault

@@ -2,7 +2,7 @@
 #include "base/printable.h"
 #include "base/text.h"
 #include "job/conf_files.h"
-#include "launch/inheritance.h"
+#include "launch/plan.h"
 #include "tools/commands.h"
 #include "tools/edit/plan.h"
 
@@ -82,7 +82,7 @@ Job WithNoSource(Job job) {
 }
 
 Status Show(const Job& job, const LoadOptions& source, const ShowOptions& options) {
-  auto [load, variables, decision] = Foresee(job, Deliverer::kPlugin, source);
+  auto [load, variables, decision] = Foresee(job, Deliverer::kPlugin, Load(job, source));
   if (source.given) load.printable_paths = source.given->layers.front().name;
   if (!decision.ok()) return load.Failure(decision.error());
   if (!decision->facts.empty()) Say("goes by the facts: " + DescribeFacts(decision->facts));
@@ -104,7 +104,7 @@ Status RunShow(const Job& job, const ShowOptions& options) {
   LoadOptions source{.listener = SayProgress};
   if (options.file.empty()) return Show(job, source, options);
   Result<Proposal> file = Proposal::Read(options.file);
-  if (!file.ok()) return file.error();
+  RETURN_IF_ERROR(file);
   Layer& layer = source.given.emplace().layers.emplace_back();
   layer.name = layer.path.path = file->title;
   layer.payload = std::move(file->entries);

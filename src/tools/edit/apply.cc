@@ -53,6 +53,17 @@ Status Approve(StoredSecret& secret, const std::vector<Change>& changes, const P
   return confirmed.ok() ? secret.CheckUnchanged() : confirmed;
 }
 
+void SayIfPinned(const Job& job, const StoredSecret& secret) {
+  const Result<std::vector<SecretPath>> pins = ParsePins(TextOf(job.environment, kPinnedName));
+  for (const SecretPath& pin : pins.ok() ? *pins : std::vector<SecretPath>()) {
+    const KvLocation& location = secret.location();
+    if (pin.path != secret.path() && WithoutApiForm(location.mount, pin.path) != location.name)
+      continue;
+    Say(Concat("this shell is pinned to ", Printable(FormatSecretPath(pin)),
+               "; for the new version, unset ", kPinnedName));
+  }
+}
+
 Error NothingWritten(const Error& cause, std::string_view where = "") {
   return {cause.kind, Concat(cause.message, "; nothing was written", where)};
 }
@@ -78,9 +89,10 @@ Status RunApply(const Job& job, const ChangeOptions& options) {
       return Print(secret.Describe(stored) + " has all this already; nothing was written\n");
     if (ready.ok()) ready = Approve(secret, changes, *proposal, options);
     if (!ready.ok()) return NothingWritten(ready.error(), " over " + secret.Describe(stored));
-    if (Status written = secret.Write(plan.entries); !written.ok()) return written;
+    RETURN_IF_ERROR(secret.Write(plan.entries));
     const std::string done = "wrote " + secret.Describe(secret.newest());
     if (!Print(done + "\n").ok()) Say(done);
+    SayIfPinned(job, secret);
     std::vector<Finding> findings;
     if (const std::optional<WallTime> time = secret.newest().expires)
       findings.push_back(WillExpire(secret.path(), *time));

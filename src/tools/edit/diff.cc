@@ -8,7 +8,7 @@ namespace env_vault {
 
 Status RunDiff(const Job& job, const ChangeOptions& options, bool& differs) {
   const Result<Proposal> proposal = Proposal::Read(options.file);
-  if (!proposal.ok()) return proposal.error();
+  RETURN_IF_ERROR(proposal);
   return StoredSecret::Open(job, options.path, [&](StoredSecret& secret) {
     const Version& stored = secret.newest();
     const Plan plan = Plan::For(secret, *proposal, options);

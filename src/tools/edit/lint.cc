@@ -56,7 +56,7 @@ Status PrintFindings(const std::vector<Located>& all, bool as_json) {
 
 Status RunLint(const std::string& library_name, const LintOptions& options) {
   const Result<JobLibrary> library = IdentifyLibrary(library_name);
-  if (!library.ok()) return library.error();
+  RETURN_IF_ERROR(library);
   const Audience audience = Audience::Of(*library);
   std::vector<Located> all;
   for (const std::string& file : options.files) LintFile(file, audience, options, all);

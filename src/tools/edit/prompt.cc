@@ -42,8 +42,7 @@ Status Confirm(std::string_view question, bool stdin_is_spent) {
                                                : dup(STDIN_FILENO));
   if (isatty(terminal.get()) == 0 || isatty(STDERR_FILENO) == 0)
     return Error{ErrorKind::kSystem, "there is no terminal to ask on; give --yes"};
-  if (Status asked = WriteAll(STDERR_FILENO, Concat(question, " [y/N] ")); !asked.ok())
-    return asked;
+  RETURN_IF_ERROR(WriteAll(STDERR_FILENO, Concat(question, " [y/N] ")));
   const std::optional<std::string> answer = ReadAnswer(terminal.get());
   if (!answer) {
     static_cast<void>(WriteAll(STDERR_FILENO, "\n"));

@@ -49,7 +49,7 @@ Status StoredSecret::Open(Job job, const std::string& path,
     Result<StoredSecret> secret = Find(client, settings, settings.kv.paths.front().path);
     return secret.ok() ? task(*secret) : secret.error();
   };
-  return WithVault(job, {Purpose::kChange, SayProgress, check_path}, failed, find);
+  return WithVault(job, SayProgress, check_path, failed, find);
 }
 
 Result<StoredSecret> StoredSecret::Find(const Client& client, const Settings& settings,
@@ -77,19 +77,15 @@ std::string StoredSecret::Describe(const Version& version) const {
 
 Status StoredSecret::ReadNewest() {
   const Result<Reply> reply = FindSecret(client_, settings_.kv, path_, location_);
-  if (reply.ok() && location_.version != 2) {
-    return BadSetting(
-        "the mount is KV v1, which has no versions and no check-and-set; run `vault kv "
-        "enable-versioning` on it");
-  }
+  if (reply.ok() && location_.version != 2) return HasNoVersions(path_, "for check-and-set");
   Result<Version> version = VersionIn(reply, 0);
-  if (!version.ok()) return version.error();
+  RETURN_IF_ERROR(version);
   newest_ = std::move(*version);
   return Ok();
 }
 
 Result<Version> StoredSecret::VersionIn(const Result<Reply>& reply, int64_t number) const {
-  if (!reply.ok()) return reply.error();
+  RETURN_IF_ERROR(reply);
   const std::optional<int64_t> found = VersionOf(*reply);
   const bool is_missing =
       reply->status == 404 && !reply->IsForeignError() && reply->complaint.empty();
@@ -181,7 +177,7 @@ std::string StoredSecret::WhatVaultHolds(const Result<Version>& after, bool is_r
 
 Status StoredSecret::CheckUnchanged() {
   const Result<Version> now = Read(0);
-  if (!now.ok()) return now.error();
+  RETURN_IF_ERROR(now);
   if (now->number == newest_.number && now->state == newest_.state && now->time == newest_.time)
     return Ok();
   return Error{ErrorKind::kRefused, Concat("someone has changed the secret meanwhile, to ",

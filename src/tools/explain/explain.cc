@@ -122,7 +122,7 @@ Status PrintVerdicts(const std::vector<JudgedJob>& jobs, const Json& passed_over
 
 Status RunExplain(const Job& job, const ExplainOptions& options, bool& differs) {
   const Result<std::vector<std::string>> sources = SourcesOf(job, options);
-  if (!sources.ok()) return sources.error();
+  RETURN_IF_ERROR(sources);
   Names names;
   if (options.job) names.insert(AsRecorded(*options.job));
   for (const std::string& name : options.diff) names.insert(AsRecorded(name));
@@ -130,7 +130,7 @@ Status RunExplain(const Job& job, const ExplainOptions& options, bool& differs) 
   // The newest job of one source may be an older one of the next.
   RecordReader reader(archive, names, options.last && sources->size() == 1);
   for (const std::string& source : *sources) {
-    if (Status read = reader.Read(source); !read.ok()) return read;
+    RETURN_IF_ERROR(reader.Read(source));
   }
   const Json passed_over = SayPassedOver(reader.passed_over());
   const std::vector<JudgedJob> jobs = JudgeJobs(archive, reader, options);

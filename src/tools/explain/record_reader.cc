@@ -118,7 +118,7 @@ Status RecordReader::ReadStream(int descriptor) {
   char chunk[kChunkBytes];
   while (true) {
     const Result<size_t> count = ReadSome(descriptor, chunk, sizeof(chunk));
-    if (!count.ok()) return count.error();
+    RETURN_IF_ERROR(count);
     if (*count == 0) break;
     std::string_view rest(chunk, *count);
     for (size_t end = 0; (end = rest.find('\n')) != std::string_view::npos;

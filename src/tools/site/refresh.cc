@@ -39,7 +39,7 @@ Result<WipedText> FallbackLines(const LoadResult& load) {
   // A line above the fallback wins by its place, so the secret is resolved against no variable.
   const Variables none;
   const Result<Resolution> resolution = Resolve(*load.snapshot, load.settings, none, load.node);
-  if (!resolution.ok()) return resolution.error();
+  RETURN_IF_ERROR(resolution);
   if (!resolution->need_hardware.empty())
     return BadSetting(NeedsHardware(load.node, resolution->need_hardware));
   std::vector<VariableChange> lines;
@@ -83,7 +83,7 @@ Status Refresh(const std::string& file, std::string_view text) {
   const LoadResult load = Load(JobOf(SettingsIn(text)), {.listener = SayProgress});
   if (!load.snapshot.ok()) return load.Failure();
   const Result<WipedText> lines = FallbackLines(load);
-  if (!lines.ok()) return lines.error();
+  RETURN_IF_ERROR(lines);
 
   const std::string versions = Printable(FormatSecretPaths(load.snapshot->Paths()), SIZE_MAX);
   const std::string fresh = WithFallback(std::move(parts.own), versions, lines->view());

@@ -61,7 +61,7 @@ class Syncing {
       }
       return Ok();
     };
-    KeepFailure(WithVault(job, {Purpose::kChange, SayProgress, check_paths}, failed, gather_all));
+    KeepFailure(WithVault(job, SayProgress, check_paths, failed, gather_all));
     KeepFailure(Publish(delay));
     KeepFailure(writer_.Replace(kMetricsFile, metrics_.Format()));
     return status_;
@@ -77,9 +77,9 @@ class Syncing {
   static Result<Layer> ToLayer(const StoredSecret& secret, const Version& version,
                                const ExportList& exports) {
     Result<Payload> payload = ReadPayload(version.entries);
-    if (!payload.ok()) return payload.error();
+    RETURN_IF_ERROR(payload);
     for (const Entry& entry : payload->entries()) {
-      if (const Status fits = CheckFitsMirror(entry, exports); !fits.ok()) return fits.error();
+      RETURN_IF_ERROR(CheckFitsMirror(entry, exports));
     }
     const KvLocation& location = secret.location();
     return Layer{{location.name, version.number},
@@ -98,7 +98,7 @@ class Syncing {
     std::optional<Layer> last;
     if (const MirroredSecret* kept = writer_.mirror().Find(name, false)) {
       Result<Copy> copy = writer_.mirror().Read(*kept, kept->copies);
-      if (!copy.ok()) return copy.error();
+      RETURN_IF_ERROR(copy);
       last = std::move(copy->layer);
       metrics_.Set(Metrics::kVersion, name, last->path.version);
     }
@@ -111,7 +111,7 @@ class Syncing {
     const bool is_new = !last || last->path.version != newest.number ||
                         last->created != ParseRfc3339(newest.time).value_or(WallTime());
     if (last && is_new) {
-      if (Status read = GatherBetween(secret, *last, exports); !read.ok()) return read;
+      RETURN_IF_ERROR(GatherBetween(secret, *last, exports));
     }
     if (!layer.ok()) {
       return Error{layer.error().kind,
@@ -142,8 +142,7 @@ class Syncing {
   }
 
   Status Publish(Duration delay) {
-    Status added = gathered_.empty() ? Ok() : writer_.Add(gathered_, delay);
-    if (!added.ok()) return added;
+    RETURN_IF_ERROR(gathered_.empty() ? Ok() : writer_.Add(gathered_, delay));
     std::string text;
     for (const Layer& layer : gathered_) {
       metrics_.Set(Metrics::kVersion, layer.name, layer.path.version);
@@ -169,7 +168,7 @@ class Syncing {
 Status RunSync(const Job& job, const SyncOptions& options) {
   umask(022);  // Every user must be able to read the mirror.
   Result<MirrorWriter> writer = MirrorWriter::Open(options.folder);
-  if (!writer.ok()) return writer.error();
+  RETURN_IF_ERROR(writer);
   struct stat status {};
   constexpr mode_t kOpenToAll = S_IROTH | S_IXOTH;
   if (stat(options.folder.c_str(), &status) == 0 && (status.st_mode & kOpenToAll) != kOpenToAll)

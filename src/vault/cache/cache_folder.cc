@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <cerrno>
 
+#include "base/fingerprint.h"
 #include "base/printable.h"
 #include "base/text.h"
 
@@ -60,8 +61,7 @@ Result<CacheTurn::State> CacheTurn::Try() {
   if (!taken) return kBusy;
   ours_ = true;
   // Writing now finds a full disk before anyone has waited, and keeps room for a note.
-  const Status has_room = WriteAll(file_.get(), std::string(kNoteBytes, '\0'));
-  if (!has_room.ok()) return has_room.error();
+  RETURN_IF_ERROR(WriteAll(file_.get(), std::string(kNoteBytes, '\0')));
   return kOurs;
 }
 
@@ -78,7 +78,7 @@ std::string CacheTurn::Note() const {
 Result<CacheFolder> CacheFolder::Open(const std::string& path) {
   FileDescriptor folder(OpenFolder(path));
   if (!folder.valid() && errno == ENOENT) {
-    if (const Status made = MakeFolders(path, 0700); !made.ok()) return made.error();
+    RETURN_IF_ERROR(MakeFolders(path, 0700));
     folder = FileDescriptor(OpenFolder(path));
   }
   // All later calls go through the descriptor, so what is checked here is what gets used.
@@ -113,21 +113,12 @@ std::optional<WipedText> CacheFolder::Read(const std::string& key, std::string_v
   return bytes.ok() ? std::move(*bytes) : std::nullopt;
 }
 
-// There is no fsync, because a file that a power cut tears fails authentication, and is a miss.
+// A file that a power cut tears fails authentication, and is a miss. Containers that share a folder
+// may have the same process ids, so a draft's name is random.
 Status CacheFolder::Replace(const std::string& key, std::string_view suffix,
                             std::string_view bytes) const {
-  const int folder = folder_.get();
-  const std::string own_suffix = Concat(".", getpid(), kDraft);
-  const std::string draft = key + own_suffix;
-  const std::string name = Concat(key, suffix);
-  Remove(key, own_suffix);
-  const FileDescriptor file(openat(folder, draft.c_str(), kCreateFlags | O_EXCL, 0600));
-  Status status = file.valid() ? WriteAll(file.get(), bytes) : LastSystemError();
-  if (status.ok() && renameat(folder, draft.c_str(), folder, name.c_str()) != 0) {
-    status = LastSystemError();
-  }
-  if (!status.ok()) Remove(key, own_suffix);
-  return status;
+  const std::string draft = Concat(key, ".", Hex(RandomBytes(8)), kDraft);
+  return ReplaceFile({Concat(key, suffix), draft, 0600, false, folder_.get()}, bytes);
 }
 
 void CacheFolder::Remove(const std::string& key, std::string_view suffix) const {

@@ -42,7 +42,7 @@ struct NodeCache {
       if (std::optional<Result<Snapshot>> outcome = TakeTurn(obstacle)) return std::move(*outcome);
       if (obstacle.empty()) continue;
       WarnUnshared(settings, obstacle, tracker);
-      return source.Fetch();
+      return source.fetch();
     }
   }
 
@@ -70,7 +70,7 @@ struct NodeCache {
     // A later outage must not bring back what has been withdrawn.
     if (EndsTheRightToRead(failure.kind)) folder.Remove(key.name(), CacheFolder::kSuccess);
     // Only a pinned read is the same on a node that reached the source and on one that did not.
-    if (!IsOutage(failure.kind) || failure.kind == ErrorKind::kUndecided || !source.IsPinned())
+    if (!IsOutage(failure.kind) || failure.kind == ErrorKind::kUndecided || !source.is_pinned)
       return failure;
     std::optional<SharedRead> stale = Read(key, CacheFolder::kSuccess);
     if (!stale || !IsYoungerThan(*stale, settings.stale_if_error)) return failure;
@@ -90,12 +90,10 @@ struct NodeCache {
     return age >= Duration::zero() && age < limit;
   }
 
-  std::optional<SharedRead> Read(const CacheKey& its_key, std::string_view suffix) const {
+  std::optional<SharedRead> Read(const SealingKey& its_key, std::string_view suffix) const {
     const std::optional<WipedText> sealed = folder.Read(its_key.name(), suffix);
     const std::optional<WipedText> plain = sealed ? its_key.Open(sealed->view()) : std::nullopt;
-    std::optional<SharedRead> read = plain ? DecodeSharedRead(plain->view()) : std::nullopt;
-    if (read && read->outcome.ok() && !source.Claim(*read->outcome)) read.reset();
-    return read;
+    return plain ? DecodeSharedRead(plain->view()) : std::nullopt;
   }
 
   bool WasAwaited(const SharedRead& read) const {
@@ -117,13 +115,14 @@ struct NodeCache {
     std::optional<SharedRead> read = Read(key, CacheFolder::kSuccess);
     if (read && read->outcome.ok() && (WasAwaited(*read) || IsYoungerThan(*read, settings.ttl)))
       return read;
-    const std::optional<CacheKey> failure_key = FailureKey();
-    read = failure_key ? Read(*failure_key, CacheFolder::kFailure) : std::nullopt;
+    read = Read(KeyOfNow(), CacheFolder::kFailure);
     return read && !read->outcome.ok() && BindsUs(*read) ? std::move(read) : std::nullopt;
   }
 
   // A failure is bound to the credential that met it, which may be newer than that of `key`.
-  std::optional<CacheKey> FailureKey() const { return CacheKey::Derive(source.Identity().view()); }
+  SealingKey KeyOfNow() const {
+    return SealingKey(source.identity().Append(settings.sharers).view());
+  }
 
   Result<Snapshot> Adopt(SharedRead read) const {
     tracker.Enter(read.phase);
@@ -138,21 +137,19 @@ struct NodeCache {
 
   Status Write(const SharedRead& read) const {
     const bool ok = read.outcome.ok();
-    const std::optional<CacheKey> failure_key = FailureKey();
-    const std::optional<CacheKey> its_key = ok ? key : failure_key;
-    const auto sealed = its_key ? its_key->Seal(EncodeSharedRead(read).view()) : std::nullopt;
-    if (!sealed) return Error{ErrorKind::kSystem, "OpenSSL could not encrypt it"};
-    if (ok && failure_key) folder.Remove(failure_key->name(), CacheFolder::kFailure);
+    const SealingKey its_key = ok ? key : KeyOfNow();
+    if (ok) folder.Remove(KeyOfNow().name(), CacheFolder::kFailure);
     const std::string_view suffix = ok ? CacheFolder::kSuccess : CacheFolder::kFailure;
     // A job that keeps its reads for longer may count on the file that this one replaces.
-    const WallTime promised = folder.EndOfLife(its_key->name(), suffix);
-    Status written = folder.Replace(its_key->name(), suffix, *sealed);
-    folder.KeepUntil(its_key->name(), suffix, std::max(promised, read.time + Life()));
+    const WallTime promised = folder.EndOfLife(its_key.name(), suffix);
+    Status written =
+        folder.Replace(its_key.name(), suffix, its_key.Seal(EncodeSharedRead(read).view()));
+    folder.KeepUntil(its_key.name(), suffix, std::max(promised, read.time + Life()));
     return written;
   }
 
   Result<Snapshot> Lead(const CacheTurn& turn) {
-    Result<Snapshot> outcome = source.Fetch();
+    Result<Snapshot> outcome = source.fetch();
     SharedRead read{deadline.clock().Now(), deadline.Remaining(), tracker.progress().phase,
                     std::move(outcome)};
     if (const Status written = Write(read); !written.ok()) {
@@ -163,48 +160,28 @@ struct NodeCache {
     return std::move(read.outcome);
   }
 
-  ShareableSource& source;
+  const ShareableRead& source;
   const CacheSettings& settings;
   const CacheFolder& folder;
-  const CacheKey& key;
   const Deadline& deadline;
   Tracker& tracker;
+  SealingKey key = KeyOfNow();
   WallTime began = deadline.clock().Now();
-};
-
-class CachedSource final : public Source {
- public:
-  CachedSource(std::unique_ptr<ShareableSource> source, const CacheSettings& settings,
-               const Deadline& deadline, Tracker& tracker)
-      : source_(std::move(source)), settings_(settings), deadline_(deadline), tracker_(tracker) {}
-
-  Result<Snapshot> Fetch() override {
-    const Result<CacheFolder> folder = CacheFolder::Open(settings_.folder);
-    const std::optional<CacheKey> key = CacheKey::Derive(source_->LooseIdentity().view());
-    if (!folder.ok() || !key) {
-      WarnUnshared(settings_, key ? folder.error().message : "OpenSSL could not derive a key",
-                   tracker_);
-      return source_->Fetch();
-    }
-    tracker_.Enter(Phase::kConnection);
-    NodeCache cache{*source_, settings_, *folder, *key, deadline_, tracker_};
-    Result<Snapshot> snapshot = cache.LeadOrWait();
-    return snapshot.ok() ? std::move(snapshot) : cache.FallBackToStale(snapshot.error());
-  }
-
- private:
-  std::unique_ptr<ShareableSource> source_;
-  CacheSettings settings_;
-  const Deadline& deadline_;
-  Tracker& tracker_;
 };
 
 }  // namespace
 
-std::unique_ptr<Source> WithNodeCache(std::unique_ptr<ShareableSource> source,
-                                      const CacheSettings& settings, const Deadline& deadline,
-                                      Tracker& tracker) {
-  return std::make_unique<CachedSource>(std::move(source), settings, deadline, tracker);
+Result<Snapshot> ReadThroughCache(const ShareableRead& source, const CacheSettings& settings,
+                                  const Deadline& deadline, Tracker& tracker) {
+  const Result<CacheFolder> folder = CacheFolder::Open(settings.folder);
+  if (!folder.ok()) {
+    WarnUnshared(settings, folder.error().message, tracker);
+    return source.fetch();
+  }
+  tracker.Enter(Phase::kConnection);
+  NodeCache cache{source, settings, *folder, deadline, tracker};
+  Result<Snapshot> snapshot = cache.LeadOrWait();
+  return snapshot.ok() ? std::move(snapshot) : cache.FallBackToStale(snapshot.error());
 }
 
 }  // namespace env_vault

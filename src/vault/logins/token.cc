@@ -31,7 +31,7 @@ Result<Credential> FindToken(const AuthSettings& settings, const Deadline& deadl
     return AwaitCredentialFile(injected, Quoted(injected), deadline, tracker);
   }
   if (found.ok() && !*found) found = ReadUsualFile(HomeFolder(settings.home) + "/.vault-token");
-  if (!found.ok()) return found.error();
+  RETURN_IF_ERROR(found);
   return *found ? std::move(**found) : Credential();
 }
 

@@ -50,7 +50,7 @@ case_salloc() {
   write_script job <<END
 echo "\$SLURM_JOB_ID" >id
 srun ${RANK[*]}
-srun sh -c 'ls /dev/shm/own/nccl-vault-\$SLURM_JOB_ID-*/*.kept'
+srun sh -c 'ls /dev/shm/own/env-vault-*-\$SLURM_JOB_ID/*.read'
 END
   out=$PWD/out
   as_member touch id
@@ -181,7 +181,7 @@ case_odd_node_is_a_warning() {
   expect_requests '2 0 0 0'
 }
 
-# No rank sees the first node's value, and the plugin gives each its own.
+# Each rank starts with the first node's value, and the plugin gives it its own.
 case_late_entry_by_node() {
   write_script job <<END
 srun sh -c 'echo "\$SLURMD_NODENAME starts with \${NCCL_IB_HCA-nothing} and \$NCCL_IB_TC"; env >"env.\$SLURM_PROCID"; exec "\$@"' sh ${RANK[*]}
@@ -189,7 +189,7 @@ END
   submit NCCL_ENV_VAULT_PATH=secret/late,secret/nccl SRUN_EXPORT_ENV=NONE sbatch -N4 job
   expect_end COMPLETED
   expect_ranks 4 1
-  expect_lines 4 '^n. starts with nothing and 106$' "$out"
+  expect_lines 4 '^n. starts with first and 106$' "$out"
   expect_alike 4
   expect_text '^NCCL_IB_HCA .* rank 0 +first$' explained
   expect_text '^NCCL_IB_HCA .* ranks 1-3 +mlx5$' explained
@@ -245,7 +245,7 @@ case_shell_is_left_alone() {
   vault token create -policy=nccl-read -field=token | install -m 600 -o member /dev/stdin token
   write_script job <<END
 [[ \$SHELLOPTS == "\$options" ]]
-stat -c 'folder mode %a' "\$NCCL_VAULT_CACHE_ROOT/nccl-vault-\$SLURM_JOB_ID"-*
+stat -c 'folder mode %a' "\$NCCL_VAULT_CACHE_ROOT"/env-vault-*-"\$SLURM_JOB_ID"
 until [[ -e go ]]; do sleep 0.2; done
 srun ${RANK[*]}
 exit 7
@@ -311,7 +311,7 @@ case_full_job() {
 # The secret changes just before the job, and again once it runs.
 case_task_prolog() {
   printf '#!/bin/sh\necho ready\nuntil [ -e go ]; do sleep 0.2; done\nsrun %s\n%s\n' "${RANK[*]}" \
-    'srun sh -c "ls -d /dev/shm/nccl-vault-$SLURM_JOB_ID-*"' >job
+    'srun sh -c "ls -d /dev/shm/env-vault-*-$SLURM_JOB_ID"' >job
   (umask 077 && vault token create -policy=nccl-read -field=token >credential)
   chown member credential
   put_version 3
@@ -321,7 +321,7 @@ case_task_prolog() {
   touch go
   expect_end COMPLETED
   expect_ranks 4 3
-  expect_lines 4 "^/dev/shm/nccl-vault-$job-" "$out"
+  expect_lines 4 "^/dev/shm/env-vault-$MEMBER_ID-$job$" "$out"
   expect_requests '1 1 1 1'
   expect_no_cache
 }

@@ -40,7 +40,7 @@ expect_ranks() {
   expect_lines "$1" "^address 127.0.0.1:$((20000 + $2))\$" "$out"
 }
 
-caches() { find /run/shm /dev/shm \( -name "nccl-vault-$job" -o -name "nccl-vault-$job-*" \); }
+caches() { find /run/shm /dev/shm -name "env-vault-*-$job"; }
 expect_no_cache() { [[ ! $(caches) ]] || die "job $job left $(caches):"$'\n'"$(<"$out")"; }
 
 # expect_requests COUNTS takes one for each node, as "2 0 0 0".

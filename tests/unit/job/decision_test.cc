@@ -10,7 +10,7 @@ std::string Outcome(const Env& entries, const Node& node, Deliverer deliverer,
                     const Env& env = {}) {
   const LoadResult load{
       .settings = *SettingsFrom(env), .snapshot = SnapshotOf({entries}), .node = node};
-  const Variables variables = VariablesOf({env, {}, env}, {});
+  const Variables variables = VariablesOf({env, {}, env}, {}, load.snapshot);
   const Result<Decision> decision = Decide(load, variables, deliverer);
   return decision.ok() ? Join(decision->warnings, "\n") : "stop: " + decision.error().message;
 }
@@ -46,7 +46,9 @@ TEST(Decision, OneWarningNamesWhatIsOverruledAndWhatComesTooLate) {
                        {"NCCL_DEBUG", "WARN"},
                        {"NCCL_ENV_LOCKED", "NCCL_IB_SL"}};
   const Env user = {{"NCCL_ALGO", "Tree"}, {"NCCL_PROTO", "LL"}, {"NCCL_IB_SL", "1"}};
-  const std::string overruled = "overrules the environment for: NCCL_ALGO, NCCL_IB_SL";
+  const std::string overruled =
+      "overrules the environment for: NCCL_ALGO, NCCL_IB_SL; to keep yours for one run, set "
+      "NCCL_ENV_VAULT_OVERRIDE=NCCL_ALGO";
   EXPECT_EQ(Outcome(entries, {}, Deliverer::kPlugin, user),
             overruled + "; comes too late for: CUDA_DEVICE_ORDER, OMPI_MCA_pml");
   EXPECT_EQ(Outcome(entries, {}, Deliverer::kLauncher, user), overruled);

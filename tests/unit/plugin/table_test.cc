@@ -11,7 +11,8 @@ Result<Arena> BuildFrom(const std::vector<Entry>& entries) {
     answers[i] = {.name = entries[i].name,
                   .entry = &entries[i],
                   .value = entries[i].value.view(),
-                  .follows_program = i % 3 == 0};
+                  .follows_program = i % 3 == 0,
+                  .when_unset = entries[i].value.view()};
   return Table::Build({answers});
 }
 TEST(Table, FindsExactlyTheNamesThatItHolds) {

@@ -2,21 +2,23 @@
 
 #include <gtest/gtest.h>
 
+#include "settings/environment.h"
+
 namespace env_vault {
 namespace {
 
-TEST(Note, NamesNoFolderOutsideItsRoot) {
-  EXPECT_TRUE(ParseNote("format=1,folder=nccl-vault-1-a.handover").ok());
-  EXPECT_TRUE(ParseNote("format=1,failure=sealed").ok());
-  EXPECT_FALSE(ParseNote("format=1,folder=../other").ok());
-  EXPECT_FALSE(ParseNote("format=1,folder=../other,failure=sealed").ok());
+TEST(Note, SurvivesItsTextWithAnyBytesInAFolder) {
+  NodeNote note{.id = "1", .folder = "/a,b=c %41\n", .key = "k", .is_unsettled = true};
+  note.marks.Add(Marks::kSource, "A", "1");
+  const NodeNote copy = *ParseNodeNote(FormatNote(note));
+  EXPECT_EQ(copy.folder, note.folder);
+  EXPECT_TRUE(copy.is_unsettled && !copy.is_shell);
+  EXPECT_TRUE(copy.marks.Has(Marks::kSource, "A", "1"));
+  EXPECT_FALSE(copy.marks.Has(Marks::kSource, "A", "2") || copy.marks.HasName(Marks::kHanded, "A"));
 }
 
-TEST(Note, GivesBackOnlyWhatAVariableCanHold) {
-  const Result<Note> note =
-      ParseNote("format=1,failure=sealed,own.A=a%2Cb,own.B=a%00b,own.C%0AD=c,unknown.E=e");
-  ASSERT_TRUE(note.ok());
-  EXPECT_EQ(note->displaced, (Environment{{"A", "a,b"}}));
+TEST(Note, UnpacksOnlyWhatAVariableCanHold) {
+  EXPECT_EQ(Unpack("A=a%2Cb,B=a%00b,C"), (Environment{{"A", "a,b"}}));
 }
 
 }  // namespace

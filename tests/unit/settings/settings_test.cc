@@ -18,8 +18,7 @@ TEST(Settings, HaveTheDocumentedDefaults) {
 TEST(Settings, NameTheOneAtFault) {
   const std::vector<std::pair<std::string, std::string>> cases = {
       {"NCCL_VAULT_STRICT", "ture"},
-      {"NCCL_ENV_VAULT_HANDOVER", "format=1,folder=..%2Fother"},
-      {"NCCL_ENV_VAULT_HANDOVER", "format=2,folder=nccl-vault-1.handover"},
+      {"NCCL_ENV_VAULT_HANDOVER", "format=2"},
       {"VAULT_CLIENT_TIMEOUT", "soon"},
       {"VAULT_MAX_RETRIES", "-1"},
       {"VAULT_NAMESPACE", "team\r\nX-Vault-Wrap-TTL: 1"},

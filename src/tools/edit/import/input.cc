@@ -29,7 +29,7 @@ FileResult<Input> Input::Read(const std::string& file) {
   if (!bytes.ok()) return FileError{bytes.error().message};
   Origins origins;
   FileResult<Payload> all = ImportSettings(bytes->view(), file == "-" ? "" : file, &origins);
-  if (!all.ok()) return all.error();
+  RETURN_IF_ERROR(all);
   return Input{std::move(*all), std::move(origins)};
 }
 

@@ -97,7 +97,7 @@ FileResult<Payload> PayloadOfObject(const Json& object, std::string_view text, O
       return EntryError(entry, "is no variable name; use letters, digits and _, no digit first");
     }
     const FileResult<WipedText> value = TextOfEntry(entry);
-    if (!value.ok()) return value.error();
+    RETURN_IF_ERROR(value);
     if (const Entry* earlier = payload.Find(entry.name)) {
       if (earlier->value.view() == value->view()) continue;
       return EntryError(entry,

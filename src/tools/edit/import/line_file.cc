@@ -130,7 +130,7 @@ class LineFileReader {
     if (FileStatus whole = CheckIsNoTail(line, scanner_.line()); !whole.ok()) return whole;
     if (!scanner_.AtOneOf("[")) return shell_ ? ReadShellLine() : ReadPlainLine();
     FileResult<std::string> section = TakeSection(scanner_);
-    if (!section.ok()) return section.error();
+    RETURN_IF_ERROR(section);
     conditions_ = std::move(*section);
     return FileOk();
   }
@@ -170,7 +170,7 @@ class LineFileReader {
   // `export` takes "NAME=value" as one word too.
   FileStatus ReadQuotedPair(size_t line) {
     const FileResult<WipedText> word = TakeShellWord(scanner_);
-    if (!word.ok()) return word.error();
+    RETURN_IF_ERROR(word);
     const std::string_view name = word->view().substr(0, word->view().find('='));
     if (!IsVariableName(name) || name.size() == word->size()) return RejectWord("", line);
     return Assign(name, line, WipedText(word->view().substr(name.size() + 1)));
@@ -208,7 +208,7 @@ class LineFileReader {
   }
 
   FileStatus Assign(std::string_view name, size_t line, FileResult<WipedText> value) {
-    if (!value.ok()) return value.error();
+    RETURN_IF_ERROR(value);
     const WipedText text = WipedText(name).Append('=').Append(value->view());
     if (FileStatus whole = CheckIsNoTail(text.view(), line); !whole.ok()) return whole;
     previous_value_ = *value;

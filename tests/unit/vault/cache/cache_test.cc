@@ -1,26 +1,11 @@
 #include <linux/magic.h>
 
-#include "base/sealing_key.h"
 #include "support/fakes.h"
 #include "vault/cache/cache_folder.h"
 #include "vault/cache/shared_read.h"
 
 namespace env_vault {
 namespace {
-
-TEST(CacheKey, OpensOnlyWhatItSealed) {
-  const CacheKey key = CacheKey::Derive("one credential").value();
-  const std::string sealed = key.Seal("text").value();
-  EXPECT_EQ(key.Open(sealed).value().view(), "text");
-  EXPECT_NE(key.Seal("text"), sealed) << "a nonce must never repeat";
-  EXPECT_FALSE(CacheKey::Derive("another credential").value().Open(sealed));
-  for (size_t at = 0; at < sealed.size(); ++at) {
-    std::string damaged = sealed;
-    damaged[at] ^= 1;
-    EXPECT_FALSE(key.Open(damaged)) << at;
-    EXPECT_FALSE(key.Open(sealed.substr(0, at))) << at;
-  }
-}
 
 TEST(SharedRead, IsAMissUnlessWhole) {
   EXPECT_TRUE(DecodeSharedRead(R"({"time":1,"phase":4,"layers":[{"version":1,"entries":{}}]})"));
