@@ -269,7 +269,7 @@ expect_prologue_fails() {
   expect_text "$1" "$out"
   expect_text 'cannot get its settings' "$out"
   expect_lines 0 "^result |$(<"$MEMBER_HOME/.config/nccl-vault/secret-id")" "$out"
-  expect_no_cache
+  expect_equal "the files that job $job left" "$(caches | xargs -r -I{} find {} -type f)" ''
 }
 
 case_bad_credentials() {
