@@ -40,14 +40,13 @@ bool IsFromConfFile(const Job& job, std::string_view name, std::string_view valu
                              [&](auto& file) { return FindVariable(file, name) == value; });
 }
 
+// `name` has no value of the launcher's.
 bool IsProgramsChoice(const std::string& name, const Job& job, const HandOver& hand_over) {
   const Value value = FindVariable(job.process, name);
   if (!value) return IsUnsetByProgram(name, job.process, hand_over);
-  if (IsMarked(Marks::kHanded, name, *value, hand_over) ||
-      IsMarked(Marks::kKept, name, *value, hand_over))
-    return false;
   // The library takes a name from its conf files only if that is unset.
-  return WasHanded(name, hand_over) || !IsFromConfFile(job, name, *value);
+  return !IsMarked(Marks::kKept, name, *value, hand_over) &&
+         (!IsFromConfFile(job, name, *value) || WasHanded(name, hand_over));
 }
 
 }  // namespace
@@ -92,12 +91,12 @@ Variables VariablesOf(const Job& job, const HandOver& hand_over, const Result<Sn
   }
   for (const std::string& name : names) {
     const Value value = FindVariable(job.process, name);
-    const bool is_chosen = hand_over.note->marks.HasName(Marks::kChosen, name) ||
-                           (!has_met_profile && IsProgramsChoice(name, job, hand_over));
-    if (is_chosen) variables.chosen.insert(name);
-    if (value ? IsMarked(Marks::kHanded, name, *value, hand_over)
-              : job.process.contains(Concat(kReplacedPrefix, name)))
+    const bool is_launchers = value && IsMarked(Marks::kHanded, name, *value, hand_over);
+    if (is_launchers || (!value && job.process.contains(Concat(kReplacedPrefix, name))))
       variables.handed.insert(name);
+    if (hand_over.note->marks.HasName(Marks::kChosen, name) ||
+        (!is_launchers && !has_met_profile && IsProgramsChoice(name, job, hand_over)))
+      variables.chosen.insert(name);
   }
   // A tuning value that the launcher left in place is overruled only here.
   for (const auto& [name, value] : variables.own) {

@@ -48,7 +48,8 @@ void Marks::Add(Kind kind, std::string_view name, std::string_view value) {
 }
 
 bool Marks::Has(Kind kind, std::string_view name, std::string_view value) const {
-  return HasName(kind, name) && digests.at(kind).contains(ShortDigest(name) + ShortDigest(value));
+  return digests.contains(kind) &&
+         digests.at(kind).contains(ShortDigest(name) + ShortDigest(value));
 }
 
 bool Marks::HasName(Kind kind, std::string_view name) const {
