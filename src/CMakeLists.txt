@@ -80,6 +80,18 @@ install(FILES tools/nccl-vault.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
 install(FILES tools/nccl-vault.bash RENAME nccl-vault
         DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions)
 
+# A pod's image may have no C library. Packages exist for these two processors.
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|aarch64)$")
+  add_executable(nccl-vault-try launch/try.c)
+  target_compile_options(nccl-vault-try PRIVATE -ffreestanding -fno-stack-protector -fno-sanitize=all
+                                                -fno-profile-arcs)
+  target_link_options(nccl-vault-try PRIVATE -static -nostdlib -fno-sanitize=all)
+  set_target_properties(nccl-vault-try PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}
+                                                  POSITION_INDEPENDENT_CODE OFF)
+  add_dependencies(nccl-vault nccl-vault-try)
+  install(TARGETS nccl-vault-try DESTINATION ${CMAKE_INSTALL_LIBDIR})
+endif()
+
 # Built in every configuration, so that warnings and lint reach it.
 add_library(env_vault_bundled OBJECT base/library_setup.cc)
 target_link_libraries(env_vault_bundled PRIVATE env_vault_base CURL::libcurl OpenSSL::Crypto)

@@ -8,6 +8,7 @@
 # split_page FILE HEADING FOLDER writes LINE.command and any LINE.shown, and prints each LINE.
 split_page() {
   awk -v heading="## $2" -v folder="$3" '
+    BEGIN { here = heading == "## -" }
     !kind && /^## / { here = index($0, heading) == 1 }
     /^```/ { kind = kind ? "" : $0; next }
     !here && heading != "## " { next }
@@ -40,8 +41,9 @@ prints_as_shown() {
   [[ $(without_noise "$1") == ${pattern//.../*} ]]
 }
 
-# follow PAGE [HEADING] follows the section whose heading starts so, or the whole page. It adds all
-# that is printed to the file in FOLLOWED, if that is set, and exits at the end if anything was wrong.
+# follow PAGE [HEADING] follows the section whose heading starts so, or the whole page. The heading -
+# is the part before the first section. It adds all that is printed to the file in FOLLOWED, if that
+# is set, and exits at the end if anything was wrong.
 follow() {
   local _folder _lines _line _at _status _wrong=0
   _folder=$(mktemp -d)

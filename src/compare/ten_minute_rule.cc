@@ -21,13 +21,6 @@ Status CheckVersioned(const Snapshot& snapshot) {
   return Ok();
 }
 
-Error AskForPinnedAnnotation(const Snapshot& snapshot) {
-  return BadSetting(
-      Concat("the pods of a job start at different times, so each path needs a ",
-             "version; set the annotation ", kPathAnnotation, " to ",
-             QuotedForShell(Printable(FormatSecretPaths(snapshot.Paths()), SIZE_MAX)).view()));
-}
-
 // Gives the NCCL_CUMEM_ENABLE that the library will get, which takes an empty one as unset.
 std::string CuMemOf(const Resolution& resolution, const Variables& variables, AskNext ask_next) {
   const auto answer = std::ranges::find(resolution.answers, kCuMemName, &Answer::name);
@@ -73,18 +66,17 @@ Result<Decision> DecideForRank(const LoadResult& load, const Variables& variable
   if (why.empty()) return decision;
   RETURN_IF_ERROR(CheckVersioned(*load.snapshot));
   if (!IsUnsettled(load, variables, system_clock.Now())) return decision;
-  if (!settings.stage.empty()) return AskForPinnedAnnotation(*load.snapshot);
+  if (!settings.stage.empty()) {
+    return BadSetting(Concat(
+        "its pods start at different times, and the ranks cannot compare their settings (", why,
+        "), so each path needs a version; set the annotation ", kPathAnnotation, " to ",
+        QuotedForShell(Printable(FormatSecretPaths(load.snapshot->Paths()), SIZE_MAX)).view()));
+  }
   return BadSetting(Concat(
       "it changed in the ten minutes before this node started, and the ranks cannot compare their ",
       "settings (", why, "); start the job again with ", kPinnedName, "=",
       QuotedForShell(Printable(load.Pins(), SIZE_MAX)).view(),
       " before the command on every node"));
-}
-
-Status CheckOneVersionForPods(const LoadResult& load) {
-  Status versioned = CheckVersioned(*load.snapshot);
-  if (!versioned.ok() || load.settings.kv.IsPinned()) return versioned;
-  return AskForPinnedAnnotation(*load.snapshot);
 }
 
 }  // namespace env_vault

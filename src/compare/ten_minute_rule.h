@@ -16,7 +16,4 @@ using AskNext = const char* (*)(const char* name);  // The getEnv of the NEXT pl
 Result<Decision> DecideForRank(const LoadResult& load, const Variables& variables,
                                const JobLibrary& library, AskNext ask_next = nullptr);
 
-// The same for the init container of one of several pods.
-Status CheckOneVersionForPods(const LoadResult& load);
-
 }  // namespace env_vault

@@ -10,6 +10,7 @@ struct StageOptions {
   std::string folder;
   std::string pod;  // The folder of its labels and annotations.
   std::string node;
+  std::string namespace_path;
 };
 
 Status RunStage(const Job& job, const StageOptions& options);

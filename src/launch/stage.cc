@@ -5,11 +5,11 @@
 #include "base/file.h"
 #include "base/printable.h"
 #include "base/text.h"
-#include "compare/ten_minute_rule.h"
 #include "job/job_folder.h"
 #include "launch/commands.h"
 #include "launch/launcher.h"
 #include "launch/pod.h"
+#include "settings/parsers.h"
 
 namespace env_vault {
 namespace {
@@ -44,7 +44,12 @@ Environment PlainSettings(const Environment& environment) {
 Status CopyPrograms(const std::string& folder) {
   const std::string own = OwnCommand();
   const std::string copy = folder + "/bin/nccl-vault";
-  for (const auto& [from, to] : {std::pair(own, copy), {PluginBeside(own), PluginBeside(copy)}}) {
+  const auto try_beside = [](const std::string& command) -> std::string {
+    return fs::path(PluginBeside(command)).replace_filename("nccl-vault-try");
+  };
+  for (const auto& [from, to] : {std::pair(own, copy),
+                                 {PluginBeside(own), PluginBeside(copy)},
+                                 {try_beside(own), try_beside(copy)}}) {
     std::error_code error;
     fs::create_directories(fs::path(to).parent_path(), error);
     if (!error) fs::copy_file(from, to, fs::copy_options::overwrite_existing, error);
@@ -54,35 +59,61 @@ Status CopyPrograms(const std::string& folder) {
   return Ok();
 }
 
+// A pod with no path of its own has its namespace's. A path with no version takes the namespace's.
+Status TakeNamespacePath(std::string_view text, Environment& environment) {
+  if (!text.empty() && !IsNone(text) && TextOf(environment, kPathName).empty()) {
+    environment[kPathName] = text;
+  } else if (!text.empty()) {
+    Result<std::vector<SecretPath>> pins = ParseSecretPaths(text);
+    if (!pins.ok())
+      return BadSetting(Concat("the namespace's ", kPathAnnotation, " ", pins.error().message));
+    std::erase_if(*pins, [](const SecretPath& path) { return path.version == 0; });
+    environment[kPinnedName] = FormatSecretPaths(*pins);
+  }
+  if (!TextOf(environment, kPathName).empty()) return Ok();
+  return BadSetting(Concat("the annotation ", kPathAnnotation,
+                           " is empty or missing; give it a path such as secret/nccl@7"));
+}
+
+Result<Snapshot> Stage(Job job, const StageOptions& options) {
+  RETURN_IF_ERROR(TakeNamespacePath(Trim(options.namespace_path), job.environment));
+  const Result<Pod> pod = ReadPod(options.pod);
+  RETURN_IF_ERROR(pod);
+  if (!pod->job.empty()) job.environment[kJobName] = pod->job;
+  job.environment[kFactsName] += ",host:" + options.node;
+  LoadResult load = Load(job, {Purpose::kLauncher, SayProgress});
+  if (!load.snapshot.ok()) {
+    Error error = load.Failure();
+    if (load.progress.phase == Phase::kConnection || IsOutage(error.kind))
+      error.message +=
+          "; under a service mesh, an init container has no network until the proxy runs";
+    return error;
+  }
+
+  Environment settings = PlainSettings(job.environment);
+  if (pod->is_one_of_several) settings[kSeveralPodsName] = "1";
+  umask(022);
+  Status left = CopyPrograms(options.folder);
+  // The pod's containers may each run as another user.
+  if (left.ok()) left = JobFolder::OfPod(options.folder).Write(*load.snapshot, settings, 0644);
+  if (left.ok()) return std::move(load.snapshot);
+  return Error{left.error().kind,
+               Concat("cannot fill ", Quoted(options.folder), ": ", left.error().message)};
+}
+
 }  // namespace
 
 Status RunStage(const Job& job, const StageOptions& options) {
   // Kubernetes may run an init container again, and the others must keep what they had.
   const JobFolder folder = JobFolder::OfPod(options.folder);
-  if (folder.ReadSettings().ok()) return Ok();
-  if (TextOf(job.environment, kPathName).empty()) {
-    return BadSetting(Concat("the annotation ", kPathAnnotation,
-                             " is empty or missing; give it a path such as secret/nccl@7"));
-  }
-  const Result<Pod> pod = ReadPod(options.pod);
-  RETURN_IF_ERROR(pod);
-  Job of_pod = job;
-  if (!pod->job.empty()) of_pod.environment[kJobName] = pod->job;
-  of_pod.environment[kFactsName] += ",host:" + options.node;
-  const LoadResult load = Load(of_pod, {Purpose::kLauncher, SayProgress});
-  if (!load.snapshot.ok()) return load.Failure();
-  if (const Status one = pod->is_one_of_several ? CheckOneVersionForPods(load) : Ok(); !one.ok())
-    return load.Failure(one.error());
-
-  umask(022);
-  Status left = CopyPrograms(options.folder);
-  // The pod's containers may each run as another user.
-  if (left.ok()) left = folder.Write(*load.snapshot, PlainSettings(of_pod.environment), 0644);
-  if (!left.ok()) {
-    return Error{left.error().kind,
-                 Concat("cannot fill ", Quoted(options.folder), ": ", left.error().message)};
-  }
-  Say("read " + Printable(FormatSecretPaths(load.snapshot->Paths()), SIZE_MAX));
+  const Result<Snapshot> read =
+      folder.ReadSettings().ok() ? folder.Read(system_clock) : Stage(job, options);
+  RETURN_IF_ERROR(read);
+  const std::string versions = Printable(FormatSecretPaths(read->Paths()), SIZE_MAX);
+  Say("read " + versions);
+  // Kubernetes mounts this file, and shows its text in the pod's status.
+  const FileDescriptor message(open("/dev/termination-log", O_WRONLY | O_TRUNC | O_CLOEXEC));
+  static_cast<void>(WriteAll(message.get(), versions));
   return Ok();
 }
 

@@ -105,6 +105,7 @@ Scheduling Scheduling::From(const Environment& environment) {
                                  (local_size > 0 || !IsLoopback(text("MASTER_ADDR")));
   scheduling.spans_steps = number("SLURM_STEP_NUM_TASKS") == 1 &&
                            number("WORLD_SIZE") > number("LOCAL_WORLD_SIZE").value_or(1);
+  scheduling.spans_pods = environment.contains(kSeveralPodsName);
   scheduling.port = number("MASTER_PORT");
   scheduling.torchrun_has_one_node =
       number("WORLD_SIZE") && number("WORLD_SIZE") == number("LOCAL_WORLD_SIZE");

@@ -22,6 +22,9 @@ struct Place {
   std::optional<int64_t> local_rank;
 };
 
+// Among a pod's settings, this says that its controller makes a job of several.
+inline constexpr char kSeveralPodsName[] = "POD_IS_ONE_OF_SEVERAL";
+
 inline constexpr char kTorchRankName[] = "RANK";
 inline constexpr char kLightningRankName[] = "LOCAL_RANK";
 inline constexpr char kSlurmRankName[] = "SLURM_PROCID";
@@ -30,7 +33,7 @@ inline constexpr char kSlurmRankName[] = "SLURM_PROCID";
 struct Scheduling {
   static Scheduling From(const Environment& environment);
 
-  bool spans_nodes() const { return torch_spans_nodes || starter_spans_nodes; }
+  bool spans_nodes() const { return torch_spans_nodes || starter_spans_nodes || spans_pods; }
 
   std::string job;         // The name in records: any bytes, or empty.
   std::string allocation;  // The scheduler's id, the same in each component of a job.
@@ -54,6 +57,7 @@ struct Scheduling {
   bool torchrun_has_one_node = false;
   bool starter_spans_nodes = false;
   bool open_mpi_spans_nodes = false;
+  bool spans_pods = false;
   // A script whose variables will go to the ranks of several nodes.
   bool is_script_of_several_nodes = false;
 };

@@ -283,6 +283,7 @@ and 2 on wrong usage. A command that compares exits with 3 on a difference.)");
     stage->add_option("--node", stage_.node, "The node's name, for host conditions")
         ->type_name("NAME")
         ->required();
+    stage->add_option("--namespace-path", stage_.namespace_path)->group("");
   }
 
   CLI::App* Add(const char* name, const char* summary, const std::string& example,

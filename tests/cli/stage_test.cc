@@ -28,8 +28,9 @@ class StageTest : public CliTest {
                      {"NODE", "n1.example"},
                      {"NCCL_ENV_VAULT_JOB", "pod"},
                      {"NCCL_ENV_VAULT_REPORT", "stderr"}};
-    return Shell(R"(umask 077; exec "$0" stage "$STAGE" --pod "$POD" --node "$NODE")",
-                 With(With(env, changes), {{"STAGE", stage}, {"POD", folder.Path("pod")}}));
+    return Shell(
+        R"(umask 077; exec "$0" stage "$STAGE" --pod "$POD" --node "$NODE" --namespace-path "$SPACE")",
+        With(With(env, changes), {{"STAGE", stage}, {"POD", folder.Path("pod")}}));
   }
 
   // The container can write nowhere, and has variables for another Vault that ours would refuse.
@@ -85,7 +86,7 @@ TEST_F(StageTest, IsForEveryUserAndHoldsNoIdentity) {
   EXPECT_THAT(Launch({"printenv", "MY_KEY"}), Prints("private\n"));
 }
 
-TEST_F(StageTest, SeveralPodsNeedVersionsAndShareAName) {
+TEST_F(StageTest, SeveralPodsShareANameAndNeedVersionsOnlyIfTheyCannotCompare) {
   const Env jobs = {
       {"batch.kubernetes.io/job-completion-index=\"0\"\ncontroller-uid=\"u\"\njob-name=\"a\"",
        "a-u"},
@@ -99,17 +100,62 @@ TEST_F(StageTest, SeveralPodsNeedVersionsAndShareAName) {
       {R"(kueue.x-k8s.io/pod-group-name="h")", "h"},
       {R"(scheduling.k8s.io/group-name="i")", "i"},
       {R"(scheduling.x-k8s.io/pod-group="j")", "j"}};
+  const Env cannot_compare = {{"NCCL_CUMEM_ENABLE", "0"}};
   for (const auto& [labels, name] : jobs) {
-    EXPECT_THAT(Stage({{"NCCL_ENV_VAULT_PATH", "secret/job@1,secret/nccl"}}, labels),
-                FailsSaying("annotation nccl-env-vault/path to 'secret/job@1,secret/nccl@1'"));
-    ASSERT_THAT(Stage({{"NCCL_ENV_VAULT_PATH", "secret/job@1"}}, labels), Prints(""));
-    EXPECT_THAT(Launch(rank).err, HasSubstr(R"("job":")" + name + '"'));
+    ASSERT_THAT(Stage({{"NCCL_ENV_VAULT_PATH", "secret/job@1,secret/nccl"}}, labels), Prints(""));
+    const Finished run = Launch(rank);
+    EXPECT_EQ(ParsePluginRun(run).init, 0);
+    EXPECT_THAT(run.err, HasSubstr(R"("job":")" + name + '"'));
+    const Finished stopped = Launch(rank, cannot_compare);
+    EXPECT_NE(ParsePluginRun(stopped).init, 0);
+    EXPECT_THAT(stopped.err,
+                HasSubstr("annotation nccl-env-vault/path to 'secret/job@1,secret/nccl@1'"));
     fs::remove_all(stage);
   }
   vault.Mount("old", 1);
   vault.Put("old/nccl", {{"NCCL_ALGO", "Ring"}});
-  EXPECT_THAT(Stage({{"NCCL_ENV_VAULT_PATH", "old/nccl"}}, jobs.begin()->first),
-              FailsSaying("KV v1"));
+  ASSERT_THAT(Stage({{"NCCL_ENV_VAULT_PATH", "old/nccl"}}, jobs.begin()->first), Prints(""));
+  EXPECT_THAT(Launch(rank, cannot_compare).err, HasSubstr("KV v1"));
+}
+
+TEST_F(StageTest, APathWithNoVersionTakesTheNamespaces) {
+  vault.Put("secret/job", {{"MY_KEY", "newer"}});
+  for (const auto& [path, read] : Env{{"", "secret/job@1,secret/nccl@1"},
+                                      {"secret/job", "secret/job@1"},
+                                      {"secret/job@2", "secret/job@2"}}) {
+    const Env pod = {{"NCCL_ENV_VAULT_PATH", path}, {"SPACE", "secret/job@1,secret/nccl@1"}};
+    EXPECT_EQ(Stage(pod, R"(ray.io/cluster="c")").err, "nccl-vault: read " + read + "\n");
+    EXPECT_EQ(ParsePluginRun(Launch(rank, {{"NCCL_CUMEM_ENABLE", "0"}})).init, 0);
+    fs::remove_all(stage);
+  }
+  EXPECT_THAT(Stage({{"SPACE", "secret/job@"}}),
+              FailsSaying("the namespace's nccl-env-vault/path has a pin"));
+}
+
+TEST_F(StageTest, WithNoNetworkItNamesAMesh) {
+  EXPECT_THAT(Stage({{"VAULT_ADDR", "https://127.0.0.1:1"}, {"VAULT_MAX_RETRIES", "0"}}),
+              FailsSaying("service mesh"));
+  EXPECT_THAT(Stage({{"VAULT_TOKEN", "wrong"}}).err, Not(HasSubstr("mesh")));
+}
+
+TEST_F(StageTest, APodThatHasNotAskedRunsEvenIfItsImageCannotRunTheLauncher) {
+  ASSERT_THAT(Stage(), Prints(""));
+  const auto start = [&](const std::string& launcher, const std::string& shell) {
+    return RunProcess({stage + "/lib/nccl-vault-try", launcher, "exec", "--plugin", "--", shell,
+                       "-c", "echo \"$UCX_TLS,$0\"; exit 7", "a b"},
+                      Container({{"PATH", "/none::/usr/bin:/bin"}}));
+  };
+  EXPECT_EQ(start(stage + "/bin/nccl-vault", "sh").out, "rc,a b\n");
+  // An image may lack the loader, or have one that is too old and exits with 1.
+  for (const char* launcher : {"/none", "/bin/false"}) {
+    for (const char* shell : {"sh", "/bin/sh"}) {
+      const Finished run = start(launcher, shell);
+      EXPECT_EQ(run.status, 7);
+      EXPECT_EQ(run.out, ",a b\n");
+      EXPECT_THAT(run.err, HasSubstr("gets no NCCL settings"));
+    }
+  }
+  EXPECT_EQ(start("/none", "no-such-shell").status, 127);
 }
 
 TEST_F(StageTest, ARankOfSeveralPodsThatCannotCompareStopsUnderAnUnknownController) {

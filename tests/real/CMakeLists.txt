@@ -23,6 +23,7 @@ add_test_suite(real
   rccl_test.cc
   scale_test.cc
   slow_login_test.cc
+  stamp_test.cc
 )
 target_link_libraries(real_tests PRIVATE real_support)
 add_dependencies(real_tests mock-vault mpi-host nccl-env-vault nccl-host plugin-host)

@@ -1,9 +1,10 @@
-# For a cluster without the policy. It gives the first container of each Job what the policy would.
+# For a cluster without the chart. It gives the first container of each Job what the chart would.
 apiVersion: kustomize.config.k8s.io/v1alpha1
 kind: Component
-resources: [../settings]
+resources: [../chart/pod]
 
 patches:
+  - path: site.yaml
   - target: {kind: PodTemplate, name: nccl-env-vault}
     patch: |
       - {op: add, path: /metadata/annotations, value: {config.kubernetes.io/local-config: "true"}}

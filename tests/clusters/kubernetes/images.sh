@@ -26,16 +26,17 @@ build_shipped_image() (
   write_archive training "$(sed -n 's/^FROM //p' "unpacked/$dockerfile")" '{"Env": ["PATH=/bin"]}' \
     >base.tar
   private_buildah pull --quiet docker-archive:base.tar
-  (cd unpacked && follow docs/kubernetes.md '1. ')
+  (cd unpacked && follow docs/kubernetes.md 'Build the init')
   private_buildah push --quiet localhost/nccl-env-vault docker-archive:out/shipped.tar:nccl-env-vault:test
 )
 
 # The images have glibc, but no certificates, curl or OpenSSL for the plugin to lean on.
 build_training_images() {
   install -D "$NCCL_HOST" bare/bin/nccl-host
-  ldd "$NCCL_HOST" "$PEERS/nccl-v2/lib/libnccl.so.2" "$PREFIX"/{lib/libnccl-env-vault.so,bin/nccl-vault} |
+  ldd "$NCCL_HOST" "$PEERS"/nccl-{v2,old}/lib/libnccl.so.2 "$PREFIX"/{lib/libnccl-env-vault.so,bin/nccl-vault} |
     grep -Eo '\s/(usr/)?lib[^ ]*' | sort -u | xargs cp -L --parents -t bare
-  write_archive bare shell-less:test '{"Env": ["PATH=/bin"]}' >out/shell-less.tar
+  write_archive bare shell-less:test \
+    '{"Env": ["PATH=/bin"], "Entrypoint": ["nccl-host", "/peers/nccl/libnccl.so.2"]}' >out/shell-less.tar
   cp -a busybox training
   cp -a bare/. training
   install "$ROOT/tests/clusters/kubernetes/torchrun" training/bin

@@ -1,5 +1,5 @@
 # Stands in for the webhook of Vault's Agent Injector, which no package has. It adds real Agent to
-# a Job as hashicorp/vault-k8s adds it to a pod, for the annotations that docs/kubernetes.md gives.
+# a Job as hashicorp/vault-k8s adds it to a pod, for the annotations that the chart gives.
 
 def annotation($name):
   .metadata.annotations["vault.hashicorp.com/\($name)"] // error("no annotation \($name)");

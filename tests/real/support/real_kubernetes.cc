@@ -98,6 +98,12 @@ Finished RealKubernetes::Kubectl(std::vector<std::string> arguments,
   return RunProcess(arguments, {{"KUBECONFIG", folder_.Path(kKubeconfig)}}, input);
 }
 
+Finished RealKubernetes::Helm(std::vector<std::string> arguments) const {
+  arguments.insert(arguments.begin(), PeerPath("kubernetes/bin/helm"));
+  return RunProcess(arguments,
+                    {{"KUBECONFIG", folder_.Path(kKubeconfig)}, {"HOME", folder_.path()}});
+}
+
 std::string RealKubernetes::KubectlOutput(const std::vector<std::string>& arguments,
                                           const std::string& input) const {
   const Finished kubectl = Kubectl(arguments, input);

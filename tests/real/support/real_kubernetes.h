@@ -19,8 +19,9 @@ class RealKubernetes {
   std::string address() const { return "https://127.0.0.1:" + std::to_string(port_); }
   const std::string& ca_pem() const { return ca_.pem(); }
 
-  // Runs `kubectl ARGUMENTS` as the administrator. Does not throw if it fails.
+  // These run their command as the administrator, and do not throw if it fails.
   Finished Kubectl(std::vector<std::string> arguments, const std::string& input = "") const;
+  Finished Helm(std::vector<std::string> arguments) const;
 
   // Each throws if the API server refuses.
   void Apply(const std::string& manifests) const;
