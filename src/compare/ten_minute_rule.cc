@@ -13,8 +13,8 @@ constexpr Duration kLongestStart = std::chrono::minutes(10);
 // Slurm's clock is taken to be at most this far ahead of Vault's.
 constexpr Duration kClockSlack = std::chrono::seconds(30);
 
-Status CheckVersioned(const Snapshot& snapshot) {
-  for (const Layer& layer : snapshot.layers) {
+Status CheckVersioned(const LoadResult& load) {
+  for (const Layer& layer : load.SecretLayers()) {
     if (layer.path.version == 0)
       return HasNoVersions(layer.path.path, "by which this job's nodes could read the same data");
   }
@@ -44,7 +44,7 @@ bool IsUnsettled(const LoadResult& load, const Variables& variables, WallTime no
   const WallTime since =
       std::max(now - kLongestStart, scheduling.started.value_or(WallTime()) - kClockSlack);
   for (size_t at = 0; at < settings.kv.paths.size() && !settings.kv.as_of; ++at) {
-    const Layer& layer = load.snapshot->layers[at];
+    const Layer& layer = load.SecretLayers()[at];
     // With the job's start to go by, all nodes take the same version from a mirror.
     const bool is_recent = layer.counts_from ? !scheduling.started && layer.counts_from >= since
                                              : layer.created >= since;
@@ -64,7 +64,7 @@ Result<Decision> DecideForRank(const LoadResult& load, const Variables& variable
   const std::string why =
       WhyCannotCompare(library, settings.compare, CuMemOf(*decision, variables, ask_next).c_str());
   if (why.empty()) return decision;
-  RETURN_IF_ERROR(CheckVersioned(*load.snapshot));
+  RETURN_IF_ERROR(CheckVersioned(load));
   if (!IsUnsettled(load, variables, system_clock.Now())) return decision;
   if (!settings.stage.empty()) {
     return BadSetting(Concat(

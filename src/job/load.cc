@@ -29,9 +29,9 @@ Error IsNotStaged(std::string_view what) {
 }
 
 // The source has read the newest version where a pin turned out to be another secret's.
-void ForgetOtherSecretsPins(const Snapshot& snapshot, KvSettings& kv) {
+void ForgetOtherSecretsPins(std::span<const Layer> layers, KvSettings& kv) {
   for (size_t at = 0; at < kv.paths.size(); ++at) {
-    const Layer& layer = snapshot.layers[at];
+    const Layer& layer = layers[at];
     if (kv.IsPinOfAnother(at, layer.mount, layer.name)) kv.paths[at].version = 0;
   }
   kv.pins_are_unused |=
@@ -93,7 +93,6 @@ struct Loading {
 
   // Takes what the job folder or the mirror has. The other layers stay blank.
   Status ReadLocally(const Deadline& deadline) {
-    if (BlankLayers().empty()) return Ok();
     const KvSettings& kv = settings.kv;
     const bool is_pod = !settings.stage.empty();
     const auto fits = [&](const SecretPath& wanted, const Layer& had) {
@@ -103,12 +102,19 @@ struct Loading {
     };
     if (folder) {
       Result<Snapshot> kept = folder->Read(deadline.clock());
+      if (kept.ok() && !settings.file.empty() && kept->layers.front().name == settings.file) {
+        file = std::move(kept->layers.front().payload);
+        kept->layers.erase(kept->layers.begin());
+      }
       was_kept = kept.ok() && std::ranges::equal(kv.paths, kept->layers, fits);
+      was_kept &= settings.file.empty() || file;
       if (was_kept) return Take(std::move(kept));
       if (is_pod && !kept.ok()) return CannotUseStage(*folder, kept.error());
       if (is_pod) return IsNotStaged("the pin " + Printable(FormatSecretPaths(kv.paths)));
       if (!kept.ok()) why_not_kept = kept.error().message;
     }
+    if (!settings.file.empty() && !file)
+      return BadSetting("the launcher's --file is not on this node; start one with it there too");
     return settings.mirror.empty() ? Ok() : Take(ReadMirror(settings, deadline, tracker));
   }
 
@@ -157,7 +163,12 @@ struct Loading {
   }
 
   // Runs within the deadline, since a sick GPU's driver can hang a read.
-  void ExamineNode() {
+  void Finish() {
+    if (file) {
+      Layer& layer = *snapshot.layers.emplace(snapshot.layers.begin());
+      layer.name = layer.path.path = settings.file;
+      layer.payload = std::move(*file);
+    }
     for (const Fact fact : SelectAnywhere(snapshot).facts) {
       if (settings.facts.contains(fact) || IsVersion(fact)) continue;
       node.facts[fact] = ReadNodeFact(fact);
@@ -172,6 +183,7 @@ struct Loading {
   Settings settings;
   bool is_launched = false;
   std::optional<JobFolder> folder;
+  std::optional<Payload> file;
   Status outcome = Ok();
   Snapshot snapshot;
   Node node;
@@ -184,7 +196,7 @@ Result<Duration> RunStep(const std::shared_ptr<Loading>& loading,
                          Status (Loading::*step)(const Deadline&), Clock* clock, Duration timeout) {
   const auto run = [=] {
     loading->outcome = (*loading.*step)(Deadline(*clock, timeout));
-    if (loading->outcome.ok() && loading->BlankLayers().empty()) loading->ExamineNode();
+    if (loading->outcome.ok() && loading->BlankLayers().empty()) loading->Finish();
   };
   return RunOnWorker(run, timeout);
 }
@@ -200,6 +212,10 @@ std::string LoadResult::Pins() const {
   return FormatSecretPaths(pins);
 }
 
+bool LoadResult::UsesVault() const {
+  return std::ranges::any_of(SecretLayers(), [](const Layer& layer) { return !layer.counts_from; });
+}
+
 Error LoadResult::Failure(const Error& cause) const {
   return {cause.kind, Concat("could not read ", printable_paths, ": ", cause.message)};
 }
@@ -210,12 +226,12 @@ LoadResult Load(const Job& job, const LoadOptions& options) {
   const Settings& settings = loading->settings = parsed.settings;
   loading->is_launched = settings.hand_over.note || options.purpose == Purpose::kLauncher;
   AddFacts(job.library.AsFacts(), loading->node.facts);
-  loading->snapshot =
-      options.given.value_or(Snapshot{std::vector<Layer>(settings.kv.paths.size())});
+  loading->snapshot = {std::vector<Layer>(settings.kv.paths.size())};
+  loading->file = options.file;
 
   Result<Duration> ran = parsed.status.ok() ? Result<Duration>(Duration()) : parsed.status.error();
   const bool is_local = settings.MayDoWithoutVault();
-  if (ran.ok() && (is_local || loading->folder || options.given)) {
+  if (ran.ok() && (is_local || loading->folder)) {
     ran = RunStep(loading, &Loading::ReadLocally, options.clock,
                   is_local ? kMirrorTimeout : settings.timeout);
     // QuotedPath would look at the file system.
@@ -243,8 +259,8 @@ LoadResult Load(const Job& job, const LoadOptions& options) {
   LoadResult result{parsed.settings, parsed.printable_paths, loading->tracker.progress()};
   if (status.ok()) {
     result.progress.phase = Phase::kDone;
-    ForgetOtherSecretsPins(loading->snapshot, result.settings.kv);
     result.snapshot = std::move(loading->snapshot);
+    ForgetOtherSecretsPins(result.SecretLayers(), result.settings.kv);
     result.node = loading->node;
     result.was_kept = loading->was_kept;
     result.missed_kept = !loading->why_not_kept.empty();

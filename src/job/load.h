@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <span>
 
 #include "base/clock.h"
 #include "base/progress.h"
@@ -17,8 +18,7 @@ struct LoadOptions {
   Purpose purpose = Purpose::kJob;
   Tracker::Listener listener = nullptr;
   Clock* clock = &system_clock;
-  // A stand-in for every source, with a layer for each path.
-  std::optional<Snapshot> given;
+  std::optional<Payload> file;  // The entries of Settings::file, unless the job folder has them.
 };
 
 // All that happened in one load.
@@ -33,6 +33,12 @@ struct LoadResult {
 
   // Gives the value of NCCL_ENV_VAULT_PINNED, which is empty if no layer has a version.
   std::string Pins() const;
+
+  // The layers that come from Vault or the mirror.
+  std::span<const Layer> SecretLayers() const {
+    return std::span(snapshot->layers).subspan(settings.FileLayers());
+  }
+  bool UsesVault() const;
 
   // After a failure, gives its line: "could not read secret/nccl: CAUSE".
   Error Failure() const { return Failure(snapshot.error()); }

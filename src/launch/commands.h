@@ -14,7 +14,7 @@ struct StageOptions {
 };
 
 Status RunStage(const Job& job, const StageOptions& options);
-Status RunEnv(const Job& job, bool with_plugin);
+Status RunEnv(const Job& job, bool with_plugin, const std::optional<Layer>& file);
 Status RunEnvForConfFile(const Job& job);
 Status RunEnvForContainer(const Job& job);
 Status RunTaskProlog(const std::string& library_name, bool if_wanted);
@@ -26,7 +26,7 @@ Status RunReceive(const Job& job);
 
 // These return only on a failure before the command.
 Status RunExec(const Job& job, char* const* command);
-Status RunExecWithPlugin(const Job& job, char* const* command);
+Status RunExecWithPlugin(const Job& job, char* const* command, const std::optional<Layer>& file);
 Status RunExecForAnotherJob(const Job& job, char* const* command);
 
 }  // namespace env_vault

@@ -39,7 +39,7 @@ Words MoveInside(const Job& job, const Settings& settings, LaunchPlan& plan) {
   plan.environment[kRootName] = node.folder = kFolderInside;
   plan.environment[kNodeNoteName] = FormatNote(node);
   const RecordDestination records = RecordDestination::Of(settings, true);
-  if (!records.folder.empty() && records.MakeFolder().ok()) {
+  if (records.MakeFolderInTime()) {
     mounts.insert(mounts.end(), {records.folder, kRecordsInside, "rw"});
     plan.environment[kReportName] = kRecordsInside;
   }

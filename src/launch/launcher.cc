@@ -8,10 +8,10 @@
 #include "base/fingerprint.h"
 #include "base/printable.h"
 #include "base/text.h"
-#include "base/worker.h"
 #include "compare/ten_minute_rule.h"
 #include "job/conf_files.h"
 #include "job/job_folder.h"
+#include "job/node_facts.h"
 #include "job/record/destination.h"
 #include "launch/mpi.h"
 #include "settings/parsers.h"
@@ -62,16 +62,9 @@ Status Keep(const Job& job, const LoadResult& load, NodeNote& node) {
   node.folder = *folder;
   // With the key of the launcher above, the job's later steps on this node find the read too.
   if (!load.missed_kept) node.key = KeyForRead(node.folder, *load.snapshot, settings);
-  return JobFolder(node.folder, node.key).Write(*load.snapshot, settings);
-}
-
-// A file system that hangs costs the job less than a second.
-void Tidy(const std::string& folder, const RecordDestination& records) {
-  const auto tidy = [=] {
-    TrimJobFolders(folder);
-    records.RemoveOld();
-  };
-  static_cast<void>(RunOnWorker(tidy, Duration::zero()));
+  RETURN_IF_ERROR(JobFolder(node.folder, node.key).Write(*load.snapshot, settings));
+  TrimJobFolders(node.folder);
+  return Ok();
 }
 
 // A person may have forgotten a pin, or may not know of the launcher above.
@@ -83,9 +76,18 @@ void SayWhyThisVersion(const Job& job, const LoadResult& load) {
   if (kv.as_of) why = Concat(kAsOfName, " says so");
   if (has_pin) why = Concat(kPinnedName, " says so");
   if (load.settings.hand_over.note) why = "an earlier launcher has read it";
+  if (kv.paths.empty() && !load.was_kept) return;
   if (why.empty() || isatty(STDERR_FILENO) == 0) return;
   Say(Concat("uses ", Printable(FormatSecretPaths(load.snapshot->Paths()), SIZE_MAX), ", because ",
              why, has_pin ? Concat("; for the newest version, unset ", kPinnedName) : ""));
+}
+
+// The launchers before the ranks of one run should count as one.
+std::string IdOfLauncher(const Launcher& launcher, const Settings& settings) {
+  const std::string& siblings = settings.scheduling.siblings;
+  if (launcher.is_shell || siblings.empty()) return Hex(RandomBytes(8));
+  const std::string& above = settings.hand_over.node.id;
+  return above.empty() ? Fingerprint(HostName() + siblings) : above;
 }
 
 HandOver DescribeLaunch(const Job& job, const Launcher& launcher, const Outlook& outlook) {
@@ -96,7 +98,7 @@ HandOver DescribeLaunch(const Job& job, const Launcher& launcher, const Outlook&
                                                                          : scheduling.allocation,
                .library_version = job.library.version,
                .is_rccl = job.library.kind == Library::kRccl},
-          {.id = Hex(RandomBytes(8)),
+          {.id = IdOfLauncher(launcher, settings),
            .is_shell = launcher.is_shell,
            .is_unheard = launcher.is_task_prolog && (!note_above || above.is_unheard),
            .is_for_mpi_rank = IsOpenMpiRank(job.process),
@@ -140,7 +142,8 @@ Environment SettingsOfNode(const Job& job) {
   return facts.empty() ? Environment() : Environment{{kFactsName, facts}};
 }
 
-Result<Launched> Launch(Job job, const Launcher& launcher, const Environment& login) {
+Result<Launched> Launch(Job job, const Launcher& launcher, const Environment& reading,
+                        const std::optional<Payload>& file) {
   if (IsNone(TextOf(job.environment, kPluginName))) return Launched{{Withdrawn(job.process)}};
   Groundwork groundwork{OwnCommand()};
   RETURN_IF_ERROR(TryPlugin(PluginBeside(groundwork.command), job.library.kind));
@@ -152,9 +155,10 @@ Result<Launched> Launch(Job job, const Launcher& launcher, const Environment& lo
   }
 
   Job reader = job;
-  for (const auto& [name, value] : login) reader.environment[name] = value;
+  for (const auto& [name, value] : reading) reader.environment[name] = value;
   const Outlook outlook =
-      Foresee(job, Deliverer::kLauncher, Load(reader, {Purpose::kLauncher, SayProgress}),
+      Foresee(job, Deliverer::kLauncher,
+              Load(reader, {.purpose = Purpose::kLauncher, .listener = SayProgress, .file = file}),
               HasMetProfile(job.process, FindHandOver(job.process).node));
   const auto& [load, variables, decision] = outlook;
   if (!decision.ok()) return load.Failure(decision.error());
@@ -166,14 +170,12 @@ Result<Launched> Launch(Job job, const Launcher& launcher, const Environment& lo
   NodeNote& node = groundwork.hand_over.node;
   if (const Status kept = Keep(job, load, node); !kept.ok()) return CannotKeep(kept.error());
   const RecordDestination records = RecordDestination::Of(settings, true);
-  // The tasks of a large job must not all go to a shared home.
-  if (!load.was_kept) Tidy(node.folder, launcher.is_task_prolog ? RecordDestination() : records);
   if (TextOf(variables.own, kNextName).empty()) {
     groundwork.displaced_plugin =
         FindDisplacedPlugin(Withdrawn(job.process), job.conf_files, job.library.kind);
   }
 
-  MakeFilesAbsolute(!load.snapshot->IsMirrored(), job.process);
+  MakeFilesAbsolute(load.UsesVault(), job.process);
   if (records.kind == RecordDestination::kNamedFolder) job.process[kReportName] = records.folder;
   LaunchPlan plan = PlanHandOver(job, load, variables, *decision, std::move(groundwork));
   if (!launcher.is_task_prolog && !IsOpenMpiRank(job.process)) AddCarrier(plan);

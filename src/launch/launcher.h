@@ -36,9 +36,10 @@ struct Launched {
   Settings settings;
 };
 
-// Reads, keeps the read in the job folder, and plans. `login` has variables for the read alone.
+// Reads, keeps the read in the job folder, and plans. `reading` has variables for the read alone.
 // Under NCCL_ENV_PLUGIN=none it only takes a hand-over back.
-Result<Launched> Launch(Job job, const Launcher& launcher, const Environment& login = {});
+Result<Launched> Launch(Job job, const Launcher& launcher, const Environment& reading = {},
+                        const std::optional<Payload>& file = {});
 
 Error CannotKeep(const Error& cause);
 

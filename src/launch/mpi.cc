@@ -14,7 +14,7 @@ bool IsOpenMpiRank(const Environment& process) { return process.contains("OMPI_C
 
 void AddCarrier(LaunchPlan& plan) {
   Environment carried;
-  for (const char* name : {kNoteName, kPinnedName}) {
+  for (const char* name : {kNoteName, kPinnedName, kFileName}) {
     if (plan.environment.contains(name)) carried[name] = plan.environment.at(name);
   }
   size_t bytes = 0;

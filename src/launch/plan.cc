@@ -68,6 +68,7 @@ LaunchPlan PlanHandOver(const Job& job, const LoadResult& load, const Variables&
   builder.PutPluginInCharge(groundwork.command, settings.is_strict);
   if (!groundwork.displaced_plugin.empty()) builder.Hand(kNextName, groundwork.displaced_plugin);
   if (!load.Pins().empty()) builder.Hand(kPinnedName, load.Pins());
+  if (!settings.file.empty()) builder.Hand(kFileName, settings.file);
   for (const Answer& answer : resolution.answers) {
     if (answer.route == Route::kEnvironment && answer.decider != Decider::kEnvironment)
       builder.Hand(answer.name, answer.value);
@@ -89,7 +90,7 @@ LaunchPlan PlanHandOver(const Job& job, const LoadResult& load, const Variables&
       hand_over.note->marks.Add(Marks::kCreated, layer.VersionName(), layer.CreationText());
   }
   MarkSource({WithConfFiles(plan.environment, job.conf_files), job.library, plan.environment},
-             settings.stage.empty() && !load.snapshot->IsMirrored(), hand_over.node);
+             settings.stage.empty() && load.UsesVault(), hand_over.node);
 
   const std::string note = FormatNote(*hand_over.note);
   hand_over.node.origin = OriginOf(note, settings);

@@ -8,7 +8,9 @@
 #include "base/text.h"
 #include "launch/commands.h"
 #include "launch/launcher.h"
+#include "launch/mpi.h"
 #include "launch/print.h"
+#include "settings/parsers.h"
 
 namespace env_vault {
 namespace {
@@ -19,8 +21,21 @@ constexpr int kNotFound = 127;
 
 using Changes = std::vector<VariableChange>;
 
-Result<Changes> ChangesOfLauncher(const Job& job, const Launcher& launcher, bool starts_anew) {
-  const Result<Launched> launched = Launch(Inherit(job, starts_anew), launcher);
+Result<Changes> ChangesOfLauncher(const Job& job, const Launcher& launcher, bool starts_anew,
+                                  const std::optional<Layer>& file) {
+  Environment reading;
+  if (file) {
+    const std::string_view stage = TextOf(job.environment, kStageName);
+    if (!stage.empty() && !IsNone(stage))
+      return BadSetting(
+          Concat("--file takes the place of this pod's secret only with ", kStageName, "=none"));
+    reading[kFileName] = file->name;
+    Environment inherited = job.process;
+    UnpackCarrier(inherited);
+    starts_anew |= TextOf(inherited, kFileName) != file->name;
+  }
+  const Result<Launched> launched = Launch(Inherit(job, starts_anew), launcher, reading,
+                                           file ? std::optional(file->payload) : std::nullopt);
   RETURN_IF_ERROR(launched);
   return launched->plan.ChangesFrom(job.process);
 }
@@ -65,9 +80,9 @@ bool HasShellAskedBefore(const Environment& process) {
 
 }  // namespace
 
-Status RunEnv(const Job& job, bool with_plugin) {
+Status RunEnv(const Job& job, bool with_plugin, const std::optional<Layer>& file) {
   const Result<Changes> changes =
-      with_plugin ? ChangesOfLauncher(job, kShell, HasShellAskedBefore(job.process))
+      with_plugin ? ChangesOfLauncher(job, kShell, HasShellAskedBefore(job.process), file)
                   : ChangesOfEntries(job, Foresee(job, Deliverer::kCommand));
   return changes.ok() ? Print(ForShell(*changes).view()) : changes.error();
 }
@@ -90,8 +105,8 @@ Status RunExec(const Job& job, char* const* command) {
   Become(command, *changes);
 }
 
-Status RunExecWithPlugin(const Job& job, char* const* command) {
-  const Result<Changes> changes = ChangesOfLauncher(job, kExec, false);
+Status RunExecWithPlugin(const Job& job, char* const* command, const std::optional<Layer>& file) {
+  const Result<Changes> changes = ChangesOfLauncher(job, kExec, false, file);
   RETURN_IF_ERROR(changes);
   Become(command, *changes);
 }

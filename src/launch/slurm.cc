@@ -135,7 +135,7 @@ Status RunReceive(const Job& job) {
   Tracker unheard;
   const auto records =
       RecordDestination::Of(ParseSettings(job.environment, unheard).settings, true);
-  if (!records.folder.empty()) static_cast<void>(records.MakeFolder());
+  records.MakeFolderInTime();
   return Ok();
 }
 

@@ -20,6 +20,7 @@ namespace env_vault {
 namespace {
 
 constexpr size_t kLongestEnding = 64;
+constexpr int64_t kMostRecordedCommunicators = 32;
 
 // The library has put its conf files into the environment already. They are needed again only for
 // what the environment does not show: a node's facts, the values under those of a hand-over, and
@@ -61,7 +62,7 @@ std::string DescribeSnapshot(const LoadResult& load, size_t names) {
                 age ? Concat(" (from the ", load.was_kept ? "hand-over" : "node cache", ", ",
                              FormatDuration(*age), " old)")
                     : "",
-                load.snapshot->IsMirrored() && !age ? " (from the mirror)" : "");
+                !load.UsesVault() && !age ? " (from the mirror)" : "");
 }
 
 FromSecret ForComparison(const LoadResult& load, const Decision& decision) {
@@ -229,6 +230,9 @@ void ReportCommunicator(const NewCommunicator& communicator, const Judgement& ju
       Concat("compared the ranks of communicator ", seen.id, ": ", seen.verdict,
              seen.reason.empty() ? "" : Concat(" (", seen.reason, ")"));
   delivery.log.Inform(line.c_str());
+  // A job may make communicators without end.
+  int64_t& count = judgement.verdict == kDiffer ? delivery.differing : delivery.communicators;
+  if (++count > kMostRecordedCommunicators) return;
   // A folder that hangs must not hold up every communicator.
   std::optional<RecordSink>& sink = delivery.records;
   if (sink && !sink->Append(CommunicatorRecord(sink->scheduling(), seen), delivery.log))

@@ -24,6 +24,8 @@ struct Delivery {
   std::optional<RecordSink> records;        // Set if the record of init was written.
   CompareMode compare = CompareMode::kOff;  // Until the settings are known.
   FromSecret from_secret;
+  int64_t differing = 0;      // The communicators so far whose ranks differed,
+  int64_t communicators = 0;  // and the others.
 };
 
 // Loads what the process environment asks for, starts the next plugin, builds the table, exports,

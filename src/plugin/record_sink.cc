@@ -2,6 +2,7 @@
 
 #include <sys/stat.h>
 
+#include <atomic>
 #include <memory>
 
 #include "base/file.h"
@@ -10,6 +11,7 @@
 #include "base/time_text.h"
 #include "base/worker.h"
 #include "job/node_facts.h"
+#include "job/record/pieces.h"
 
 namespace env_vault {
 namespace {
@@ -55,14 +57,27 @@ Status AppendToFile(const RecordDestination& destination, const std::string& nam
   return written == std::ssize(line) ? Ok() : Obstacle("there was no room for all of it");
 }
 
+Status WriteToStderr(const std::string& record) {
+  struct stat status {};
+  if (fstat(STDERR_FILENO, &status) != 0 || S_ISREG(status.st_mode))
+    return WriteAll(STDERR_FILENO, record + "\n");
+  for (const std::string& line : CutIntoPieces(record)) {
+    RETURN_IF_ERROR(WriteAll(STDERR_FILENO, line + "\n"));
+  }
+  return Ok();
+}
+
 }  // namespace
 
 RecordSink::RecordSink(RecordDestination destination, const Settings& settings)
     : destination_(std::move(destination)), scheduling_(settings.scheduling) {
   std::string job = LabelOfJob(scheduling_.job);
-  // A file that every run added to would never grow old.
+  // A file that every run added to would never grow old, nor show by its size that a run wrote
+  // nothing.
   if (scheduling_.job.empty() && destination_.kind == RecordDestination::kDefaultFolder)
     job += "-" + FormatRfc3339(system_clock.Now()).substr(0, std::size("YYYY-MM-DD") - 1);
+  if (scheduling_.job.empty() && !settings.hand_over.node.id.empty())
+    job += "-" + AsLabel(settings.hand_over.node.id);
   // Two users may have jobs of one name on one node.
   file_ = Concat(job, ".", AsLabel(HostName()), ".", geteuid(), kRecordFileSuffix);
 }
@@ -70,12 +85,16 @@ RecordSink::RecordSink(RecordDestination destination, const Settings& settings)
 bool RecordSink::Append(const Record& record, const Log& log) const {
   const bool is_stderr = destination_.kind == RecordDestination::kStderr;
   const auto status = std::make_shared<Status>(Ok());
-  const auto write = [status, is_stderr, destination = destination_, file = file_,
-                      line = Concat(CompactJson(RecordAsJson(record)).view(), "\n")] {
-    *status = is_stderr ? WriteAll(STDERR_FILENO, line) : AppendToFile(destination, file, line);
+  const auto is_written = std::make_shared<std::atomic<bool>>();
+  const auto write = [status, is_written, is_stderr, destination = destination_, file = file_,
+                      is_init = record.event == Record::kInit,
+                      line = std::string(CompactJson(RecordAsJson(record)).view())] {
+    *status = is_stderr ? WriteToStderr(line) : AppendToFile(destination, file, line + "\n");
+    *is_written = status->ok();
+    if (is_init) destination.RemoveOld();
   };
   const Result<Duration> ran = RunOnWorker(write, Duration::zero());
-  if (ran.ok() && status->ok()) return true;
+  if (*is_written) return true;
   if (destination_.kind == RecordDestination::kDefaultFolder) return false;
   // A warning would hang or fail where the record did.
   if (is_stderr && (ran.ok() || ran.error().kind == ErrorKind::kUnavailable)) return false;

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <algorithm>
 #include <optional>
 #include <vector>
 
@@ -38,13 +37,6 @@ struct Snapshot {
   std::vector<Layer> layers;
   std::optional<Duration> cache_age;  // None if this process did the read itself.
   std::string outage;                 // Why the read is stale, or empty.
-  // A hash of the credential that read it, unless that could be guessed. It is a secret too.
-  WipedText reader_key;
-
-  // Says whether all of it came from a mirror.
-  bool IsMirrored() const {
-    return std::ranges::all_of(layers, [](auto& layer) { return layer.counts_from.has_value(); });
-  }
 
   std::vector<SecretPath> Paths() const {
     std::vector<SecretPath> paths;

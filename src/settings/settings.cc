@@ -163,6 +163,7 @@ void ForEachSetting(Settings& settings, Ingredients& ingredients, Visitor visit)
   HandOver& hand_over = settings.hand_over;
   row(kNoteName, ParseNote, hand_over.note, Setting::kJob, Setting::kOpaque);
   row(kNodeNoteName, ParseNodeNote, hand_over.node, Setting::kJob, Setting::kSecret);
+  choice(kFileName, ParseText, settings.file, Setting::kJob, Setting::kOpaque);
   row(kCarrierName, ParseText, ingredients.unread, Setting::kNode, Setting::kOpaque);
   file(kRootName, ingredients.unread);
   row("NCCL_VAULT_STRICT", ParseBoolean, settings.is_strict);
@@ -185,7 +186,7 @@ bool IsIgnored(std::string_view name, Purpose purpose) {
   // With a wrong KV_VERSION, a write would land on a KV v1 mount, as a secret of another name.
   if (name == kAsOfName || name == kKvVersionName || name == kMirrorName || name == kStageName)
     return purpose == Purpose::kChange;
-  if (name == kPinnedName || name == kCacheDirName || name == kNoteName)
+  if (name == kPinnedName || name == kCacheDirName || name == kNoteName || name == kFileName)
     return purpose == Purpose::kChange || purpose == Purpose::kNewest;
   return false;
 }
@@ -346,6 +347,10 @@ ParsedSettings ParseSettings(const Environment& environment, Tracker& tracker, P
   const std::string_view written = TextOf(environment, kPathName);
   parsed.printable_paths = Printable(written.empty() ? kv.paths.front().path : written);
   if (HoldsCredential(written)) parsed.printable_paths = "the secret";
+  if (!settings.file.empty() && settings.mirror.empty()) {
+    kv.paths.clear();
+    parsed.printable_paths = HoldsCredential(settings.file) ? "the file" : Printable(settings.file);
+  }
   AppliedPins applied = ApplyPins(ingredients.pins, kv.mount, kv.paths);
   kv.pins_are_unused = !ingredients.pins.empty() && !applied.lists_one;
   kv.pins_in_doubt = std::move(applied.in_doubt);

@@ -28,6 +28,7 @@ inline constexpr char kMountName[] = "NCCL_ENV_VAULT_MOUNT";
 inline constexpr char kAsOfName[] = "NCCL_ENV_VAULT_AS_OF";
 inline constexpr char kMirrorName[] = "NCCL_ENV_VAULT_MIRROR";
 inline constexpr char kStageName[] = "NCCL_ENV_VAULT_STAGE";
+inline constexpr char kFileName[] = "NCCL_ENV_VAULT_HANDOVER_FILE";
 inline constexpr char kJobName[] = "NCCL_ENV_VAULT_JOB";
 inline constexpr char kRequiredName[] = "NCCL_ENV_VAULT_REQUIRED";
 inline constexpr char kFactsName[] = "NCCL_ENV_VAULT_FACTS";
@@ -148,6 +149,8 @@ struct Settings {
   Environment choice;  // The variables that choose the data, as they are written.
   std::string mirror;  // An absolute path.
   std::string stage;   // Likewise.
+  // The name and hash of a launcher's --file. That is the first layer, and those of `kv` follow.
+  std::string file;
   // What is wrong with Vault's variables, if that matters only once Vault is asked.
   Status vault_status = Ok();
   std::string vault_warning;
@@ -167,7 +170,8 @@ struct Settings {
   bool required = false;  // Valid even if the other settings are bad.
 
   bool Chains() const;
-  bool MayDoWithoutVault() const { return !mirror.empty() || !stage.empty(); }
+  bool MayDoWithoutVault() const { return !mirror.empty() || !stage.empty() || !file.empty(); }
+  size_t FileLayers() const { return file.empty() ? 0 : 1; }
 };
 
 // What the settings are wanted for.

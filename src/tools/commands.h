@@ -41,7 +41,10 @@ struct ExplainOptions {
   std::optional<std::string> job;
   std::optional<SecretPath> using_layer;
   bool last = false;
-  std::vector<std::string> diff;  // Two jobs, or none.
+  bool list = false;
+  bool is_diff = false;
+  std::vector<std::string> diff;  // Two jobs, or none for the last two runs.
+  std::string format;
   bool json = false;
 };
 
@@ -64,10 +67,12 @@ Status RunLogin(const Job& job);
 Status RunPin(const Job& job);
 Status RunSync(const Job& job, const SyncOptions& options);
 Status RunRefresh(const std::vector<std::string>& named);
-Status RunImport(const std::string& file);
-Status RunImportEnvironment();
+// With no `file` it takes the environment.
+Status RunImport(const std::optional<std::string>& file, bool as_conf);
 Status RunLint(const std::string& library_name, const LintOptions& options);
 Status RunDiff(const Job& job, const ChangeOptions& options, bool& differs);
+// For a launcher's --file: gives its entries and its name, unless `apply` would refuse it.
+Result<std::optional<Layer>> ReadFileToLaunch(const Job& job, const ChangeOptions& options);
 Status RunApply(const Job& job, const ChangeOptions& options);
 Status RunHistory(const Job& job, const ChangeOptions& options);
 

@@ -131,12 +131,15 @@ and 2 on wrong usage. A command that compares exits with 3 on a difference.)");
         ->transform(AtLeast(1));
 
     CLI::App* import =
-        Add("import", "Turn a settings file or this environment into JSON; needs no Vault",
+        Add("import",
+            "Turn a settings file or this environment into JSON or a conf file; needs no Vault",
             ". ./profile.sh && nccl-vault import --environment >site.json",
-            [this] { return from_environment_ ? RunImportEnvironment() : RunImport(file_); });
-    import->add_option("FILE", file_, kFileHelp);
-    import->add_flag("--environment", from_environment_, "Take the settings of this environment");
-    import->require_option(1);
+            [this] { return RunImport(file_, import_format_ == "conf"); });
+    CLI::App* source = import->add_option_group("Source")->require_option(1);
+    source->add_option("FILE", file_, kFileHelp);
+    source->add_flag("--environment")->description("Take the settings of this environment");
+    import->add_option("--format", import_format_, "The default is json")
+        ->check(CLI::IsMember({"json", "conf"}));
   }
 
   void AddJobCommands() {
@@ -181,7 +184,9 @@ and 2 on wrong usage. A command that compares exits with 3 on a difference.)");
       if (format_ == "conf") return RunEnvForConfFile(*job);
       if (format_ == "container") return RunEnvForContainer(*job);
       if (job_script_) return RunEnvForJobScript(*job, *job_script_);
-      return receives_ ? RunReceive(*job) : RunEnv(*job, with_plugin_);
+      if (receives_) return RunReceive(*job);
+      const auto file = ReadFileToLaunch(*job, change_);
+      return file.ok() ? RunEnv(*job, with_plugin_, *file) : file.error();
     };
     CLI::App* env = Add("env", "Print the entries for a shell, an nccl.conf or a TaskProlog",
                         "settings=$(nccl-vault env --plugin) && eval \"$settings\"", run_env);
@@ -195,15 +200,27 @@ and 2 on wrong usage. A command that compares exits with 3 on a difference.)");
     env->add_flag("--receive", receives_)->group("");
     env->add_flag("--if-wanted", if_wanted_)->group("");
 
-    CLI::App* exec =
-        AddForJob("exec", "Become a command that gets the entries",
-                  "nccl-vault exec --plugin -- torchrun train.py", [this](const Job& job) {
-                    if (withdraws_) return RunExecForAnotherJob(job, command_);
-                    return with_plugin_ ? RunExecWithPlugin(job, command_) : RunExec(job, command_);
-                  });
+    CLI::App* exec = AddForJob(
+        "exec", "Become a command that gets the entries",
+        "nccl-vault exec --plugin -- torchrun train.py", [this](const Job& job) -> Status {
+          if (withdraws_) return RunExecForAnotherJob(job, command_);
+          if (!with_plugin_) return RunExec(job, command_);
+          const auto file = ReadFileToLaunch(job, change_);
+          return file.ok() ? RunExecWithPlugin(job, command_, *file) : file.error();
+        });
     exec->add_flag("--withdraw", withdraws_,
                    "Give it none of this job's hand-over, pin and token, as for a nested sbatch")
         ->excludes(exec->add_flag("--plugin", with_plugin_, kPluginHelp));
+    for (CLI::App* command : {env, exec}) {
+      command
+          ->add_option("--file", change_.file,
+                       "Take this file in place of the secret; needs no Vault")
+          ->type_name("FILE")
+          ->check(NotEmpty)
+          ->needs("--plugin");
+      AddIgnoreOption(*command, change_.ignored);
+    }
+    env->get_option("--file")->excludes("--format");
     // Parse takes what follows `--` itself; this catches a command given without it.
     exec->add_option("COMMAND", misplaced_, "The command and its arguments, after --");
   }
@@ -218,7 +235,9 @@ and 2 on wrong usage. A command that compares exits with 3 on a difference.)");
     explain->add_option(
         "SOURCE", explain_.sources,
         "A folder, a file or a log; - for stdin; by default the folder that jobs write to");
-    explain->add_option("--job", explain_.job, "Only this job")->type_name("JOB")->check(NotEmpty);
+    explain->add_option("--job", explain_.job, "Only this job, or this run of --list")
+        ->type_name("JOB")
+        ->check(NotEmpty);
     const auto take_layer = [this](const std::string& text) {
       const Result<SecretPath> layer = ParseSecretPath(text);
       if (!layer.ok()) throw CLI::ValidationError("--using", layer.error().message);
@@ -231,16 +250,30 @@ and 2 on wrong usage. A command that compares exits with 3 on a difference.)");
     CLI::Option* last =
         explain->add_flag("--last", explain_.last, "Only the job that started NCCL last")
             ->excludes("--job", "--using");
+    CLI::Option* list =
+        explain->add_flag("--list", explain_.list, "List the newest runs")->excludes(last);
+    CLI::Option* json = explain->add_flag("--json", explain_.json, "Print JSON");
+    CLI::Option* format = explain
+                              ->add_option("--format", explain_.format,
+                                           "Print the last run's values as a file for a launcher")
+                              ->check(CLI::IsMember({"conf"}))
+                              ->excludes(list, json);
+    const auto take_jobs = [this](const std::vector<std::string>& jobs) {
+      explain_.is_diff = true;
+      if (jobs.size() == 2) explain_.diff = jobs;
+      if (jobs.size() == 1 && !jobs.front().empty())
+        throw CLI::ValidationError("--diff", "give two jobs or none, and any SOURCE before it");
+    };
     explain
-        ->add_option("--diff", explain_.diff,
-                     "List what differs between two jobs, and exit with 3 if anything does")
+        ->add_option_function<std::vector<std::string>>(
+            "--diff", take_jobs,
+            "List what differs between two jobs, or the last two runs, and exit with 3 if anything "
+            "does")
         ->type_name("JOB")
-        ->expected(2)
+        ->expected(0, 2)
         ->allow_extra_args(false)
-        ->check(NotEmpty)
         ->excludes("--job", "--using")
-        ->excludes(last);
-    explain->add_flag("--json", explain_.json, "Print JSON");
+        ->excludes(last, list, format);
   }
 
   void AddSyncCommand() {
@@ -339,8 +372,8 @@ and 2 on wrong usage. A command that compares exits with 3 on a difference.)");
   bool if_wanted_ = false;
   char** command_ = nullptr;
   std::vector<std::string> misplaced_;
-  std::string file_;
-  bool from_environment_ = false;
+  std::optional<std::string> file_;
+  std::string import_format_;
   LintOptions lint_;
   ExplainOptions explain_;
   SyncOptions sync_;

@@ -16,18 +16,20 @@ _nccl_vault() {
       diff:*) options='--nccl --prune --keep --reveal --exit-code --json --help' ;;
       apply:*) options='--nccl --prune --keep --reveal --cas --yes --ignore --help' ;;
       history:*) choices='--nccl -n --reveal --json --help' ;;
-      explain:*) options='--nccl --job --using --last --diff --json --help' ;;
+      explain:--format) choices='conf' ;;
+      explain:*) options='--nccl --job --using --last --list --format --diff --json --help' ;;
       refresh:*) options='--help' ;;
       sync:*) options='--nccl --delay --help' ;;
       stage:*) options='--nccl --pod --node --help' ;;
-      import:*) options='--environment --help' ;;
+      import:--format) choices='json conf' ;;
+      import:*) options='--environment --format --help' ;;
       check:*) choices='--nccl --strict --record --ignore --json --help' ;;
       show:*) choices='--nccl --file --all --reveal --json --help' ;;
       pin:* | login:*) choices='--nccl --help' ;;
       env:--format) choices='sh conf slurm container' ;;
-      env:*) choices='--plugin --nccl --format --help' ;;
+      env:*) choices='--plugin --file --ignore --nccl --format --help' ;;
       exec:--) mapfile -t COMPREPLY < <(compgen -c -- "$word") && return ;;
-      exec:*) [[ " ${COMP_WORDS[*]:0:COMP_CWORD} " == *' -- '* ]] || choices='-- --plugin --withdraw --nccl --help' ;;
+      exec:*) [[ " ${COMP_WORDS[*]:0:COMP_CWORD} " == *' -- '* ]] || choices='-- --plugin --file --ignore --withdraw --nccl --help' ;;
     esac
   fi
   [[ $word != -* ]] || choices+=$options

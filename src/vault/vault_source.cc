@@ -4,7 +4,6 @@
 #include <csignal>
 
 #include "base/exit_hold.h"
-#include "base/fingerprint.h"
 #include "base/text.h"
 #include "vault/cache/node_cache.h"
 #include "vault/client.h"
@@ -77,7 +76,6 @@ class VaultSource {
       return deadline_.Within(kLongestRevocation);
     });
     RETURN_IF_ERROR(entered);
-    if (snapshot.ok()) snapshot->reader_key = ReaderKey();
     return snapshot;
   }
 
@@ -108,15 +106,6 @@ class VaultSource {
   }
 
  private:
-  WipedText ReaderKey() const {
-    constexpr size_t kTooLongToGuess = 16;
-    WipedText secret = credential_.text.empty() ? tls_.client_key : credential_.text;
-    WipedText key;
-    if (secret.size() < kTooLongToGuess) return key;
-    for (const char half : {'1', '2'}) key.Append(Fingerprint(secret.Append(half).view()));
-    return key;
-  }
-
   // Which data is asked for, by whom, and on which route.
   WipedText MakeIdentity() const {
     const ConnectionSettings& connection = settings_.connection;

@@ -11,6 +11,8 @@ namespace {
 
 constexpr int kRanksOfANode = 8;
 constexpr int kRanks = 16384;
+constexpr int kTenth = kRanks / 10 / kRanksOfANode * kRanksOfANode;
+constexpr int kCommunicatorsOfARank = 20;
 
 // Gives the two records that the plugin writes for a usual secret.
 std::string RealRecords() {
@@ -33,19 +35,35 @@ std::string WithMember(std::string records, const std::string& member, const std
   return records;
 }
 
+// Gives the lines of a rank's communicators, of which the first has all ranks.
+std::string Communicators(const std::string& ending, int rank, int ranks, int count) {
+  std::string start = WithMember(ending, "event", R"("communicator")");
+  start.erase(start.find(R"("never_asked")"));
+  std::string lines;
+  for (int at = 0; at < count; ++at) {
+    const int size = at == 0 ? ranks : kRanksOfANode;
+    lines += start + R"("communicator":{"id":")" + std::to_string(rank / size * count + at) +
+             R"(","rank":)" + std::to_string(rank % size) + R"(,"ranks":)" + std::to_string(size) +
+             R"(,"verdict":"agree","reason":null}})" + "\n";
+  }
+  return lines;
+}
+
 // Gives the files, one for each node.
 std::vector<std::string> WriteJob(const std::string& records, int ranks,
                                   const test_support::TempDir& folder,
-                                  const std::string& start = "4711") {
+                                  const std::string& start = "4711", int communicators = 0) {
   std::vector<std::string> files;
   for (int first = 0; first < ranks; first += kRanksOfANode) {
     const std::string host = "gpu" + std::to_string(first / kRanksOfANode);
     const std::string of_node =
         WithMember(WithMember(records, "host", '"' + host + '"'), "ranks", std::to_string(ranks));
     std::string text;
-    for (int rank = first; rank < std::min(first + kRanksOfANode, ranks); ++rank)
-      text += WithMember(WithMember(of_node, "rank", std::to_string(rank)), "pid",
-                         std::to_string(rank));
+    for (int rank = first; rank < std::min(first + kRanksOfANode, ranks); ++rank) {
+      const std::string own = WithMember(WithMember(of_node, "rank", std::to_string(rank)), "pid",
+                                         std::to_string(rank));
+      text += own + Communicators(own.substr(own.find('\n') + 1), rank, ranks, communicators);
+    }
     files.push_back(
         folder.Write(std::string(start).append(".").append(host).append(".0.jsonl"), text));
   }
@@ -80,14 +98,14 @@ Rows MeasureExplain(const Options& /*options*/) {
   const std::string records = RealRecords();
   const test_support::TempDir large;
   const test_support::TempDir small;
-  std::vector<std::string> jq = WriteJob(records, kRanks, large);
-  WriteJob(records, kRanks / 10, small);
+  std::vector<std::string> jq = WriteJob(records, kRanks, large, "4711", kCommunicatorsOfARank);
+  WriteJob(records, kTenth, small, "4711", kCommunicatorsOfARank);
   const test_support::TempDir home;
   WriteHistory(records, home);
   const Env state = {{"XDG_STATE_HOME", home.path()}};
   jq.insert(jq.begin(), {"jq", "-c", ".digest"});
   const Medians medians =
-      Race({Explain("explain", large, kRanks), Explain("explain, a tenth", small, kRanks / 10),
+      Race({Explain("explain", large, kRanks), Explain("explain, a tenth", small, kTenth),
             CommandContender("jq", jq, {}, "null\n\""),
             CommandContender("last", {kNcclVault, "explain", "--last"}, state,
                              "ok: job 0: all 16 ranks"),

@@ -24,11 +24,13 @@ add_test_suite(cli
   prompt_test.cc
   rccl_test.cc
   show_file_test.cc
+  record_folder_test.cc
   refresh_test.cc
   stage_test.cc
   sync_test.cc
   task_prolog_test.cc
   ten_minute_rule_test.cc
+  try_file_test.cc
   usage_test.cc
 )
 target_link_libraries(cli_tests PRIVATE mock_vault env_vault_job)

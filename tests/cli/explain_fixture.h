@@ -37,6 +37,14 @@ class ExplainTest : public CliTest {
     return Edited(log, R"(.time = "2026-01-01T)" + time + R"(" + .time[19:])");
   }
 
+  // Adds to an init record the line of a communicator.
+  static std::string Meeting(const std::string& id, int rank, int ranks, const std::string& log) {
+    return Edited(
+        log, R"(., (select(.event == "init") | .event = "communicator" | .communicator = {id: ")" +
+                 id + R"(", verdict: "agree", rank: )" + std::to_string(rank) +
+                 ", ranks: " + std::to_string(ranks) + "})");
+  }
+
   Finished Explain(const std::string& log, std::vector<std::string> options = {}) const {
     options.insert(options.begin(), {"explain", "-"});
     return Command(options, {{"VAULT_ADDR", ""}}, log);

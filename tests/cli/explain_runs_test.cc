@@ -1,5 +1,6 @@
 // How `explain` finds a job's runs and their ranks.
 
+#include <climits>
 #include <filesystem>
 
 #include "cli/explain_fixture.h"
@@ -17,6 +18,11 @@ class ExplainRuns : public ExplainTest {
     return log;
   }
 
+  // Gives the records a launcher's id, and a parent of their own.
+  static std::string Under(const std::string& launcher, const std::string& log) {
+    return Edited(log, ".parent = .pid + 1000000 | .launcher = \"" + launcher + "\"");
+  }
+
   const Env no_rank = {{"RANK", ""}, {"WORLD_SIZE", ""}};
   const std::vector<std::string> life = {"init", "finalize"};
 };
@@ -31,21 +37,47 @@ TEST_F(ExplainRuns, RanksAndSizesThatContradictEachOtherAreAFault) {
 }
 
 TEST_F(ExplainRuns, AMissingRankIsBlamedOnItsOwnRun) {
-  const std::string whole = At("08:00:00", AllRanks());
-  EXPECT_THAT(Explain(whole + At("09:00:00", Ranks({0, 1, 2}))),
+  const std::string whole = Under("a", AllRanks());
+  EXPECT_THAT(Explain(whole + Under("b", Ranks({0, 1, 2}))),
               Faults("in run 2, rank 3 left no record"));
-  const std::string three = Ranks({0, 1, 2});
-  const std::string next = Ranks({3, 0, 1, 2});
-  EXPECT_THAT(Explain(At("08:00:00", three) + At("08:01:00", next)),
-              Faults("in run 1, rank 3 left no record"));
-  EXPECT_THAT(Explain(three + next),
-              Says("FAULT", "rank 3 left no record, here or in the run before"));
+  EXPECT_THAT(Explain(Ranks({0, 2, 3})).out, HasSubstr("another node's may hold it"));
+}
+
+TEST_F(ExplainRuns, CommunicatorsTieAndNumberProcessesThatHaveNothingElse) {
+  const Env bare = With(no_rank, {{"SLURM_JOB_ID", ""}});
+  std::string log;
+  for (const int rank : {0, 1, 2}) {
+    log += Meeting("0xa", rank, 3, Rank(rank, bare));
+    log += Meeting("0xb", rank, 3,
+                   Rank(rank, With(bare, {{"NCCL_NET", rank == 1 ? "IB" : "Socket"}})));
+  }
+  EXPECT_EQ(Edited(Explain(log, {"--json"}).out, "[.jobs[].runs[] | .state, .verdict]"),
+            R"(["ok","all 3 ranks agree","FAULT","rank 1 had another NCCL_NET"])"
+            "\n");
+  EXPECT_THAT(Explain(Meeting("0xa", 0, 2, Rank(0, bare))), Says("FAULT", "rank 1 left no record"));
+}
+
+TEST_F(ExplainRuns, LongRecordsSurviveAPipeThatRanksShare) {
+  Env entries;
+  for (int at = 0; at < 200; ++at) entries["FI_NAME_" + std::to_string(at)] = "1";
+  vault.Put("secret/nccl", entries);
+  const Finished ranks =
+      Shell(R"(for rank in 0 1 2 3; do
+      RANK=$rank "$HOST" "$NCCL_ENV_PLUGIN" init 2>&1 >/dev/null &
+    done | cat)",
+            {{"HOST", kPluginHost}, {"WORLD_SIZE", "4"}, {"NCCL_ENV_VAULT_REPORT", "stderr"}});
+  // The kernel keeps a write of this size whole, whatever the pipe's speed.
+  std::istringstream lines(ranks.out);
+  for (std::string line; std::getline(lines, line);) EXPECT_LT(line.size(), size_t{PIPE_BUF});
+  EXPECT_THAT(Explain(RunProcess({"sort", "-t:", "-k5"}, {}, ranks.out).out),
+              Says("ok", "all 4 ranks agree"));
+  EXPECT_THAT(Explain(ranks.out.substr(ranks.out.find('\n') + 1)), Says("UNSURE", "damaged"));
 }
 
 TEST_F(ExplainRuns, ASweepIsJudgedRunByRun) {
-  std::string log = AllRanks({{"NCCL_PROTO", "LL"}});
-  log += AllRanks({{"NCCL_PROTO", "Simple"}});
-  log += Ranks({0, 1}, {{"WORLD_SIZE", "2"}});
+  std::string log = Under("a", AllRanks({{"NCCL_PROTO", "LL"}}));
+  log += Under("b", AllRanks({{"NCCL_PROTO", "Simple"}}));
+  log += Under("c", Ranks({0, 1}, {{"WORLD_SIZE", "2"}}));
   EXPECT_THAT(Explain(log), Says("ok", "each of its 3 runs"));
 
   // Runs at one time are told apart by where they meet.
@@ -58,15 +90,14 @@ TEST_F(ExplainRuns, ASweepIsJudgedRunByRun) {
     return Explain(both);
   };
   EXPECT_THAT(together("2"), Says("ok", "each of its 2 runs"));
-  EXPECT_THAT(together("1"), Says("UNSURE", "cannot be told apart; give each run its own"));
+  EXPECT_THAT(together("1"), Says("UNSURE", "which of these ranks ran together"));
 }
 
-TEST_F(ExplainRuns, TwoRunsThatLostEachOthersRanksAreNotTakenForOne) {
-  const std::string first = At("08:00:00", Ranks({0, 1}));
-  EXPECT_THAT(Explain(first + At("08:09:00", Ranks({2, 3}))), Says("ok", ""));
-  EXPECT_THAT(Explain(first + At("08:11:00", Ranks({2, 3}))), Says("UNSURE", "parts of two runs"));
-  EXPECT_THAT(Explain(At("08:00:00", Rank(0, {}, life)) + At("08:01:00", Ranks({1, 2, 3}))),
-              Says("UNSURE", "parts of two runs"));
+TEST_F(ExplainRuns, TimePlaysNoPart) {
+  EXPECT_THAT(Explain(At("08:00:00", Ranks({0, 1})) + At("11:00:00", Ranks({2, 3}))),
+              Says("ok", ""));
+  EXPECT_THAT(Explain(At("08:00:00", AllRanks()) + At("11:00:00", AllRanks())),
+              Says("UNSURE", "which of these ranks ran together"));
 }
 
 TEST_F(ExplainRuns, LightningsRanksAreFoundWithoutRank) {
@@ -108,7 +139,7 @@ TEST_F(ExplainRuns, ProcessesThatMayShareOrIgnoreATasksNumberAreUnsure) {
   };
   std::string workers = task(0, no_rank) + task(1, no_rank);
   workers += task(0, no_rank) + task(1, no_rank);
-  EXPECT_THAT(Explain(workers), Says("UNSURE", "runs overlap"));
+  EXPECT_THAT(Explain(workers), Says("UNSURE", "which of these ranks ran together"));
   const Env alone = {{"RANK", "0"}, {"WORLD_SIZE", "1"}};
   EXPECT_THAT(Explain(task(0, alone) + task(1, alone)), Says("ok", "all 2 ranks"));
   EXPECT_THAT(Explain(task(0, alone) + task(1, With(alone, {{"NCCL_PROTO", "LL"}}))),
@@ -129,9 +160,9 @@ TEST_F(ExplainRuns, AProcessWithNoRankIsNoRank) {
   std::string log = Rank(0, script, life);
   EXPECT_THAT(Explain(log), Says("ok", "its one rank got the secret"));
   log += Rank(0, With(script, {{"NCCL_PROTO", "LL"}}), life);
-  EXPECT_THAT(Explain(log), Says("ok", "each of its 2 runs"));
+  EXPECT_THAT(Explain(log), Says("UNSURE", "have made no communicator"));
   EXPECT_THAT(Explain(AllRanks() + Rank(0, no_rank)), Prints(HasSubstr("all 4 ranks agree")));
-  EXPECT_THAT(Explain(AllRanks(no_rank)), Says("UNSURE", "4 processes have no rank"));
+  EXPECT_THAT(Explain(AllRanks(no_rank)), Says("UNSURE", "have made no communicator"));
 }
 
 TEST_F(ExplainRuns, ARankThatStartsNcclTwiceHasNotRestarted) {
@@ -147,7 +178,7 @@ TEST_F(ExplainRuns, ARankThatStartsNcclTwiceHasNotRestarted) {
   const std::string other = Rank(0);
   const std::string child = Edited(all, "select(.rank == 0) | .parent = .pid | .pid += 1");
   EXPECT_THAT(Explain(all + child), Says("ok", "all 4 ranks agree"));
-  EXPECT_THAT(Explain(all + other), Says("UNSURE", "rank 0 started more often than others"));
+  EXPECT_THAT(Explain(all + other), Says("UNSURE", "which of these ranks ran together"));
 }
 
 TEST_F(ExplainRuns, DamageMakesOnlyItsOwnJobUnsure) {
@@ -172,6 +203,15 @@ TEST_F(ExplainRuns, DamageMakesOnlyItsOwnJobUnsure) {
             "[false,\"UNSURE\",\"UNSURE\",\"UNSURE\"]\n");
 }
 
+TEST_F(ExplainRuns, AFastClockHidesNoLaterJob) {
+  const auto now = fs::file_time_type::clock::now();
+  fs::last_write_time(
+      folder.Write("r/7.gpu0.0.jsonl", Edited(AllRanks(), R"(.time = "2199" + .time[4:])")),
+      now - std::chrono::minutes(1));
+  folder.Write("r/8.gpu0.0.jsonl", AllRanks({{"SLURM_JOB_ID", "8"}}));
+  EXPECT_THAT(Command({"explain", folder.Path("r"), "--last"}), Says("ok", "job 8"));
+}
+
 TEST_F(ExplainRuns, LastTakesTheJobThatStartedLast) {
   const Env env = {{"XDG_STATE_HOME", folder.path()}};
   const auto write = [&](const std::string& file, const std::string& log, int hours_ago) {
@@ -188,7 +228,7 @@ TEST_F(ExplainRuns, LastTakesTheJobThatStartedLast) {
 
   const Env nameless = {{"SLURM_JOB_ID", ""}};
   std::string log = Edited(Rank(0, nameless), R"(.time = "2000" + .time[4:])");
-  log += AllRanks(nameless);
+  log += Under("a", AllRanks(nameless));
   write("no-job-2026-01-01.gpu0", log, 0);
   EXPECT_THAT(Command({"explain", "--last"}, env), Says("ok", "a job with no name: all 4 ranks"));
   write("cut.gpu0", log.substr(0, 100), 0);

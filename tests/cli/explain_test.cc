@@ -115,7 +115,8 @@ TEST_F(ExplainTest, JudgesTogetherWhatTorchrunRestartedTogether) {
     std::string log;
     for (const int rank : {0, 2, 1, 3}) {
       const Env env = {{"TORCHELASTIC_RESTART_COUNT", rank < 2 ? first : second}};
-      log += Rank(rank, rank == 3 ? With(env, last) : env, {"init", "finalize"});
+      log += Meeting(std::string(first) + second, rank, 4,
+                     Rank(rank, rank == 3 ? With(env, last) : env, {"init", "finalize"}));
     }
     return log;
   };
@@ -128,13 +129,14 @@ TEST_F(ExplainTest, JudgesTogetherWhatTorchrunRestartedTogether) {
               Prints(AllOf(StartsWith("ok: job 7: the ranks agree in each of its 3 runs\n"),
                            Not(HasSubstr("not known")))));
   EXPECT_THAT(Explain(log + run("2", "1", {{"NCCL_PROTO", "LL"}})),
-              Faults("in restart 3, rank 3 had another NCCL_PROTO"));
+              Faults("in restart 2, rank 3 had another NCCL_PROTO"));
 
   // The first node failed before its NCCL started, and is the first to come back.
   log = Rank(2, {{"TORCHELASTIC_RESTART_COUNT", "0"}});
   log += run("1", "0");
-  EXPECT_THAT(Explain(log).out, AllOf(HasSubstr("run 1: ranks 0-1,3 left no record"),
-                                      HasSubstr("ok: restart 1: all 4 ranks agree")));
+  EXPECT_THAT(Explain(log).out,
+              AllOf(HasSubstr("UNSURE: run 1"), HasSubstr("ranks 0-1,3 left no record"),
+                    HasSubstr("ok: restart 1: all 4 ranks agree")));
 }
 
 TEST_F(ExplainTest, JudgesTogetherWhatOneMpirunStarted) {
@@ -187,8 +189,10 @@ TEST_F(ExplainTest, GivesEachRankItsOwnCauseAndLayers) {
 TEST_F(ExplainTest, CheckGivesTheRecordThatThePluginWould) {
   vault.Put("secret/nccl", {{"NCCL_ALGO", "Ring"}, {"NCCL_ALGO@host:odd", "Tree"}});
   const auto node = [&](const char* rank, const char* facts) {
-    return Command({"check", "--record"},
-                   {{"SLURM_JOB_ID", "7"}, {"RANK", rank}, {"NCCL_ENV_VAULT_FACTS", facts}})
+    return Command({"check", "--record"}, {{"SLURM_JOB_ID", "7"},
+                                           {"RANK", rank},
+                                           {"WORLD_SIZE", "4"},
+                                           {"NCCL_ENV_VAULT_FACTS", facts}})
         .out;
   };
   const std::string three = Rank(0) + Rank(1) + node("2", "");

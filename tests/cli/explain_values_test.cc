@@ -20,10 +20,23 @@ TEST_F(ExplainValues, EveryTuningNameMustAgreeUnlessItIsANodesOwn) {
     EXPECT_THAT(Pair({}, {{name, "4"}}), Says("FAULT", "rank 1 had another " + name));
   for (const std::string name : {"NCCL_IB_TIMEOUT", "NCCL_P2P_DISABLE", "UCX_TLS", "UCX_UNLISTED"})
     EXPECT_THAT(Pair({{name, "2"}}, {{name, "1"}}), Says("DIFFERS", "rank 1 had another " + name));
-  for (const char* name : {"NCCL_SOCKET_IFNAME", "NCCL_DEBUG_SUBSYS", "NCCL_HOSTID",
-                           "CUDA_VISIBLE_DEVICES", "OMPI_MCA_orte_ess_node_rank", "MY_KEY"})
+  for (const char* name :
+       {"NCCL_SOCKET_IFNAME", "NCCL_DEBUG_SUBSYS", "NCCL_HOSTID", "NCCL_SOCKET_MAGIC",
+        "CUDA_VISIBLE_DEVICES", "OMPI_MCA_orte_ess_node_rank", "MY_KEY"})
     EXPECT_THAT(Pair({}, {{name, "1"}}), Says("ok", "all 2 ranks agree")) << name;
   EXPECT_THAT(Rank(0, {{"UCX_UNLISTED", "marked"}}), Not(HasSubstr("marked")));
+}
+
+TEST_F(ExplainValues, AnUnknownNameOfNcclCounts) {
+  const std::string name = "NCCL_OF_NEXT_YEAR";
+  EXPECT_THAT(Pair({{name, "1"}}, {{name, "2"}}), Says("DIFFERS", "rank 1 had another " + name));
+  EXPECT_THAT(Pair({{name, "marked"}}, {{name, "other"}}),
+              Says("UNSURE", "cannot show whether " + name));
+  const std::string two =
+      AllRanks({{name, "marked"}}) + AllRanks({{"SLURM_JOB_ID", "8"}, {name, "other"}});
+  EXPECT_THAT(two, Not(HasSubstr("marked")));
+  EXPECT_EQ(Edited(Explain(two, {"--json", "--diff", "7", "8"}).out, ".not_compared"),
+            "[\"" + name + "\"]\n");
 }
 
 TEST_F(ExplainValues, TheRanksOfOneNodeMustAgreeOnHowTheyConnect) {
@@ -51,8 +64,7 @@ TEST_F(ExplainValues, AreComparedByMeaning) {
       {"NCCL_NET_PLUGIN", "none", "NONE", nullptr},
       {"NCCL_TUNER_PLUGIN", "/a", "/a", "/A"},
       {"FI_PROVIDER", "efa", "EFA", "tcp"},
-      {"NCCL_NET_GDR_LEVEL", "PHB", "3", "phb"},
-      {"NCCL_SOCKET_MAGIC", "16", "0x10", "17"}};
+      {"NCCL_NET_GDR_LEVEL", "PHB", "3", "phb"}};
   for (const auto& [name, value, same, other] : cases) {
     const auto with = [name = name](const char* text) {
       return text == nullptr ? Env() : Env{{name, text}};
@@ -75,24 +87,15 @@ TEST_F(ExplainValues, RanksWithAnotherLibraryAreAFault) {
 }
 
 TEST_F(ExplainValues, APrivateValueIsComparedOrSaidToBeUnknown) {
-  const Env magic = {{"NCCL_SOCKET_MAGIC", "1"}};
-  const Env other_token = {{"VAULT_TOKEN", vault.CreateToken({.readable = {"secret/data/*"}})}};
-  const Env by_file = {
-      {"VAULT_TOKEN", ""},
-      {"NCCL_SOCKET_MAGIC", "2"},
-      {"NCCL_ENV_VAULT_TOKEN_FILE", folder.Write("token", mock_vault::Server::kRootToken)}};
-  for (const Env& odd : {Env{}, by_file})
-    EXPECT_THAT(Pair(magic, odd), Faults("rank 1 had another NCCL_SOCKET_MAGIC"));
-
-  // With no key in common, only the entry that gave it tells.
-  EXPECT_THAT(Pair(magic, With(magic, other_token)), Says("UNSURE", "give it in one entry"));
-  const Env unlisted = {{"UCX_UNLISTED", "1"}};
-  EXPECT_THAT(Pair(unlisted, With(unlisted, other_token)),
+  const Env unlisted = {{"UCX_UNLISTED", "a value"}};
+  EXPECT_THAT(Pair(unlisted, unlisted),
               Prints(HasSubstr("records hide their values: UCX_UNLISTED\n")));
-  vault.Put("secret/nccl", {{"NCCL_SOCKET_MAGIC", "1"}, {"NCCL_SOCKET_MAGIC@tag:odd", "2"}});
-  EXPECT_THAT(Pair({}, other_token), Says("ok", ""));
-  EXPECT_THAT(Pair({}, With(other_token, {{"NCCL_ENV_VAULT_FACTS", "tag:odd"}})),
-              Says("UNSURE", "NCCL_SOCKET_MAGIC"));
+
+  // Only the entry that gave it tells.
+  vault.Put("secret/nccl", {{"NCCL_NET", "a\nb"}, {"NCCL_NET@tag:odd", "a\nc"}});
+  EXPECT_THAT(Pair({}, {}), Says("ok", ""));
+  EXPECT_THAT(Pair({}, {{"NCCL_ENV_VAULT_FACTS", "tag:odd"}}),
+              Says("UNSURE", "give it in one entry"));
 }
 
 TEST_F(ExplainValues, DiffListsOnlyWhatDiffersBetweenTwoJobs) {

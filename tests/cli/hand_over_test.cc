@@ -287,25 +287,6 @@ TEST_F(HandOverTest, ItCanBeTakenBack) {
       Script("env -u VAULT_TOKEN" + list, user).out);
 }
 
-TEST_F(HandOverTest, OnlyTheDefaultFolderLosesOldRecordsAndFailsInSilence) {
-  const std::string old = folder.Write("state/nccl-vault/old.jsonl", "");
-  const std::string recent = folder.Write("state/nccl-vault/recent.jsonl", "");
-  const std::string notes = folder.Write("state/nccl-vault/notes.txt", "");
-  MakeOld(old, 91);
-  MakeOld(notes, 91);
-  MakeOld(recent, 89);
-  const std::string rank = "launch bash -c 'plugin init'";
-  ASSERT_EQ(Script(rank, {{"NCCL_ENV_VAULT_REPORT", folder.Path("state/nccl-vault")}}).status, 0);
-  EXPECT_TRUE(fs::exists(old));
-  ASSERT_EQ(Script(rank, {{"XDG_STATE_HOME", folder.Path("state")}}).status, 0);
-  EXPECT_FALSE(fs::exists(old));
-  EXPECT_TRUE(fs::exists(recent) && fs::exists(notes));
-
-  EXPECT_EQ(Script(rank, {{"XDG_STATE_HOME", notes}}).err, "");
-  EXPECT_THAT(Script(rank, {{"NCCL_ENV_VAULT_REPORT", notes}}).err,
-              HasSubstr("cannot write its record"));
-}
-
 TEST_F(HandOverTest, ATaskPrologGetsNoLineThatSlurmWouldMisread) {
   Env full;
   for (int at = 0; at < 256; ++at) full["FI_NAME_" + std::to_string(at)] = "1";

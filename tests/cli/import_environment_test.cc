@@ -20,7 +20,8 @@ TEST(ImportEnvironment, TakesWhatAutoCoversAndNothingOfOneRun) {
   const Finished run = RunProcess(command);
   EXPECT_EQ(RunProcess({"jq", "-cj", "."}, {}, run.out).out, mock_vault::JsonObject(taken));
   for (const auto& [name, value] : per_run) EXPECT_THAT(run.err, HasSubstr(name));
-  EXPECT_THAT(run.err, AllOf(HasSubstr(" 4 other variables"), Not(HasSubstr("marked"))));
+  for (const auto& [name, value] : others) EXPECT_THAT(run.err, HasSubstr(name));
+  EXPECT_THAT(run.err, Not(HasSubstr("marked")));
 }
 
 TEST(ImportEnvironment, RefusesWhatNoSecretCouldHold) {

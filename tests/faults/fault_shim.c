@@ -3,12 +3,14 @@
  *   FAULT_STOP=lock   stop once the lock is taken, until SIGCONT
  *   FAULT_KILL=STEP   die at lock, fetch, write (half done), rename (before it) or renamed
  *   FAULT_FULL=STEP   the disk is full from lock on, or fills in the middle of write
- *   FAULT_RECORD=HOW  the disk of the records is full, has room for half of one, or hangs
+ *   FAULT_RECORD=HOW  the disk of the records is full, has room for half of one, or hangs,
+ *                     also as a folder named "records" is made
  *
  * A process that finds the lock taken says "waiting" on stdout, once.
  */
 
 #include <errno.h>
+#include <fcntl.h>
 #include <signal.h>
 #include <stdbool.h>
 #include <stdio.h>
@@ -16,6 +18,7 @@
 #include <string.h>
 #include <sys/file.h>
 #include <sys/socket.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -76,6 +79,11 @@ ssize_t write(int file, const void* bytes, size_t size) {
   if (lseek(file, 0, SEEK_CUR) == 0) return syscall(SYS_write, file, bytes, (size + 1) / 2);
   Reach("write");
   return Asked("FAULT_FULL", "write") ? NoSpace() : syscall(SYS_write, file, bytes, size);
+}
+
+int mkdir(const char* path, mode_t mode) {
+  if (Asked("FAULT_RECORD", "hangs") && strstr(path, "/records") != NULL) pause();
+  return (int)syscall(SYS_mkdirat, AT_FDCWD, path, mode);
 }
 
 int renameat(int from_folder, const char* from, int to_folder, const char* to) {

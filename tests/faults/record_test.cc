@@ -25,6 +25,26 @@ TEST_F(RecordFaultTest, ASickDiskCostsOneWarning) {
   EXPECT_THAT(run.out, AllOf(testing::StartsWith("UNSURE"), HasSubstr("ran with secret/nccl@1")));
   EXPECT_THAT(run.err, HasSubstr("cut off or damaged: 1"));
 }
+
+TEST_F(RecordFaultTest, AJobThatFoundTheDiskFullDoesNotPassForTheOneBefore) {
+  const Env env = {{"NCCL_ENV_VAULT_REPORT", folder.path()}};
+  RunSteps({"init"}, With(env, {{"NCCL_ENV_VAULT_JOB", "before"}}));
+  EXPECT_THAT(Command({"explain", "--last"}, env).out, testing::StartsWith("ok"));
+  RunSteps({"init"}, With(env, {{"NCCL_ENV_VAULT_JOB", "last"},
+                                {"FAULT_RECORD", "full"},
+                                {"LD_PRELOAD", BUILD_DIR "/lib/libfault-shim.so"}}));
+  EXPECT_THAT(Command({"explain", "--last"}, env).out, testing::StartsWith("UNSURE"));
+}
+
+TEST_F(RecordFaultTest, AFolderThatHangsHoldsNoLauncher) {
+  const Env env = {{"NCCL_ENV_VAULT_REPORT", folder.Path("records")},
+                   {"NCCL_VAULT_CACHE_ROOT", folder.Path("root")},
+                   {"FAULT_RECORD", "hangs"},
+                   {"LD_PRELOAD", BUILD_DIR "/lib/libfault-shim.so"}};
+  EXPECT_THAT(Command({"exec", "--plugin", "--", "printenv", "NCCL_ALGO"}, env), Prints("Ring\n"));
+  EXPECT_THAT(Command({"env", "--plugin", "--format", "container"}, env),
+              Prints(HasSubstr("Ring")));
+}
 #endif
 
 }  // namespace

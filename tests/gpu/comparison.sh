@@ -53,9 +53,22 @@ stale_variable_under_a_fixed_id() {
   stops_at_once 'rank 1 differs from rank 0'
 }
 
+# As under Ray, only their communicators tell these runs apart and number their ranks.
+runs_with_no_name_or_ranks() {
+  local bare="NCCL_ENV_PLUGIN=$plugin HIDE_RANK=1" first
+  run_job all_reduce "$bare" "$bare" "$bare"
+  all_passed
+  first=$run
+  run_job all_reduce "$bare" "$bare NCCL_ALGO=Tree" "$bare"
+  stops_at_once 'rank 1 differs from rank 0'
+  "$nccl_vault" explain "$first/records" "$run/records" --list &>"$run/listed"
+  expect "$run/listed" 'ok: all 3 ranks agree' 'FAULT: rank 1 had another NCCL_ALGO'
+}
+
 stage_stops() {
   side_by_side two_pins refused_token stale_variable stale_variable_at_a_lazy_start \
     stale_variable_at_a_non_blocking_start stale_variable_under_a_fixed_id
+  side_by_side runs_with_no_name_or_ranks
 }
 
 # passes VERDICT COUNT CASE RANK...

@@ -144,6 +144,8 @@ def timed() -> None:
 def main() -> None:
     # NCCL refuses two ranks on one GPU, unless it takes them for two hosts.
     os.environ["NCCL_HOSTID"] = f"rank{RANK}"
+    if os.getenv("HIDE_RANK"):
+        del os.environ["RANK"], os.environ["WORLD_SIZE"]
     torch.zeros(1, device=GPU)
     store: dist.Store | None = None
     if len(sys.argv) > 2:

@@ -172,6 +172,10 @@ TEST_F(ComparisonTest, TheRecordHasALineForEachCommunicator) {
 )");
   EXPECT_EQ(lines({MeetOddRank()}, {{"NCCL_CUMEM_ENABLE", "0"}}),
             "[\"0xc1\",0,2,\"unchecked\",\"cuMem is off\"]\n");
+
+  std::vector<std::string> endless(100, "make:me,same");
+  endless.push_back(MeetOddRank());
+  EXPECT_EQ(CountLines(lines(endless, {})), 33);
 }
 
 }  // namespace

@@ -59,7 +59,7 @@ TEST_F(RecordTest, SaysWhereEachSettingCameFrom) {
                    {"NCCL_NET", "\xff\n"},
                    {"NCCL_GRAPH_FILE", kGuard}};
   EXPECT_EQ(
-      Recorded(".settings[] | del(.mark)", env),
+      Recorded(".settings[]", env),
       R"({"name":"NCCL_ALGO","source":"secret/nccl@1","value":"Ring","overruled":["secret/site@1","environment"]})"
       R"({"name":"KEY","source":"secret/site@1","overruled":[]})"
       R"({"name":"NCCL_IB_SL","source":"secret/site@1","value":"1","overruled":[],"entry":"NCCL_IB_SL@tag:a","locked":true})"
@@ -127,7 +127,7 @@ TEST_F(RecordTest, TheDigestFollowsOnlyWhatRanksMustAgreeOn) {
                          Env{{"NCCL_ALGO", "Ring"}, {"VAULT_ADDR", ""}}})
     EXPECT_EQ(Recorded(".digest", env), usual);
   for (const Env& env :
-       {Env{{"NCCL_PROTO", ""}}, Env{{"NCCL_SOCKET_MAGIC", "1"}}, Env{{"VAULT_ADDR", ""}},
+       {Env{{"NCCL_PROTO", ""}}, Env{{"NCCL_NET", "a\nb"}}, Env{{"VAULT_ADDR", ""}},
         Env{{"NCCL_ALGO", "Tree"}, {"NCCL_ENV_VAULT_OVERRIDE", "NCCL_ALGO"}},
         Env{{"NCCL_ENV_VAULT_EXPORT", "none"}},
         Env{{"NCCL_ENV_VAULT_NEXT", kOtherPlugin}, {"OTHER_SETS", "NCCL_NET=IB"}}})
@@ -136,18 +136,8 @@ TEST_F(RecordTest, TheDigestFollowsOnlyWhatRanksMustAgreeOn) {
 
 TEST_F(RecordTest, ConfirmsNoGuessAtAPrivateValue) {
   const std::string all = "del(.time, .pid, .ms)";
-  const std::string guessers = vault.CreateToken({.readable = {"secret/data/*"}});
-  for (const auto& [name, start] : Env{{"NCCL_SOCKET_MAGIC", ""}, {"NCCL_PROTO", "LL\nKEY="}}) {
-    const auto record = [&, name = name, start = start](const std::string& filter,
-                                                        const char* value,
-                                                        const std::string& token) {
-      return Recorded(filter, {{name, start + value}, {"VAULT_TOKEN", token}});
-    };
-    const std::string but_keyed = all + " | del(.settings[].mark)";
-    EXPECT_EQ(record(but_keyed, "1", guessers), record(but_keyed, "2", guessers));
-    EXPECT_NE(record("[.settings[].mark]", "1", guessers),
-              record("[.settings[].mark]", "1", mock_vault::Server::kRootToken));
-  }
+  for (const auto& [name, start] : Env{{"NCCL_SOCKET_MAGIC", ""}, {"NCCL_PROTO", "LL\nKEY="}})
+    EXPECT_EQ(Recorded(all, {{name, start + "1"}}), Recorded(all, {{name, start + "2"}}));
 }
 
 TEST_F(RecordTest, TakesItsPlaceFromTheInnermostLauncher) {

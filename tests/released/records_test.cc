@@ -44,7 +44,7 @@ TEST_F(ReleasedRecords, TodaysHaveEachMemberOfFormatOneAndItsDigest) {
               Prints("[]\n"));
 }
 
-TEST_F(ReleasedRecords, OfFormatOneAreJudgedTogetherWithTodays) {
+TEST_F(ReleasedRecords, OfTwoReleasesInOneRunAreUnsure) {
   vault.Put("secret/nccl", {{"NCCL_IB_SL", "1"}, {"NCCL_PROTO", "simple"}, {"MY_KEY", "a"}});
   // Rank 0 of the sample, and today's rank 1 with the same layer.
   const auto explain = [&](const Env& changes) {
@@ -52,16 +52,15 @@ TEST_F(ReleasedRecords, OfFormatOneAreJudgedTogetherWithTodays) {
                      {"SLURM_JOB_ID", "4711"},
                      {"SLURM_STEP_ID", "0"},
                      {"TORCHELASTIC_RESTART_COUNT", "0"},
-                     {"RANK", "1"},
-                     {"MASTER_PORT", "29500"}};
+                     {"RANK", "1"}};
     return Shell(R"(jq -sc '.[0] as $old | $old, .[-1] + ($old | {time, layers, library})
                             | .ranks = 2' "$SAMPLE" "$TODAY" | "$0" explain -)",
                  {{"SAMPLE", kSample},
                   {"TODAY", folder.Write("today", RunSteps({"init"}, With(env, changes)).err)}})
         .out;
   };
-  EXPECT_THAT(explain({{"UCX_TLS", "rc"}}), testing::StartsWith("ok: job 4711: all 2 ranks agree"));
-  EXPECT_THAT(explain({{"NCCL_CHUNK_SIZE", "1"}}), testing::StartsWith("FAULT"));
+  EXPECT_THAT(explain({}), AllOf(testing::StartsWith("UNSURE"), HasSubstr("records of 0.2.0")));
+  // The sample's release did not record that name.
   EXPECT_THAT(explain({{"FI_PROVIDER", "efa"}}), testing::StartsWith("UNSURE"));
 }
 

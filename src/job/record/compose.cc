@@ -16,8 +16,8 @@
 namespace env_vault {
 namespace {
 
-constexpr size_t kMarkDigits = 8;
 constexpr size_t kMostUnlistedNames = 256;
+constexpr size_t kMostShownDigits = 3;
 
 Record StartRecord(const Scheduling& scheduling) {
   return {.time = FormatRfc3339(system_clock.Now()),
@@ -33,8 +33,6 @@ Record StartRecord(const Scheduling& scheduling) {
 
 class SettingList {
  public:
-  SettingList(WipedText key, const ExportList& exports) : key_(std::move(key)), exports_(exports) {}
-
   // The result is for further members.
   Given& Add(std::string_view name, Value value, std::vector<std::string> sources) {
     if (value && RanksMustAgree(name)) agreed_[name] = Masked(name, *value);
@@ -42,9 +40,6 @@ class SettingList {
                 .is_secret = value && !IsPublic(name, *value),
                 .source = sources.front()};
     if (value && !given.is_secret) given.value = Bounded(*value);
-    if (given.is_secret &&
-        (RanksMustAgree(name) || IsKnownTuning(name) || IsTuning(name, exports_)))
-      given.mark = MarkOf(name, *value);
     sources.erase(sources.begin());
     given.overruled = std::move(sources);
     return list_.emplace_back(std::move(given));
@@ -70,24 +65,9 @@ class SettingList {
     return Fingerprint(all.view());
   }
 
-  std::string NameOfKey() const { return has_marks_ ? Fingerprint(key_.view()) : ""; }
-
   std::vector<Given> Take() { return std::move(list_); }
 
  private:
-  // With no key, a hash would confirm a guess.
-  std::string MarkOf(std::string_view name, std::string_view value) {
-    if (key_.empty()) return "";
-    has_marks_ = true;
-    WipedText text(value);
-    char* end = nullptr;
-    const unsigned long long number = strtoull(text.c_str(), &end, 0);
-    if (!text.empty() && *end == '\0') text = WipedText(Concat(number));
-    return Fingerprint(
-               WipedText(key_).Append('\0').Append(name).Append('=').Append(text.view()).view())
-        .substr(0, kMarkDigits);
-  }
-
   static std::string_view Masked(std::string_view name, std::string_view value) {
     return IsPublic(name, value) ? value : kMasked;
   }
@@ -97,9 +77,6 @@ class SettingList {
     return value.size() > kMaxValueBytes ? Printable(value, kMaxValueBytes) : std::string(value);
   }
 
-  WipedText key_;
-  const ExportList& exports_;
-  bool has_marks_ = false;
   std::vector<Given> list_;
   std::map<std::string_view, std::string_view> agreed_;
   std::map<std::string_view, Value> agreed_by_getenv_;
@@ -126,25 +103,23 @@ void AddAnswer(const Answer& answer, const Environment* next, SettingList& list)
     list.AddGetenv(answer.name, answer.present);
 }
 
-// Gives a key that many of a job's ranks have and a reader of its records has not, or nothing.
-WipedText KeyOfJob(const LoadResult& load) {
-  WipedText key = load.snapshot.ok() ? load.snapshot->reader_key : WipedText();
-  if (key.empty()) key = WipedText(load.settings.hand_over.node.key);
-  if (!key.empty()) key.Append('\0').Append("record of ").Append(load.settings.scheduling.job);
-  return key;
-}
-
-// Adds the names that have a known reader and no row in the table, with marks in place of values.
+// Adds the names with no row in the table that have a known reader, or that start as NCCL's do.
 void AddUnlistedTuning(const Decision& decision, const Variables& variables, SettingList& list) {
   size_t count = 0;
   for (const auto& [name, value] : variables.own) {
-    const bool counts = IsKnownTuning(name) && FindParameter(name) == nullptr &&
-                        AgreementOn(name) != Agreement::kOwn && !IsOfMpiLauncher(name);
+    const bool counts = (IsKnownTuning(name) || (HasNcclPrefix(name) && !IsSettingName(name))) &&
+                        FindParameter(name) == nullptr && AgreementOn(name) != Agreement::kOwn &&
+                        !IsOfMpiLauncher(name);
     const auto is_its = [&name = name](const Answer& one) {
       return one.name == name && one.IsInSecret();
     };
     if (counts && count < kMostUnlistedNames && std::ranges::none_of(decision.answers, is_its)) {
-      list.Add(name, value, {std::string(kEnvironmentSource)});
+      Given& given = list.Add(name, value, {std::string(kEnvironmentSource)});
+      // No key is this short, and most of a newer NCCL's parameters are.
+      if (value.size() <= kMostShownDigits && ParseDecimal(value)) {
+        given.is_secret = false;
+        given.value = value;
+      }
       ++count;
     }
   }
@@ -153,7 +128,7 @@ void AddUnlistedTuning(const Decision& decision, const Variables& variables, Set
 SettingList ListSettings(const InitOutcome& outcome) {
   const Decision nothing;
   const Decision& decision = outcome.applied.ok() ? *outcome.applied : nothing;
-  SettingList list(KeyOfJob(outcome.load), outcome.load.settings.exports);
+  SettingList list;
   for (const Answer& answer : decision.answers) {
     if (answer.IsInSecret()) AddAnswer(answer, outcome.next, list);
   }
@@ -207,7 +182,6 @@ Record InitRecord(const InitOutcome& outcome) {
       outcome.library.kind == Library::kUnknown ? kAnyLibrary : ToLower(outcome.library.Describe());
   SettingList settings = ListSettings(outcome);
   record.digest = settings.Digest();
-  record.key = settings.NameOfKey();
   record.settings = settings.Take();
   if (!outcome.applied.ok()) {
     record.outcome = outcome.failed ? kFailed : kFellBack;

@@ -12,6 +12,9 @@ inline constexpr std::string_view kRecordFileSuffix = ".jsonl";
 // Gives how the names of a job's files start: JOB, or no-job. Then come .HOST.UID and the suffix.
 std::string LabelOfJob(const std::string& job);
 
+// Says whether it is JOB.HOST.UID.jsonl, and so holds one job's records.
+bool IsNameOfRecordFile(std::string_view name);
+
 // Where records go.
 struct RecordDestination {
   enum Kind { kNowhere, kStderr, kNamedFolder, kDefaultFolder };
@@ -21,6 +24,9 @@ struct RecordDestination {
 
   // Creates the folder if it is missing.
   Status MakeFolder() const;
+
+  // The same for a launcher, which a folder that hangs may hold up for less than a second.
+  bool MakeFolderInTime() const;
 
   // Removes old records from the default folder, at most once a day.
   void RemoveOld() const;

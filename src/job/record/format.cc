@@ -39,7 +39,6 @@ Json GivenAsJson(const Given& given) {
   Json json =
       Json::Object({{"name", AsJsonString(given.name)}, {"source", AsJsonString(given.source)}});
   if (!given.is_secret) json.Add(TextOrNull(given.value), "value");
-  if (!given.mark.empty()) json.Add(Json::String(given.mark), "mark");
   json.Add(StringsAsJson(given.overruled), "overruled");
   if (!given.condition.empty()) json.Add(Json::String(given.name + given.condition), "entry");
   if (given.locked) json.Add(Json::Boolean(true), "locked");
@@ -52,7 +51,6 @@ Given GivenFromJson(const Json& json) {
   Given given{.name = TextIn(json, "name"),
               .value = TextOrNothing(json["value"]),
               .is_secret = !HasMember(json, "value"),
-              .mark = TextIn(json, "mark"),
               .source = TextIn(json, "source"),
               .condition = std::string(entry.substr(SplitEntryName(entry).plain.size())),
               .locked = json["locked"].text.view() == "true",
@@ -135,7 +133,6 @@ Json RecordAsJson(const Record& record) {
   json.Add(StringOrNull(record.error), "error");
   json.Add(std::move(layers), "layers");
   json.Add(Json::String(record.digest), "digest");
-  if (!record.key.empty()) json.Add(Json::String(record.key), "key");
   json.Add(std::move(settings), "settings");
   return json;
 }
@@ -160,7 +157,6 @@ std::optional<Record> RecordFromJson(const Json& json) {
                 .outcome = TextIn(json, "outcome"),
                 .error = TextIn(json, "error"),
                 .digest = TextIn(json, "digest"),
-                .key = TextIn(json, "key"),
                 .meeting = TextIn(json, "meeting"),
                 .is_again = json["again"].text.view() == "true",
                 .communicator = CommunicatorFromJson(json["communicator"]),

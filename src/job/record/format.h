@@ -18,6 +18,9 @@ namespace env_vault {
 inline constexpr std::string_view kRecordMember = "nccl_env_vault";  // The first member.
 inline constexpr int64_t kRecordVersion = 1;
 
+// Within a JSON string its quotes would be escaped, so it only ever starts a record.
+inline constexpr std::string_view kRecordStart = R"({"nccl_env_vault")";
+
 // clang-tidy 14 takes the 0 in a defaulted <=> for a pointer.
 // NOLINTBEGIN(modernize-use-nullptr)
 
@@ -28,8 +31,6 @@ struct Given {
   std::string name;
   std::optional<std::string> value;  // None if the name is unset, or the value is secret.
   bool is_secret = false;
-  // A hash under the record's key, if the value is secret and ranks should agree on it.
-  std::string mark;
   // If the value did not reach a reader that calls getenv, what that reader saw.
   std::optional<std::optional<std::string>> by_getenv;
   std::string source;
@@ -89,7 +90,6 @@ struct Record {
   std::vector<LayerSeen> layers;
   std::vector<Given> settings;
   std::string digest;
-  std::string key;        // A name for the key of the marks, which the record does not hold.
   std::string meeting;    // Two runs of one launcher never have the same at one time.
   bool is_again = false;  // This process, or one that forked it, has started NCCL before.
   std::map<std::string, std::string> hardware;  // By the name of the fact.

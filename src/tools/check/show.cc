@@ -75,15 +75,14 @@ Job WithNoSource(Job job) {
   job.environment = WithConfFiles(job.process, job.conf_files);
   std::erase_if(job.environment, [](const auto& variable) {
     const std::string& name = variable.first;
-    return name == kPathName || name == kStageName || name.starts_with("VAULT_") ||
-           name.starts_with("BAO_");
+    return name == kPathName || name == kMirrorName || name == kStageName ||
+           name.starts_with("VAULT_") || name.starts_with("BAO_");
   });
   return job;
 }
 
 Status Show(const Job& job, const LoadOptions& source, const ShowOptions& options) {
   auto [load, variables, decision] = Foresee(job, Deliverer::kPlugin, Load(job, source));
-  if (source.given) load.printable_paths = source.given->layers.front().name;
   if (!decision.ok()) return load.Failure(decision.error());
   if (!decision->facts.empty()) Say("goes by the facts: " + DescribeFacts(decision->facts));
   std::erase_if(decision->answers, [](const Answer& answer) { return !answer.IsInSecret(); });
@@ -105,10 +104,10 @@ Status RunShow(const Job& job, const ShowOptions& options) {
   if (options.file.empty()) return Show(job, source, options);
   Result<Proposal> file = Proposal::Read(options.file);
   RETURN_IF_ERROR(file);
-  Layer& layer = source.given.emplace().layers.emplace_back();
-  layer.name = layer.path.path = file->title;
-  layer.payload = std::move(file->entries);
-  return Show(WithNoSource(job), source, options);
+  source.file = std::move(file->entries);
+  Job of_file = WithNoSource(job);
+  of_file.environment[kFileName] = file->title;
+  return Show(of_file, source, options);
 }
 
 }  // namespace env_vault

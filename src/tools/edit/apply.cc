@@ -1,8 +1,10 @@
 #include <algorithm>
 
 #include "base/console.h"
+#include "base/fingerprint.h"
 #include "base/printable.h"
 #include "base/text.h"
+#include "secret/condition.h"
 #include "tools/commands.h"
 #include "tools/edit/difference.h"
 #include "tools/edit/lint/linter.h"
@@ -69,6 +71,23 @@ Error NothingWritten(const Error& cause, std::string_view where = "") {
 }
 
 }  // namespace
+
+Result<std::optional<Layer>> ReadFileToLaunch(const Job& job, const ChangeOptions& options) {
+  if (options.file.empty()) return std::optional<Layer>();
+  const Result<Proposal> proposal = Proposal::Read(options.file);
+  RETURN_IF_ERROR(proposal);
+  Result<Payload> payload = Plan{ToJson(proposal->entries)}.AsPayload();
+  RETURN_IF_ERROR(payload);
+  RETURN_IF_ERROR(Lint(*payload, *proposal, "", job, options));
+  // Records show the hash, so it must confirm no guess at a private value.
+  Environment shown;
+  for (const auto& [name, value] : payload->entries())
+    shown[name] = IsPublic(SplitEntryName(name).plain, value.view()) ? value.view() : kMasked;
+  std::optional<Layer> layer(std::in_place);
+  layer->name = Concat(proposal->title, "#", Fingerprint(Pack(shown)).substr(0, 8));
+  layer->payload = std::move(*payload);
+  return layer;
+}
 
 Status RunApply(const Job& job, const ChangeOptions& options) {
   const Result<Proposal> proposal = Proposal::Read(options.file);

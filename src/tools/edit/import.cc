@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "secret/condition.h"
 #include "tools/commands.h"
+#include "tools/edit/import/conf_writer.h"
 #include "tools/edit/import/input.h"
 #include "tools/edit/import/one_run.h"
 #include "tools/edit/lint/linter.h"
@@ -21,10 +22,10 @@ Result<Payload> ReadEnvironment() {
   const Environment environment = CopyProcessEnvironment();
   Payload payload;
   std::vector<std::string_view> per_run;
-  size_t others = 0;
+  std::vector<std::string_view> others;
   for (const auto& [name, value] : environment) {
     if (!(IsKnownTuning(name) || HasNcclPrefix(name)) || !IsVariableName(name)) {
-      ++others;
+      others.push_back(name);
     } else if (BelongsToOneRun(name, value) || name == "NCCL_COMM_ID") {
       // A file may mean to set that one, as a job's own secret does.
       per_run.push_back(name);
@@ -33,8 +34,7 @@ Result<Payload> ReadEnvironment() {
     }
   }
   SayLeftOut(per_run, "they belong to one run");
-  Say(Concat("passed over ", others,
-             " other variables, which nothing in a GPU job is known to read"));
+  SayLeftOut(others, "nothing in a GPU job is known to read them");
   return UnlessEmpty(std::move(payload));
 }
 
@@ -65,19 +65,32 @@ Result<Payload> ReadEntries(const std::string& file) {
   return UnlessEmpty(std::move(payload));
 }
 
-Status PrintAsSecret(const Result<Payload>& all, const std::string& origin) {
+Result<WipedText> AsConfFile(const Payload& payload) {
+  for (const auto& [name, value] : payload.entries()) {
+    if (!FitsConfFile(name, value.view()))
+      return BadSetting(
+          Concat("entry ", Quoted(name), " does not fit a line of a conf file; use --format json"));
+  }
+  return FormatConfFile(payload);
+}
+
+Status PrintAsSecret(const Result<Payload>& all, bool as_conf) {
   const Result<Payload> payload = all.ok() ? WithoutSettings(*all) : all.error();
-  const Status fits = payload.ok() ? CheckSizeOnceStored(ToJson(*payload)) : payload.error();
-  if (fits.ok()) return Print(ToJson(*payload));
-  return Error{fits.error().kind, Concat("cannot import ", origin, ": ", fits.error().message)};
+  RETURN_IF_ERROR(payload);
+  RETURN_IF_ERROR(CheckSizeOnceStored(ToJson(*payload)));
+  if (!as_conf) return Print(ToJson(*payload));
+  const Result<WipedText> text = AsConfFile(*payload);
+  return text.ok() ? Print(text->view()) : text.error();
 }
 
 }  // namespace
 
-Status RunImport(const std::string& file) {
-  return PrintAsSecret(ReadEntries(file), file == "-" ? "stdin" : Quoted(file));
+Status RunImport(const std::optional<std::string>& file, bool as_conf) {
+  const Status printed = PrintAsSecret(file ? ReadEntries(*file) : ReadEnvironment(), as_conf);
+  if (printed.ok()) return Ok();
+  const std::string origin = !file ? "the environment" : *file == "-" ? "stdin" : Quoted(*file);
+  return Error{printed.error().kind,
+               Concat("cannot import ", origin, ": ", printed.error().message)};
 }
-
-Status RunImportEnvironment() { return PrintAsSecret(ReadEnvironment(), "the environment"); }
 
 }  // namespace env_vault

@@ -75,8 +75,7 @@ std::string DescribeOddGroup(const Group& group, const Verdict& verdict) {
 }
 
 std::string DescribeMissing(const Verdict& verdict) {
-  return Concat(verdict.missing.Describe(), " left no record",
-                verdict.may_lack_earlier ? ", here or in the run before" : "");
+  return verdict.missing.Describe() + " left no record";
 }
 
 std::string DescribeSizes(const Verdict& verdict) {
@@ -96,7 +95,8 @@ std::string DescribeFaults(const Verdict& verdict) {
   if (verdict.missing.size() > 0) {
     text += Concat(
         Paint(DescribeMissing(verdict), Colour::kRed),
-        "\n  The plugin was not loaded there, NCCL has not started, or the record was lost.\n");
+        "\n  The plugin was not loaded there, NCCL has not started, or the record was lost.",
+        "\n  If nodes do not share the folder, another node's may hold it; give them all.\n");
   }
   if (verdict.has_contradiction) text += Paint(DescribeSizes(verdict), Colour::kRed) + "\n";
   if (verdict.state == State::kFault && !verdict.doubt.empty())

@@ -5,6 +5,7 @@
 #include "base/console.h"
 #include "base/printable.h"
 #include "base/text.h"
+#include "tools/edit/import/one_run.h"
 #include "tools/explain/meanings.h"
 #include "tools/explain/wording.h"
 
@@ -94,7 +95,7 @@ Contrast Contrast::Between(const JudgedJob& first, const JudgedJob& second) {
   for (const JudgedJob* job : {&first, &second}) {
     for (const Verdict& run : job->runs) starts.insert(run.starts.begin(), run.starts.end());
   }
-  Interpreter interpreter(starts);
+  Interpreter interpreter(starts, true);
   Profile one = ProfileOf(first, interpreter);
   Profile other = ProfileOf(second, interpreter);
   Contrast contrast{{NameOfJob(first), NameOfJob(second)}};
@@ -110,7 +111,7 @@ Contrast Contrast::Between(const JudgedJob& first, const JudgedJob& second) {
     AddIfDifferent(name, true, one.settings.try_emplace(name, unset).first->second, values,
                    contrast.rows);
   for (const auto& [name, agreement] : interpreter.uncompared()) {
-    if (std::ranges::count(contrast.rows, name, &Row::name) == 0)
+    if (std::ranges::count(contrast.rows, name, &Row::name) == 0 && !BelongsToOneRun(name, ""))
       contrast.uncompared.push_back(name);
   }
   return contrast;

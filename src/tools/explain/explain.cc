@@ -8,10 +8,13 @@
 #include "tools/commands.h"
 #include "tools/explain/contrast.h"
 #include "tools/explain/record_reader.h"
+#include "tools/explain/replay.h"
 #include "tools/explain/wording.h"
 
 namespace env_vault {
 namespace {
+
+constexpr size_t kListedRuns = 20;
 
 bool UsesLayer(const JobRecords& job, const SecretPath& wanted) {
   for (const Process& process : job.processes) {
@@ -24,24 +27,45 @@ bool UsesLayer(const JobRecords& job, const SecretPath& wanted) {
   return false;
 }
 
+bool IsRunId(const std::string& name) { return name.starts_with(kRunIdPrefix); }
+
 std::vector<JudgedJob> JudgeJobs(Archive& archive, const RecordReader& reader,
-                                 const ExplainOptions& options) {
+                                 const ExplainOptions& options, bool wants_last) {
   std::vector<JudgedJob> jobs;
-  const int64_t maybe_newer = options.last ? reader.LostOfUnknownJobs() : 0;
+  const int64_t maybe_newer = wants_last ? reader.LostOfUnknownJobs() : 0;
   for (auto& [name, records] : archive.jobs()) {
-    if (records.processes.empty() || (options.last && name != archive.newest()->second) ||
+    if (records.processes.empty() || (wants_last && name != archive.newest()->second) ||
         (options.using_layer && !UsesLayer(records, *options.using_layer)))
       continue;
-    std::vector<Verdict>& runs = jobs.emplace_back(JudgedJob::Of(name, std::move(records),
-                                                                 reader.LostOf(name) + maybe_newer))
-                                     .runs;
+    jobs.push_back(JudgedJob::Of(name, std::move(records), reader.LostOf(name) + maybe_newer));
     // Runs with no name have nothing to do with each other.
-    const auto stands_alone = std::find_if(runs.rbegin(), runs.rend() - 1,
-                                           [](auto& run) { return !run.may_lack_earlier; });
-    if (options.last && name.empty()) runs.erase(runs.begin(), stands_alone.base() - 1);
+    std::vector<Verdict>& runs = jobs.back().runs;
+    if (wants_last && name.empty()) runs.erase(runs.begin(), runs.end() - 1);
   }
-  std::ranges::stable_sort(jobs, {}, [](const JudgedJob& job) { return job.runs.front().time; });
+  std::ranges::stable_sort(jobs, {}, [](const JudgedJob& job) { return job.runs.front().order; });
   return jobs;
+}
+
+// Gives at most `count` runs, each as a job, with the newest last.
+std::vector<JudgedJob> NewestRuns(const std::vector<JudgedJob>& jobs, size_t count) {
+  std::multimap<WallTime, std::pair<const JudgedJob*, const Verdict*>> by_order;
+  for (const JudgedJob& job : jobs) {
+    for (const Verdict& run : job.runs) by_order.insert({run.order, {&job, &run}});
+  }
+  while (by_order.size() > count) by_order.erase(by_order.begin());
+  std::vector<JudgedJob> runs;
+  runs.reserve(by_order.size());
+  for (const auto& [order, run] : by_order) runs.push_back(run.first->Only(*run.second));
+  return runs;
+}
+
+std::optional<JudgedJob> FindJobOrRun(const std::vector<JudgedJob>& jobs, const std::string& name) {
+  for (const JudgedJob& job : jobs) {
+    if (job.name == name) return job;
+    const auto run = std::ranges::find(job.runs, name, &Verdict::id);
+    if (run != job.runs.end()) return job.Only(*run);
+  }
+  return std::nullopt;
 }
 
 // Says the counts that are not zero, and gives all.
@@ -82,16 +106,19 @@ Error FoundNoRecord(std::string_view of_what) {
 
 Status PrintContrast(const std::vector<JudgedJob>& jobs, const ExplainOptions& options,
                      bool& differs) {
-  std::vector<const JudgedJob*> two;
+  std::vector<JudgedJob> two = NewestRuns(jobs, options.diff.empty() ? 2 : 0);
   for (const std::string& name : options.diff) {
-    const auto found = std::ranges::find(jobs, AsRecorded(name), &JudgedJob::name);
-    if (found == jobs.end()) return FoundNoRecord(" of job " + Printable(name));
-    if (const State state = found->Worst().state; !Passes(state))
-      Say(Concat("the verdict on ", NameOfJob(*found), " is ", NameOf(state),
-                 "; --job gives the details"));
-    two.push_back(&*found);
+    std::optional<JudgedJob> found = FindJobOrRun(jobs, AsRecorded(name));
+    if (!found) return FoundNoRecord(" of job " + Printable(name));
+    two.push_back(std::move(*found));
   }
-  const Contrast contrast = Contrast::Between(*two[0], *two[1]);
+  if (two.size() < 2) return FoundNoRecord(" of two runs");
+  for (const JudgedJob& job : two) {
+    if (const State state = job.Worst().state; !Passes(state))
+      Say(Concat("the verdict on ", NameOfJob(job), " is ", NameOf(state),
+                 "; --job gives the details"));
+  }
+  const Contrast contrast = Contrast::Between(two[0], two[1]);
   differs = !contrast.rows.empty();
   return options.json ? Print(contrast.AsJson()) : Print(contrast.AsText());
 }
@@ -109,6 +136,7 @@ Status PrintVerdicts(const std::vector<JudgedJob>& jobs, const Json& passed_over
                             {"passed_over", passed_over}});
   if (options.json) json.Add(JobsAsJson(jobs), "jobs");
   const bool is_list = jobs.size() > 1 || (options.using_layer && !options.job);
+  if (options.list) return options.json ? Print(json) : Print(ListRuns(jobs));
   Status printed =
       options.json ? Print(json) : Print(is_list ? ListJobs(jobs) : DescribeOneJob(jobs.front()));
   if (!printed.ok() || failing == 0) return printed;
@@ -126,20 +154,30 @@ Status RunExplain(const Job& job, const ExplainOptions& options, bool& differs) 
   Names names;
   if (options.job) names.insert(AsRecorded(*options.job));
   for (const std::string& name : options.diff) names.insert(AsRecorded(name));
+  const bool wants_last =
+      options.last || (!options.format.empty() && !options.job && !options.using_layer);
   Archive archive;
-  // The newest job of one source may be an older one of the next.
-  RecordReader reader(archive, names, options.last && sources->size() == 1);
+  // A run may be of any job. The newest job of one source may be an older one of the next.
+  RecordReader reader(archive, std::ranges::any_of(names, IsRunId) ? Names() : names,
+                      wants_last && sources->size() == 1);
   for (const std::string& source : *sources) {
     RETURN_IF_ERROR(reader.Read(source));
   }
   const Json passed_over = SayPassedOver(reader.passed_over());
-  const std::vector<JudgedJob> jobs = JudgeJobs(archive, reader, options);
-  if (!options.diff.empty()) return PrintContrast(jobs, options, differs);
+  std::vector<JudgedJob> jobs = JudgeJobs(archive, reader, options, wants_last);
+  if (options.is_diff) return PrintContrast(jobs, options, differs);
+  if (options.job && IsRunId(*options.job)) {
+    std::optional<JudgedJob> found = FindJobOrRun(jobs, AsRecorded(*options.job));
+    jobs.clear();
+    if (found) jobs.push_back(std::move(*found));
+  }
   if (jobs.empty())
     return FoundNoRecord(options.job || options.using_layer ? " of such a job" : "");
   // A job that stopped before NCCL started left no record, and the one before must not pass for it.
-  if (options.last && archive.newest())
+  if (wants_last && archive.newest())
     Say("the newest record is from " + FormatRfc3339(archive.newest()->first));
+  if (!options.format.empty()) return PrintReplay(NewestRuns(jobs, 1).front().runs.front());
+  if (options.list) jobs = NewestRuns(jobs, kListedRuns);
   return PrintVerdicts(jobs, passed_over, options);
 }
 

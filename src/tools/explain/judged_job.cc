@@ -58,9 +58,20 @@ std::vector<LayerSeen> LayersOfJob(const JudgedJob& job) {
   return layers;
 }
 
+std::set<int64_t> UidsOf(const JudgedJob& job) {
+  std::set<int64_t> uids;
+  for (const Verdict& run : job.runs) uids.insert(run.uids.begin(), run.uids.end());
+  return uids;
+}
+
+std::string StartOf(const JudgedJob& job) {
+  const std::string time = FormatRfc3339(job.runs.front().time);
+  return time.substr(0, time.find('.'));
+}
+
 std::string UsersOf(const JudgedJob& job) {
   std::vector<std::string> names;
-  for (const int64_t uid : job.uids) {
+  for (const int64_t uid : UidsOf(job)) {
     const passwd* user = getpwuid(static_cast<uid_t>(uid));
     names.push_back(user == nullptr ? Concat("uid ", uid) : user->pw_name);
   }
@@ -70,9 +81,10 @@ std::string UsersOf(const JudgedJob& job) {
 }  // namespace
 
 JudgedJob JudgedJob::Of(std::string name, JobRecords records, int64_t lost) {
-  JudgedJob job{std::move(name), records.uids};
+  JudgedJob job{std::move(name)};
   for (Run& run : SortIntoRuns(std::move(records), lost))
     job.runs.push_back(Verdict::On(std::move(run)));
+  std::ranges::stable_sort(job.runs, {}, &Verdict::order);
   return job;
 }
 
@@ -81,6 +93,7 @@ const Verdict& JudgedJob::Worst() const {
 }
 
 std::string NameOfJob(const JudgedJob& job) {
+  if (job.is_one_run) return job.runs.front().id;
   return job.name.empty() ? "a job with no name" : "job " + Printable(job.name);
 }
 
@@ -100,10 +113,21 @@ std::string DescribeOneJob(const JudgedJob& job) {
 std::string ListJobs(const std::vector<JudgedJob>& jobs) {
   std::vector<std::vector<std::string>> rows;
   for (const JudgedJob& job : jobs) {
-    const std::string time = FormatRfc3339(job.runs.front().time);
-    rows.push_back({Painted(job.Worst().state), NameOfJob(job), UsersOf(job),
-                    time.substr(0, time.find('.')), DescribeLayers(LayersOfJob(job)),
-                    SummarizeJob(job)});
+    rows.push_back({Painted(job.Worst().state), NameOfJob(job), UsersOf(job), StartOf(job),
+                    DescribeLayers(LayersOfJob(job)), SummarizeJob(job)});
+  }
+  return AlignColumns(std::move(rows));
+}
+
+std::string ListRuns(const std::vector<JudgedJob>& runs) {
+  std::vector<std::vector<std::string>> rows = {
+      {"RUN", "STARTED", "USER", "RANKS", "VERSIONS", "JOB", "VERDICT"}};
+  for (const JudgedJob& job : runs) {
+    const Verdict& run = job.runs.front();
+    rows.push_back({run.id, StartOf(job), UsersOf(job),
+                    Concat(run.sizes.empty() ? run.present.size() : run.sizes.rbegin()->first),
+                    DescribeLayers(LayersOfJob(job)), job.name.empty() ? "-" : Printable(job.name),
+                    Concat(Painted(run.state), ": ", Summarize(run))});
   }
   return AlignColumns(std::move(rows));
 }
@@ -113,7 +137,8 @@ Json JobsAsJson(const std::vector<JudgedJob>& jobs) {
   for (const JudgedJob& job : jobs) {
     Json runs = Json::Array();
     for (const Verdict& run : job.runs) {
-      runs.Add(Json::Object({{"step", NumberOrNull(run.key.step)},
+      runs.Add(Json::Object({{"id", Json::String(run.id)},
+                             {"step", NumberOrNull(run.key.step)},
                              {"mpi_job", StringOrNull(run.key.mpi_job)},
                              {"restart", NumberOrNull(run.key.restart)},
                              {"requeue", NumberOrNull(run.key.requeue)},
@@ -122,7 +147,7 @@ Json JobsAsJson(const std::vector<JudgedJob>& jobs) {
                         std::back_inserter(runs.children.back().children));
     }
     Json uids = Json::Array();
-    for (const int64_t uid : job.uids) uids.Add(Json::Number(uid));
+    for (const int64_t uid : UidsOf(job)) uids.Add(Json::Number(uid));
     const State state = job.Worst().state;
     list.Add(Json::Object({{"job", StringOrNull(job.name)},
                            {"uids", uids},

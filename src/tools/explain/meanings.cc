@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "secret/meaning.h"
 #include "secret/resolve.h"
+#include "tools/edit/import/one_run.h"
 #include "tools/edit/lint/meaning.h"
 
 namespace env_vault {
@@ -24,53 +25,34 @@ std::string MeaningOfPublic(const Given& given, bool is_rccl) {
   return seen == own ? own : Concat(own, "\ngetenv", seen);
 }
 
-// Ranks need not agree on a private entry that is no tuning.
+// Ranks need not agree on a private entry that is no tuning, nor on an image's NCCL_VERSION.
 Agreement AgreementOf(const Given& given) {
-  const bool is_compared =
-      !given.mark.empty() || IsKnownTuning(given.name) || FindParameter(given.name) != nullptr;
-  return is_compared ? AgreementOn(given.name) : Agreement::kOwn;
+  if (IsKnownTuning(given.name) || FindParameter(given.name) != nullptr)
+    return AgreementOn(given.name);
+  return HasNcclPrefix(given.name) && !BelongsToOneRun(given.name, "") ? AgreementOn(given.name)
+                                                                       : Agreement::kOwn;
 }
 
-bool IsFromEnvironment(std::string_view source) {
-  return source == kEnvironmentSource || source == "next";
+// Only the entries can tell whether hidden values are the same.
+std::string MeaningOfHidden(const Given& given) {
+  // Two entries may hold the same, which is too little for a fault.
+  if (RanksMustAgree(given.name)) return "?";
+  return Concat("?", given.source.substr(0, given.source.find_last_of("@#")), given.condition);
 }
 
 }  // namespace
 
-Interpreter::Interpreter(const std::set<const Start*>& starts) {
-  const auto of_first_release = std::ranges::count(starts, true, &Start::is_of_first_release);
-  const bool is_mixed = of_first_release > 0 && of_first_release < std::ssize(starts);
+Interpreter::Interpreter(const std::set<const Start*>& starts, bool several) {
+  std::map<std::string_view, const Given*> first_hidden;
   for (const Start* start : starts) {
     for (const Given* given : start->settings) {
-      // 0.2.0 knew only the values of NCCL's and RCCL's own parameters.
-      const bool is_unrecorded =
-          is_mixed && !(HasNcclPrefix(given->name) && FindParameter(given->name) != nullptr);
-      if (!given->is_secret && !is_unrecorded) continue;
-      Hidden& hidden = hidden_[given->name];
-      hidden.is_unrecorded = is_unrecorded;
-      auto& [counts, usual] = hidden.marks[given->mark.empty() ? std::string_view() : start->key];
-      const int64_t count = ++counts[given->mark];
-      if (count > counts[usual]) usual = given->mark;
-      hidden.entries.emplace(given->source, given->condition);
-      const bool has_one_key = hidden.marks.size() == 1 && !given->mark.empty() && !is_unrecorded;
-      const bool has_one_entry = hidden.entries.size() == 1 && !IsFromEnvironment(given->source);
-      if (!has_one_key && !has_one_entry && starts.size() > 1)
+      if (!given->is_secret || !several) continue;
+      const Given* first = first_hidden.emplace(given->name, given).first->second;
+      if (given->source == kEnvironmentSource || given->source == "next" ||
+          given->source != first->source || given->condition != first->condition)
         uncompared_[given->name] = AgreementOf(*given);
     }
   }
-}
-
-// Marks under one key tell whether the values are the same. Between keys, only the entries can.
-std::string Interpreter::OfHidden(const Given& given, std::string_view key,
-                                  const Hidden& hidden) const {
-  if (hidden.is_unrecorded && IsFromEnvironment(given.source)) return "";
-  if (!given.mark.empty() && !hidden.is_unrecorded) {
-    if (hidden.marks.size() == 1 || hidden.marks.at(key).usual != given.mark)
-      return "#" + given.mark;
-  }
-  // Two entries may hold the same, which is too little for a fault.
-  if (RanksMustAgree(given.name)) return "?";
-  return Concat("?", given.source.substr(0, given.source.rfind('@')), given.condition);
 }
 
 Meanings Interpreter::Of(const Start& start) {
@@ -78,12 +60,12 @@ Meanings Interpreter::Of(const Start& start) {
   Meanings meanings;
   for (const Given* given : start.settings) {
     auto [known, is_new] = known_.try_emplace({given, is_rccl});
-    if (is_new) known->second = {given, AgreementOf(*given), MeaningOfPublic(*given, is_rccl)};
-    Meaning& meaning = meanings[given->name] = known->second;
-    const auto hidden = hidden_.find(given->name);
-    if (hidden != hidden_.end() &&
-        (given->is_secret || (hidden->second.is_unrecorded && given->value)))
-      meaning.text = OfHidden(*given, start.key, hidden->second);
+    if (is_new) {
+      known->second = {
+          given, AgreementOf(*given),
+          given->is_secret ? MeaningOfHidden(*given) : MeaningOfPublic(*given, is_rccl)};
+    }
+    meanings[given->name] = known->second;
   }
   for (const auto& [older, newer] : kOlderNames) {
     auto entry = meanings.extract(older);

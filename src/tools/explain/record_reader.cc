@@ -19,10 +19,6 @@ constexpr size_t kChunkBytes = 64 << 10;
 constexpr size_t kMaxRecordBytes = 8 << 20;  // The limits on a secret keep a record below this.
 constexpr size_t kMaxLineBytes = 256 << 20;
 
-// Within a JSON string its quotes would be escaped, so it only ever starts a record.
-constexpr std::string_view kMark = R"({"nccl_env_vault")";
-static_assert(kMark.substr(2, kMark.size() - 3) == kRecordMember);
-
 // What is left of an init record that has lost its start.
 constexpr std::string_view kTailMarks[] = {R"(,"overruled":[)", R"(,"settings":[)"};
 constexpr int64_t kRecordsOfAFile = 1 << 20;  // For a file that cannot be read.
@@ -36,14 +32,17 @@ Result<Json, JsonError> ParseLeadingJson(std::string_view text) {
   return ParseJsonWithErrorOffset(text.substr(0, *json.error().offset));
 }
 
-// Says whether it is JOB.HOST.UID.jsonl, and so holds one job's records.
-bool IsPluginsFile(std::string_view name) {
-  const std::vector<std::string_view> parts = Split(name, '.');
-  return parts.size() >= 4 && name.ends_with(kRecordFileSuffix) &&
-         ParseDecimal(parts[parts.size() - 2]);
+// A file's time may have been set forward, but not that of its last change.
+WallTime WrittenAt(const struct stat& status) {
+  constexpr Duration kTick = std::chrono::milliseconds(20);  // Files go by a coarse clock.
+  const auto time_of = [](timespec time) {
+    return std::chrono::system_clock::from_time_t(time.tv_sec) +
+           std::chrono::nanoseconds(time.tv_nsec);
+  };
+  return std::min(time_of(status.st_mtim), time_of(status.st_ctim)) + kTick;
 }
 
-// In the default folder, a date follows the label of a job with no name.
+// A date or a launcher may follow the label of a job with no name.
 std::string StartOfFiles(const std::string& job) {
   return LabelOfJob(job) + (job.empty() ? "" : ".");
 }
@@ -79,9 +78,13 @@ int64_t RecordReader::LostOfUnknownJobs() const {
   return std::max<int64_t>(lost, 0);
 }
 
-void RecordReader::ReadRecord(std::string_view text) {
+void RecordReader::ReadRecord(std::string_view text, bool may_be_piece) {
   const Result<Json, JsonError> json = ParseLeadingJson(text);
   const int64_t version = json.ok() ? (*json)[kRecordMember].AsCount().value_or(0) : 0;
+  if (version == kRecordVersion && may_be_piece && PieceJoiner::IsPiece(*json)) {
+    if (const std::optional<std::string> whole = pieces_.Add(*json)) ReadRecord(*whole, false);
+    return;
+  }
   std::optional<Record> record = version == kRecordVersion ? RecordFromJson(*json) : std::nullopt;
   const std::optional<WallTime> time = record ? ParseRfc3339(record->time) : std::nullopt;
   if (!record || !time) {
@@ -97,7 +100,7 @@ void RecordReader::ReadRecord(std::string_view text) {
 
 // A record that was cut off has no line end, so the next one follows on its line.
 void RecordReader::ReadLine(std::string_view line) {
-  size_t start = line.find(kMark);
+  size_t start = line.find(kRecordStart);
   const std::string_view before = line.substr(0, start);
   if (std::ranges::any_of(kTailMarks, [&](auto mark) { return Contains(before, mark); })) {
     ++passed_over_.damaged;
@@ -106,7 +109,7 @@ void RecordReader::ReadLine(std::string_view line) {
     ++passed_over_.other_lines;
   }
   while (start != std::string_view::npos) {
-    const size_t next = line.find(kMark, start + 1);
+    const size_t next = line.find(kRecordStart, start + 1);
     ReadRecord(line.substr(start, next - start));
     start = next;
   }
@@ -134,13 +137,17 @@ Status RecordReader::ReadStream(int descriptor) {
                    Concat("it has a line of more than ", kMaxLineBytes >> 20, " MiB")};
     if (pending.size() <= kMaxRecordBytes) continue;
     // Only the last record can still be growing. With none, a mark may have begun.
-    const bool has_mark = Contains(pending, kMark);  // Searching backwards is far slower.
-    const size_t last = has_mark ? pending.rfind(kMark) : 0;
-    const size_t done = last == 0 ? pending.size() - kMark.size() : last;
+    const bool has_mark = Contains(pending, kRecordStart);  // Searching backwards is far slower.
+    const size_t last = has_mark ? pending.rfind(kRecordStart) : 0;
+    const size_t done = last == 0 ? pending.size() - kRecordStart.size() : last;
     if (has_mark) ReadLine({pending.data(), done});
     pending.erase(0, done);
   }
   ReadLine(pending);
+  for (const std::string& start : pieces_.TakeUnfinished()) {
+    ++passed_over_.damaged;
+    Lose(start);
+  }
   return Ok();
 }
 
@@ -149,7 +156,7 @@ void RecordReader::ReadFile(const std::string& path, int folder, const std::stri
   struct stat status {};
   if (fstatat(folder, name.c_str(), &status, AT_SYMLINK_NOFOLLOW) == 0 && !S_ISREG(status.st_mode))
     return;
-  file_ = IsPluginsFile(name) ? name : "";
+  file_ = IsNameOfRecordFile(name) ? name : "";
   const FileDescriptor file(
       openat(folder, name.c_str(), O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC));
   if (const Status read = file.valid() ? ReadStream(file.get()) : LastSystemError(); !read.ok()) {
@@ -158,7 +165,11 @@ void RecordReader::ReadFile(const std::string& path, int folder, const std::stri
       SayProgress(
           Concat("cannot read ", Quoted(Concat(path, "/", name)), ": ", read.error().message),
           true);
+  } else if (!file_.empty() && status.st_size == 0) {  // Its disk was full.
+    ++passed_over_.damaged;
+    Lose("");
   }
+  archive_.EndSource(file_.empty() ? std::nullopt : std::optional(WrittenAt(status)));
   file_.clear();
 }
 
@@ -170,11 +181,11 @@ void RecordReader::ReadFolder(const std::string& path, int folder) {
       return name.starts_with(StartOfFiles(job));
     };
     struct stat status {};
-    if (!IsPluginsFile(name) || std::ranges::any_of(jobs_, has_file) ||
+    if (!IsNameOfRecordFile(name) || std::ranges::any_of(jobs_, has_file) ||
         (jobs_.empty() && !wants_newest_)) {
       ReadFile(path, folder, name);
     } else if (wants_newest_ && fstatat(folder, name.c_str(), &status, AT_SYMLINK_NOFOLLOW) == 0) {
-      files.emplace_back(std::chrono::system_clock::from_time_t(status.st_mtime), std::move(name));
+      files.emplace_back(WrittenAt(status), std::move(name));
     }
   }
   std::ranges::sort(files, std::greater());
@@ -198,6 +209,7 @@ Status RecordReader::Read(const std::string& source) {
     ReadFolder(source, file.get());
   } else if (read.ok()) {
     read = ReadStream(file.get());
+    archive_.EndSource(std::nullopt);
   }
   if (read.ok()) return read;
   return Error{ErrorKind::kSystem, Concat("cannot read ", source == "-" ? "stdin" : Quoted(source),

@@ -4,6 +4,7 @@
 #include <string>
 
 #include "base/result.h"
+#include "job/record/pieces.h"
 #include "tools/explain/archive.h"
 
 namespace env_vault {
@@ -42,13 +43,14 @@ class RecordReader {
   Status ReadStream(int descriptor);
   void ReadFolder(const std::string& path, int folder);
   void ReadFile(const std::string& path, int folder, const std::string& name);
-  void ReadRecord(std::string_view text);
+  void ReadRecord(std::string_view text, bool may_be_piece = true);
   void Lose(std::string_view text, int64_t count = 1);
 
   Archive& archive_;
   Names jobs_;
   bool wants_newest_;
   PassedOver passed_over_;
+  PieceJoiner pieces_;
   std::string file_;  // The name of the file that is being read, if the plugin gave it.
   std::map<std::string, int64_t> lost_by_file_;
   std::map<std::string, int64_t> lost_by_job_;

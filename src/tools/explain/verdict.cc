@@ -6,8 +6,10 @@
 #include <unordered_map>
 #include <utility>
 
+#include "base/fingerprint.h"
 #include "base/printable.h"
 #include "base/text.h"
+#include "base/time_text.h"
 #include "tools/explain/meanings.h"
 
 namespace env_vault {
@@ -32,7 +34,8 @@ std::map<std::string_view, const LayerSeen*> UsualVersions(const Processes& proc
 class Grouping {
  public:
   Grouping(const Processes& processes, const Verdict& verdict)
-      : interpreter_(verdict.starts), usual_versions_(UsualVersions(processes, verdict)) {
+      : interpreter_(verdict.starts, processes.size() > 1),
+        usual_versions_(UsualVersions(processes, verdict)) {
     int64_t most = 0;
     for (const auto& [library, ranks] : verdict.libraries) {
       if (library != kAnyLibrary && ranks.size() > most)
@@ -191,6 +194,9 @@ Names NeverAsked(const Processes& processes) {
 
 void Count(const Process& process, Verdict& verdict) {
   verdict.present.Add(process.rank);
+  verdict.order = std::max(verdict.order, process.order);
+  verdict.key.restart = std::max(verdict.key.restart, process.key->restart);
+  if (process.uid >= 0) verdict.uids.insert(process.uid);
   verdict.libraries[process.start->library].Add(process.rank);
   for (const LayerSeen& layer : process.start->layers) verdict.layers[layer].Add(process.rank);
   verdict.starts.insert(process.start);
@@ -204,7 +210,9 @@ void Count(const Process& process, Verdict& verdict) {
 
 std::string DoubtAboutValues(const Processes& processes, Grouping& grouping) {
   for (const auto& [name, agreement] : grouping.uncompared()) {
-    if (agreement != Agreement::kEqual) continue;
+    // A name that we do not know may be one of those.
+    const bool is_unknown = agreement != Agreement::kOwn && !IsKnownTuning(name);
+    if (agreement != Agreement::kEqual && !is_unknown) continue;
     return Concat("its records cannot show whether ", Printable(name),
                   " is the same on all ranks; ", "give it in one entry of the secret");
   }
@@ -240,10 +248,12 @@ bool Group::IsBroken() const {
 
 Verdict Verdict::On(Run run) {
   Processes& processes = run.processes;
-  Verdict verdict{.doubt = run.doubt,
-                  .key = run.key,
-                  .time = processes.front().time,
-                  .may_lack_earlier = run.may_lack_earlier};
+  const Process& first = processes.front();
+  const std::string writer = Concat(*first.host, " ", first.pid, " ", FormatRfc3339(first.time));
+  Verdict verdict{.id = Concat(kRunIdPrefix, Fingerprint(writer).substr(0, 8)),
+                  .doubt = run.doubt,
+                  .key = *first.key,
+                  .time = first.time};
   std::ranges::stable_sort(processes, {}, &Process::rank);
   for (const Process& process : processes) Count(process, verdict);
   if (!verdict.sizes.empty())

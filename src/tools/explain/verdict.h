@@ -4,9 +4,11 @@
 #include <vector>
 
 #include "tools/explain/rank_set.h"
-#include "tools/explain/runs.h"
+#include "tools/explain/ties.h"
 
 namespace env_vault {
+
+inline constexpr std::string_view kRunIdPrefix = "run-";
 
 // From the best to the worst.
 enum class State { kOk, kDiffers, kUnsure, kFault };
@@ -42,10 +44,13 @@ struct Group {
 struct Verdict {
   static Verdict On(Run run);
 
+  std::string id;
   State state = State::kOk;
   std::string doubt;  // Why it is unsure, and what would settle it.
   RunKey key;
-  WallTime time;  // Of its first record.
+  WallTime time;   // Of its first record.
+  WallTime order;  // Of its last process, as in Process.
+  std::set<int64_t> uids;
   std::set<const Start*> starts;
   // The usual one comes first, and the others are held to it. The broken ones come next.
   std::vector<Group> groups;
@@ -53,7 +58,6 @@ struct Verdict {
   RankSet present;
   RankSet missing;
   RankSet saw_difference;            // In a communicator.
-  bool may_lack_earlier = false;     // As in Run.
   std::map<int64_t, RankSet> sizes;  // The ranks, by how many they were told that there are.
   bool has_contradiction = false;    // There are two sizes, or a rank beyond its size.
   std::map<std::string_view, RankSet> libraries;

@@ -33,7 +33,6 @@ WipedText EncodeSharedRead(const SharedRead& read) {
     layers.children.back().Add(ToJson(payload), "entries");
   }
   json.Add(std::move(layers), "layers");
-  json.Add(Json::String(read.outcome->reader_key.view()), "key");
   return CompactJson(json);  // A payload must be no larger here than it was when it was read.
 }
 
@@ -53,7 +52,6 @@ std::optional<SharedRead> DecodeSharedRead(std::string_view text) {
     read.outcome = Error{static_cast<ErrorKind>(*kind), Printable(message, kMaxMessageBytes)};
     return read;
   }
-  read.outcome->reader_key = WipedText(json["key"].AsString());
   std::vector<Layer>& layers = read.outcome->layers;
   for (const Json& layer : json["layers"].children) {
     const std::optional<int64_t> version = layer["version"].AsCount();

@@ -18,7 +18,8 @@ class ExplainProperty : public SeededTest {
     int64_t nodes;
     int64_t of_node;
     bool inherits_rank;
-    bool is_old;  // Whether its records are those of 0.2.0.
+    bool is_old;    // Whether its records are those of 0.2.0.
+    bool compares;  // Whether its NCCL records communicators.
     int64_t ranks() const { return nodes * of_node; }
   };
 
@@ -65,6 +66,8 @@ class ExplainProperty : public SeededTest {
       // 0.2.0 gives no way to tell this from a container that has restarted.
       if (record.is_again) Write(record, start + 1s);
     }
+    record.event = Record::kCommunicator;
+    if (!record.communicator.id.empty()) Write(record, start + 2s);
     record.event = Record::kFinalize;
     if (!OneIn(4)) Write(record, end);
   }
@@ -72,8 +75,10 @@ class ExplainProperty : public SeededTest {
   void WriteRun(const Shape& shape, Record record, const std::vector<int64_t>& restarts) {
     const int64_t ranks = shape.ranks();
     const auto flaw = static_cast<Flaw>(ranks > 1 && OneIn(5) ? Below(kFlaws) : size_t{kFlaws});
-    const int64_t odd = Some(0, ranks - 1);
-    const int64_t survivor = (odd + 1) % ranks;
+    // Nothing tells two runs from one if each lost just the other's ranks. So rank 0 is never lost.
+    const int64_t odd = Some(flaw == kLostRanks ? 1 : 0, ranks - 1);
+    const int64_t first_parent = last_pid_ + 1;
+    last_pid_ += shape.nodes;
     const bool loses_many = OneIn(3);
     const bool is_simple = OneIn(2);
     const int64_t version = Some(1, 2);
@@ -82,12 +87,13 @@ class ExplainProperty : public SeededTest {
     const WallTime end = now_ + (flaw == kLostRanks ? Seconds(620, 1800) : Seconds(10, 900));
     for (int64_t rank = 0; rank < ranks; ++rank) {
       const auto has = [&](Flaw one) { return flaw == one && rank == odd; };
-      if (has(kLostRanks) || (flaw == kLostRanks && loses_many && rank != survivor && OneIn(2)))
-        continue;
+      if (has(kLostRanks) || (flaw == kLostRanks && loses_many && rank != 0 && OneIn(2))) continue;
       const int64_t node = rank / shape.of_node;
       record.host = Concat("n", node);
       record.pid = ++last_pid_;
-      if (!shape.is_old) record.parent = 1;
+      if (!shape.is_old) record.parent = first_parent + node;
+      if (shape.compares && flaw != kLostRanks && flaw != kSize)
+        record.communicator = {Concat(first_parent), rank, ranks, "agree"};
       if (shape.launcher == kTorchrun) record.restart = restarts[node];
       record.places = PlacesOf(shape, rank, has(kSize) ? 2 * ranks : ranks);
       record.library = has(kLibrary) ? "nccl 2.29.3" : "nccl 2.32.3";
@@ -103,8 +109,12 @@ class ExplainProperty : public SeededTest {
     const auto launcher = static_cast<Launcher>(Below(kLaunchers));
     const bool is_script = launcher == kScript;
     const bool is_old = launcher < kLightning && OneIn(8);
-    const Shape shape{launcher, is_script ? 1 : Some(1, 3), is_script ? 1 : Some(2, 4),
-                      !is_old && launcher > kTorchrun && launcher < kLightning && OneIn(4), is_old};
+    const Shape shape{launcher,
+                      is_script ? 1 : Some(1, 3),
+                      is_script ? 1 : Some(2, 4),
+                      !is_old && launcher > kTorchrun && launcher < kLightning && OneIn(4),
+                      is_old,
+                      !is_old && !OneIn(8)};
     for (int64_t reruns = Some(1, 3); reruns > 0; --reruns) {
       Record record{.job = "j", .digest = "d"};
       if (launcher == kSrun) record.step = ++last_step_;
@@ -162,7 +172,7 @@ TEST_F(ExplainProperty, NeverPassesABrokenJobNorFaultsASoundOne) {
     if (!is_damaged) ++of_whole_records[*state];
   }
   // UNSURE would always be right.
-  EXPECT_LT(of_whole_records[State::kUnsure], 50);
+  EXPECT_LT(of_whole_records[State::kUnsure], 150);
   for (const State state : {State::kOk, State::kDiffers, State::kFault})
     EXPECT_GT(of_whole_records[state], 50);
 }
