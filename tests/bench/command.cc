@@ -48,7 +48,7 @@ Row MeasureLint() {
     std::string text;
     for (size_t entry = 0; entry < count; ++entry) {
       text += "[host:rack" + std::to_string(entry) + "-*]\nNCCL_IB_HCA=";
-      text += std::string(3900, 'm') + "_" + std::to_string(entry) + "\n";
+      text += std::string(1000, 'm') + "_" + std::to_string(entry) + "\n";
     }
     const std::string name = "lint, " + std::to_string(count) + " entries";
     return CommandContender(name, {kNcclVault, "lint", "--json", folder.Write(name, text)}, {},

@@ -94,7 +94,7 @@ class Sorting {
   struct Facts {
     bool is_alone_in_its_rank = false;  // Among those of its step or its launcher.
     bool lacks_a_peer = false;          // In one of its communicators.
-    const Membership* largest = nullptr;
+    Membership largest{};               // It has no ranks if there is none.
   };
 
   static void Excuse(Run& run, std::string_view why, bool may_be_mixed) {
@@ -151,7 +151,7 @@ class Sorting {
   }
 
   void TieByCommunicators() {
-    std::deque<Membership>& all = job_.memberships;
+    std::deque<Membership> all = std::move(job_.memberships);
     std::ranges::sort(all, {}, [](const Membership& one) { return one.id; });
     for (auto first = all.begin(), end = first; first != all.end(); first = end) {
       end = std::find_if(first, all.end(), [&](auto& one) { return one.id != first->id; });
@@ -164,13 +164,13 @@ class Sorting {
         if (at)
           is_reused |= members.try_emplace(member->rank, *at, &*member).first->second.first != *at;
       }
-      for (const auto& [rank, member] : is_reused ? decltype(members)() : members) {
+      if (is_reused) continue;
+      for (const auto& [rank, member] : members) {
         const auto& [at, membership] = member;
         Join(members.begin()->second.first, at);
         Facts& facts = facts_[at];
         facts.lacks_a_peer |= members.size() < membership->ranks;
-        if (facts.largest == nullptr || membership->ranks > facts.largest->ranks)
-          facts.largest = membership;
+        if (membership->ranks > facts.largest.ranks) facts.largest = *membership;
       }
     }
   }
@@ -225,16 +225,12 @@ class Sorting {
 
   // With no such variable, the largest communicator gives the ranks.
   void NumberByCommunicator(const Indexes& piece, Run& run) {
-    const Membership* largest = nullptr;
+    const auto size_of = [&](size_t at) { return facts_[at].largest.ranks; };
+    const uint64_t largest = facts_[std::ranges::max(piece, {}, size_of)].largest.id;
     for (const size_t at : piece) {
-      const Membership* own = facts_[at].largest;
-      if (own != nullptr && (largest == nullptr || own->ranks > largest->ranks)) largest = own;
-    }
-    for (const size_t at : piece) {
-      const Membership* own = facts_[at].largest;
-      if (own != nullptr && own->id == largest->id) {
-        processes_[at].rank = own->rank;
-        processes_[at].ranks = own->ranks;
+      if (const Membership& own = facts_[at].largest; own.ranks > 0 && own.id == largest) {
+        processes_[at].rank = own.rank;
+        processes_[at].ranks = own.ranks;
         continue;
       }
       Excuse(run, "no one communicator has all its processes, so they may be of several runs",
@@ -245,6 +241,7 @@ class Sorting {
 
   Run& Fill(Run& run, Indexes piece) {
     std::ranges::sort(piece);
+    run.processes.reserve(piece.size());
     for (const size_t at : piece) run.processes.push_back(std::move(processes_[at]));
     return run;
   }
@@ -297,7 +294,6 @@ class Sorting {
     std::set<const std::string*> hosts_of_unnumbered;
     for (const auto& [leader, piece] : pieces) {
       const Process& first = processes_[piece.front()];
-      const Membership* largest = facts_[piece.front()].largest;
       const auto place = std::ranges::find_if(
           first.places, [&, &all = piece](auto& one) { return NumberBy(one.by, all); });
       Run run;
@@ -318,7 +314,7 @@ class Sorting {
           Excuse(run,
                  "by WORLD_SIZE=1 each of its ranks may be a job of its own; unset that if not",
                  true);
-      } else if (largest != nullptr) {
+      } else if (facts_[piece.front()].largest.ranks > 0) {
         NumberByCommunicator(piece, run);
       } else {
         unnumbered[first.key].insert(unnumbered[first.key].end(), piece.begin(), piece.end());
