@@ -3,19 +3,33 @@ groups:
   - name: nccl-env-vault
     rules:
       - alert: NcclVaultMirrorStale
-        expr: >-
-          time() - nccl_vault_mirror_last_success_timestamp_seconds > 3600
-          or absent(nccl_vault_mirror_last_success_timestamp_seconds)
+        # A clock that was ahead leaves a time in the future.
+        expr: abs(time() - nccl_vault_mirror_last_success_timestamp_seconds) > 3600
         for: 5m
         labels:
           severity: warning
         annotations:
-          summary: The mirror of the NCCL settings has had no successful sync for an hour.
-          description: Jobs still run on its last version. See journalctl -u nccl-vault-sync.
+          summary: No successful sync of {{ $labels.path }} is on record for the last hour.
+          description: The mirror may not match Vault. See journalctl -u nccl-vault-sync.
+      - alert: NcclVaultMirrorStale
+        expr: absent(nccl_vault_mirror_last_success_timestamp_seconds)
+        for: 5m
+        labels:
+          severity: warning
+        annotations:
+          summary: Prometheus knows of no sync of the NCCL settings.
+          description: Check the mirror's metrics.prom and its exporter, and see journalctl -u nccl-vault-sync.
       - alert: NcclVaultVersionRefused
         expr: nccl_vault_mirror_refused_version > 0
         labels:
           severity: warning
         annotations:
-          summary: The mirror refuses version {{ $value }} of {{ $labels.path }}.
-          description: Jobs still run on the last good version. See journalctl -u nccl-vault-sync.
+          summary: When sync last read {{ $labels.path }}, it refused version {{ $value }}.
+          description: That version did not fit the mirror, or was deleted with no other left. See journalctl -u nccl-vault-sync.
+      - alert: NcclVaultMirrorDamaged
+        expr: nccl_vault_mirror_damaged_files > 0
+        labels:
+          severity: critical
+        annotations:
+          summary: The last sync could not use {{ $value }} of the mirror's files.
+          description: A job that needs such a file may fail to read the mirror. See journalctl -u nccl-vault-sync.

@@ -159,6 +159,7 @@ struct Loading {
     for (size_t at = 0; at < blank.size(); ++at)
       snapshot.layers[blank[at]] = std::move(read->layers[at]);
     read->layers = std::move(snapshot.layers);
+    if (read->outage.empty()) read->outage = snapshot.outage;
     return Take(std::move(read));
   }
 

@@ -57,7 +57,8 @@ std::string FormatCopy(const Copy& copy) {
                                   {"version", Json::Number(layer.path.version)},
                                   {"created", time(layer.created)},
                                   {"counts_from", time(layer.counts_from)},
-                                  {"entries", ToJson(layer.payload)}});
+                                  {"entries", ToJson(layer.payload)},
+                                  {"copied", time(copy.copied)}});
   return WithChecksum(CompactJson(json).view());
 }
 
@@ -94,6 +95,8 @@ Result<Copy> ParseCopy(std::string_view text, const MirroredSecret& secret, int6
                         copy.layer.created && copy.layer.counts_from &&
                         json["entries"].type == Json::Type::kObject;
   if (!is_in_place || !is_whole) return Damaged();
+  copy.copied =
+      ParseRfc3339(json["copied"].AsString()).value_or(copy.layer.counts_from.value_or(WallTime()));
   return copy;
 }
 

@@ -16,6 +16,11 @@ inline constexpr char kIndexFile[] = "index.json";
 inline constexpr char kCopiesFolder[] = "versions";
 inline constexpr size_t kMaxMirrorFileBytes = 8 << 20;
 
+// How far the clock of a node, or of `sync`, may be off.
+inline constexpr Duration kMirrorClockSlack = std::chrono::seconds(30);
+// NFS may hide a new file for 60 s.
+inline constexpr Duration kDefaultMirrorDelay = std::chrono::seconds(60) + kMirrorClockSlack;
+
 struct MirroredSecret {
   std::string name;  // MOUNT/NAME.
   std::string mount;
@@ -31,6 +36,7 @@ struct Copy {
   // The first copy of its sequence, within which versions rise and their times of counting never
   // fall.
   int64_t sequence_start = 0;
+  WallTime copied;  // A copy of 0.3.0 does not say, and gets its time of counting.
 };
 
 // The path of a copy, within the mirror's folder.

@@ -8,6 +8,8 @@
 #include "base/file.h"
 #include "base/printable.h"
 #include "base/text.h"
+#include "settings/parsers.h"
+#include "settings/settings.h"
 
 namespace env_vault {
 namespace {
@@ -29,6 +31,11 @@ auto ReadPart(const std::string& path, Parse parse) -> decltype(parse("")) {
 }
 
 }  // namespace
+
+bool NamesMirror(const Environment& settings) {
+  const std::string_view mirror = TextOf(settings, kMirrorName);
+  return !mirror.empty() && !IsNone(mirror);
+}
 
 Status CheckPartOfMirror(const std::string& path) {
   struct stat status {};
@@ -65,17 +72,17 @@ Result<Copy> Mirror::Read(const MirroredSecret& secret, int64_t number) const {
 Result<std::optional<Layer>> Mirror::Search(const MirroredSecret& secret, const Test& is_early,
                                             const Test& fits) const {
   for (int64_t end = secret.copies + 1; end > 1;) {
-    std::optional<Layer> found;
+    std::optional<Copy> found;
     for (BackwardSearch search{end}; !search.IsDone();) {
       const int64_t number = search.Next();
       Result<Copy> copy = Read(secret, number);
       RETURN_IF_ERROR(copy);
       end = copy->sequence_start;
       search.early = std::max(search.early, end - 1);  // Those are of an older sequence.
-      search.Take(number, is_early(copy->layer));
-      if (search.early == number) found = std::move(copy->layer);
+      search.Take(number, is_early(*copy));
+      if (search.early == number) found = std::move(*copy);
     }
-    if (found && fits(*found)) return found;
+    if (found && fits(*found)) return std::optional(std::move(found->layer));
   }
   return std::optional<Layer>();
 }

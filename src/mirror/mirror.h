@@ -5,17 +5,17 @@
 #include <string>
 
 #include "mirror/format.h"
+#include "settings/environment.h"
 
 namespace env_vault {
 
 // A mirror, as it was when its index was read. An error names the file and the cause.
 class Mirror {
  public:
-  using Test = std::function<bool(const Layer&)>;
+  using Test = std::function<bool(const Copy&)>;
 
   static Result<Mirror> Open(const std::string& folder);
 
-  const std::string& folder() const { return folder_; }
   const MirrorIndex& index() const { return index_; }
 
   // Gives null for a secret that the mirror does not keep.
@@ -35,6 +35,8 @@ class Mirror {
   std::string folder_;
   MirrorIndex index_;
 };
+
+bool NamesMirror(const Environment& settings);
 
 // Fails unless `path` exists, and only its owner can write to it.
 Status CheckPartOfMirror(const std::string& path);

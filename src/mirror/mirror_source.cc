@@ -2,6 +2,7 @@
 
 #include "base/printable.h"
 #include "base/text.h"
+#include "mirror/metrics.h"
 #include "mirror/mirror.h"
 
 namespace env_vault {
@@ -29,6 +30,13 @@ struct MirrorReader {
       RETURN_IF_ERROR(layer);
       snapshot.layers.push_back(std::move(*layer).value_or(Layer()));
       snapshot.layers.back().path.path = kv.paths[at].path;
+    }
+    const Metrics metrics = Metrics::Read(settings.mirror);
+    for (const Layer& layer : snapshot.layers) {
+      if (layer.name.empty()) continue;
+      if (const std::string why = metrics.WhyStale(layer.name, deadline.clock().Now());
+          !why.empty())
+        snapshot.outage = Concat(Printable(layer.name), " ", why);
     }
     return snapshot;
   }
@@ -58,7 +66,7 @@ struct MirrorReader {
                                           const MirroredSecret& secret) const {
     const bool has_as_of = settings.kv.as_of.has_value();
     const Duration spread = has_as_of ? Duration() : settings.scheduling.start_spread;
-    const auto counts = [&](const Layer& layer) { return layer.counts_from <= time + spread; };
+    const auto counts = [&](const Copy& copy) { return copy.layer.counts_from <= time + spread; };
     Result<std::optional<Layer>> found = mirror.Search(secret, counts, counts);
     if (!found.ok()) return found;
     const std::optional<Layer>& layer = *found;
@@ -75,17 +83,19 @@ struct MirrorReader {
   }
 
   // A secret that was deleted and made again has some versions twice. The launcher's note tells
-  // which is meant, or else the time does.
+  // which is meant. Without one, it is the newest that the mirror had when the job started.
   Result<std::optional<Layer>> ReadPinned(const Mirror& mirror, const MirroredSecret& secret,
                                           int64_t version) const {
     const std::optional<Note>& note = settings.hand_over.note;
-    const auto is_early = [&](const Layer& layer) { return layer.path.version <= version; };
+    const bool knows_start = settings.kv.as_of || settings.scheduling.started;
+    const auto is_early = [&](const Copy& copy) { return copy.layer.path.version <= version; };
     std::optional<Layer> other;
-    const auto is_meant = [&](const Layer& layer) {
+    const auto is_meant = [&](const Copy& copy) {
+      const Layer& layer = copy.layer;
       if (layer.path.version != version) return false;
       const bool is_noted = note && note->marks.HasName(Marks::kCreated, layer.VersionName());
       if (is_noted ? note->marks.Has(Marks::kCreated, layer.VersionName(), layer.CreationText())
-                   : layer.counts_from <= time)
+                   : !knows_start || copy.copied <= time)
         return true;
       other = layer;
       return false;

@@ -25,6 +25,12 @@ Result<FileDescriptor> AwaitTurn(const std::string& path, Clock& clock) {
   FileDescriptor file(open(path.c_str(), O_RDWR | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0600));
   const Deadline deadline(clock, kLongestWaitForWriter);
   while (!file.valid() || flock(file.get(), LOCK_EX | LOCK_NB) != 0) {
+    if (file.valid() && (errno == ENOSYS || errno == ENOLCK || errno == EOPNOTSUPP)) {
+      return CannotWrite(
+          path, {ErrorKind::kSystem,
+                 "its file system gives no locks; on this machine, mount it with "
+                 "the option flock or localflock for Lustre, or local_lock=flock for NFS"});
+    }
     if (!file.valid() || errno != EWOULDBLOCK) return CannotWrite(path, LastSystemError());
     if (deadline.Passed())
       return CannotWrite(path, {ErrorKind::kSystem, "another sync has held it for two minutes"});
@@ -67,34 +73,34 @@ Result<MirrorWriter> MirrorWriter::Open(const std::string& folder, Clock& clock)
     if (const Status started = ReplacePart(folder, kIndexFile, FormatIndex({})); !started.ok())
       return started.error();
   }
-  Result<Mirror> mirror = Mirror::Open(folder);
-  RETURN_IF_ERROR(mirror);
-  return MirrorWriter(std::move(*mirror), std::move(*turn), clock);
+  return MirrorWriter(folder, std::move(*turn), clock);
 }
 
 Status MirrorWriter::Add(std::vector<Layer>& versions, Duration delay) {
+  RETURN_IF_ERROR(mirror_);
   const Deadline deadline(*clock_, std::max(delay / 3, kLeastTimeToWrite));
-  const WallTime counts_from = clock_->Now() + delay;
-  MirrorIndex index = mirror_.index();
+  const WallTime now = clock_->Now();
+  const WallTime counts_from = now + delay;
+  MirrorIndex index = mirror_->index();
   for (Layer& layer : versions) {
     auto secret = std::ranges::find(index, layer.name, &MirroredSecret::name);
     if (secret == index.end()) secret = index.insert(secret, {layer.name, layer.mount});
     // Jobs that are running when the first version comes have no other to go by.
     layer.counts_from = secret->copies == 0 ? WallTime() : counts_from;
-    Copy copy{layer, secret->copies + 1, secret->copies + 1};
+    Copy copy{layer, secret->copies + 1, secret->copies + 1, now};
     if (secret->copies > 0) {
-      const Result<Copy> last = mirror_.Read(*secret, secret->copies);
-      RETURN_IF_ERROR(last);
-      if (last->layer.path.version < layer.path.version && last->layer.counts_from <= counts_from)
+      const Result<Copy> last = mirror_->Read(*secret, secret->copies);
+      if (last.ok() && last->layer.path.version < layer.path.version &&
+          last->layer.counts_from <= counts_from)
         copy.sequence_start = last->sequence_start;
     }
     RETURN_IF_ERROR(Replace(FileOfCopy(*secret, ++secret->copies), FormatCopy(copy)));
   }
-  return ReplacePart(mirror_.folder(), kIndexFile, FormatIndex(index), &deadline);
+  return ReplacePart(folder_, kIndexFile, FormatIndex(index), &deadline);
 }
 
 Status MirrorWriter::Replace(std::string_view file, std::string_view bytes) const {
-  return ReplacePart(mirror_.folder(), file, bytes);
+  return ReplacePart(folder_, file, bytes);
 }
 
 }  // namespace env_vault

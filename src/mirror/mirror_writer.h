@@ -15,7 +15,10 @@ class MirrorWriter {
   // Creates a mirror that is missing, and waits for any other writer.
   static Result<MirrorWriter> Open(const std::string& folder, Clock& clock = system_clock);
 
-  const Mirror& mirror() const { return mirror_; }
+  const std::string& folder() const { return folder_; }
+
+  // An error if the index cannot be used.
+  const Result<Mirror>& mirror() const { return mirror_; }
 
   // Adds all of `versions` or none, in their order, and gives each its time of counting.
   Status Add(std::vector<Layer>& versions, Duration delay);
@@ -24,10 +27,11 @@ class MirrorWriter {
   Status Replace(std::string_view file, std::string_view bytes) const;
 
  private:
-  MirrorWriter(Mirror mirror, FileDescriptor turn, Clock& clock)
-      : mirror_(std::move(mirror)), turn_(std::move(turn)), clock_(&clock) {}
+  MirrorWriter(const std::string& folder, FileDescriptor turn, Clock& clock)
+      : folder_(folder), mirror_(Mirror::Open(folder)), turn_(std::move(turn)), clock_(&clock) {}
 
-  Mirror mirror_;
+  std::string folder_;
+  Result<Mirror> mirror_;
   FileDescriptor turn_;
   Clock* clock_;
 };

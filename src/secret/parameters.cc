@@ -70,10 +70,16 @@ constexpr std::string_view kLateGetenvNames[] = {
     "NPKIT_DUMP_DIR",
 };
 
-constexpr std::string_view kTransportNames[] = {"UCX_*", "UCC_*", "NVSHMEM_*"};
+// libfabric, libibverbs and their providers read these.
+constexpr std::string_view kFabricNames[] = {"FI_*",    "RDMAV_*", "IBV_*",  "MLX4_*", "MLX5_*",
+                                             "IONIC_*", "BNXT_*",  "PSM2_*", "PSM3_*"};
 
-// PyTorch reads these, also under its older names, and so do MPI, Gloo, the GPU runtimes and the
-// loader.
+constexpr std::string_view kTransportNames[] = {"UCX_*", "UCC_*", "NVSHMEM_*", "ROCSHMEM_*",
+                                                "MSCCLPP_*"};
+
+// PyTorch reads these, also under its older names, and so do XLA, Transformer Engine, MPI, Gloo,
+// the GPU runtimes and the loader. A prefix under which programs keep keys, such as VLLM_ or
+// NVIDIA_, must stay out.
 constexpr std::string_view kProcessNames[] = {
     "TORCH_*",
     "PYTORCH_*",
@@ -81,8 +87,14 @@ constexpr std::string_view kProcessNames[] = {
     "NCCL_BLOCKING_WAIT",
     "NCCL_DESYNC_DEBUG",
     "NCCL_ENABLE_TIMING",
+    "TP_SOCKET_IFNAME",
+    "XLA_*",
+    "NVTE_*",
     "OMPI_*",
     "PMIX_*",
+    "HCOLL_*",
+    "MV2_*",
+    "MVP_*",
     "MPICH_*",
     "MPIR_CVAR_*",
     "I_MPI_*",
@@ -90,7 +102,9 @@ constexpr std::string_view kProcessNames[] = {
     "HSA_*",
     "HIP_*",
     "ROCR_*",
+    "GPU_MAX_HW_QUEUES",
     "CUDA_*",
+    "CUBLAS_WORKSPACE_CONFIG",
     "LD_*",
 };
 
@@ -117,7 +131,7 @@ const Parameter* FindParameter(std::string_view name) {
 Reader ReaderOf(std::string_view name) {
   if (IsSettingName(name)) return Reader::kThisPlugin;
   if (const Parameter* parameter = FindParameter(name)) return parameter->reader;
-  if (name.starts_with("FI_")) return Reader::kFabric;
+  if (AnyMatches(kFabricNames, name)) return Reader::kFabric;
   if (AnyMatches(kLateGetenvNames, name)) return Reader::kLateGetenv;
   if (AnyMatches(kTransportNames, name)) return Reader::kTransport;
   return AnyMatches(kProcessNames, name) ? Reader::kProcess : Reader::kUnknown;

@@ -18,7 +18,8 @@ enum class Reader {
   kNcclEarly,    // NCCL reads it for its log, before it loads the plugin.
   kThisPlugin,   // The plugin reads it as a setting, before the secret.
   kLateGetenv,   // RCCL, or a plugin that the host loads after ours, reads it with getenv alone.
-  kFabric,       // libfabric reads it once: for MPI before NCCL starts, or for a net plugin after.
+  kFabric,       // libfabric or libibverbs reads it once: for MPI before NCCL starts, or for a net
+                 // plugin after.
   kTransport,    // UCX, UCC or NVSHMEM reads it, usually before NCCL starts.
   kProcess,      // Something reads it with getenv before NCCL starts.
 };

@@ -5,6 +5,7 @@
 
 #include "base/result.h"
 #include "launch/outlook.h"
+#include "mirror/format.h"
 
 // Each command has a file. An error is said on stderr, and the exit status is then 1.
 namespace env_vault {
@@ -57,7 +58,7 @@ struct ShowOptions {
 
 struct SyncOptions {
   std::string folder;
-  Duration delay = std::chrono::seconds(90);  // NFS may hide a new file for 60 s.
+  Duration delay = kDefaultMirrorDelay;
 };
 
 Status RunCheck(const std::string& library_name, const CheckOptions& options);

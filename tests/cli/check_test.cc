@@ -29,6 +29,28 @@ TEST_F(CheckTest, GivesOneLineAStep) {
   EXPECT_THAT(vault.requests(), SizeIs(1));
 }
 
+TEST_F(CheckTest, FindsWhatFailsAJobWhateverItsSource) {
+  const auto check = [&](const std::string& conf, const Env& env = {}) {
+    const Finished run = Command({"check", "--strict"},
+                                 With(env, {{"NCCL_CONF_FILE", folder.Write("nccl.conf", conf)}}));
+    return run.status == 1 ? run.out : "";
+  };
+  const auto finds = [](const std::string& line) {
+    return testing::ContainsRegex("\nfinding  " + line);
+  };
+  EXPECT_THAT(check("NCCL_GRAPH_FILE=/no/such.xml"),
+              finds("NCCL_GRAPH_FILE in the env.*not-on-node"));
+  EXPECT_THAT(check("NCCL_IB_HCA=absent0"), finds("NCCL_IB_HCA in the env.*not-on-node"));
+  EXPECT_THAT(check("", {{"NCCL_SOCKET_IFNAME", "absent0"}}),
+              finds("NCCL_SOCKET_IFNAME in.*not-on-node"));
+  EXPECT_THAT(check("NCCL_SOCKET_IFNAME==lo  # note"), finds("NCCL_SOCKET_IFNAME in.* a comment"));
+  EXPECT_THAT(check("UCX_RC_MLX5_TM_ENABLE=y # note"),
+              finds("UCX_RC_MLX5_TM_ENABLE in.* a comment"));
+  EXPECT_EQ(check("NCCL_SOCKET_IFNAME==lo"), "");
+  vault.Put("secret/nccl", {{"NCCL_NET", "gIB"}});
+  EXPECT_THAT(check(""), finds("NCCL_NET names a network of a net plugin"));
+}
+
 TEST_F(CheckTest, NamesTheStepThatFails) {
   vault.PutRaw("secret/bad", R"({"A":1})");
   const Finished no_address = Command({"check"}, {{"VAULT_ADDR", ""}});
@@ -123,8 +145,12 @@ TEST_F(CheckTest, IgnoresFindingsByCodeAndName) {
 }
 
 TEST_F(CheckTest, LooksAtTheEnvironmentAndTheConfFiles) {
+  // Whether NCCL_NET=IB is on the node depends on the machine.
   const auto findings = [&](const Env& env) {
-    return Shell(R"sh("$0" check --json | jq -j '.findings[] | "\(.name) \(.code), "')sh", env).out;
+    return Shell(
+               R"sh("$0" check --json --ignore not-on-node:NCCL_NET | jq -j '.findings[] | "\(.name) \(.code), "')sh",
+               env)
+        .out;
   };
   vault.Put("secret/nccl", {{"NCCL_NET", "IB"}});
   EXPECT_EQ(findings({{"NCCL_IB_DISABLE", "true"},

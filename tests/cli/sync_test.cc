@@ -1,4 +1,5 @@
 #include <deque>
+#include <fstream>
 
 #include "cli/mirror_fixture.h"
 
@@ -119,6 +120,8 @@ TEST_F(SyncTest, ItWritesNothingOverADamagedMirror) {
   std::filesystem::remove(mirror + "/index.json");
   vault.Put("secret/nccl", {{"NCCL_ALGO", "Tree"}});
   EXPECT_THAT(Sync(), FailsSaying("index.json"));
+  EXPECT_THAT(Metrics(),
+              AllOf(HasSubstr("damaged_files 1\n"), HasSubstr("seconds{path=\"secret/nccl\"} 1")));
   EXPECT_EQ(ReadWholeFile(FileOfCopy(1)), first);
 }
 
@@ -159,16 +162,104 @@ TEST_F(SyncTest, AFullDiskLosesNothing) {
   EXPECT_THAT(run.err, HasSubstr("No space left on device"));
 }
 
-TEST_F(SyncTest, CheckFindsAMirrorThatIsStale) {
+TEST_F(SyncTest, CheckAndAJobsRecordShowAMirrorThatIsStale) {
   ASSERT_EQ(Sync().status, 0);
-  const auto check_after = [&](int seconds) {
+  const auto after = [&](int seconds, const std::string& script) {
     return AsUser(R"(sed -i "/^nccl.*success/s/[0-9]*$/$TIME/" "$NCCL_ENV_VAULT_MIRROR/metrics.prom"
-                     NCCL_ENV_PLUGIN=$PLUGIN "$0" check)",
-                  {{"TIME", SecondsFromNow(-seconds)}});
+    )" + script,
+                  {{"TIME", SecondsFromNow(-seconds)},
+                   {"NCCL_ENV_PLUGIN", kPlugin},
+                   {"NCCL_ENV_VAULT_REPORT", "stderr"}});
   };
-  EXPECT_THAT(check_after(3400),
+  EXPECT_THAT(after(3400, R"("$0" check)"),
               Prints(AllOf(HasSubstr("not needed with the mirror"), Not(HasSubstr("finding")))));
-  EXPECT_THAT(check_after(3660), Prints(testing::ContainsRegex("6[12] minutes ago.*stale-mirror")));
+  EXPECT_THAT(after(3400, "rank").err, HasSubstr(R"("outcome":"loaded","error":null)"));
+  for (const int seconds : {3660, -86400}) {
+    EXPECT_THAT(after(seconds, R"("$0" check)"),
+                Prints(testing::ContainsRegex("was last synced at 2.*stale-mirror")));
+    for (const char* script : {"rank", R"("$0" exec --plugin -- bash -c rank)"}) {
+      EXPECT_THAT(after(seconds, script).err,
+                  HasSubstr(R"("outcome":"stale","error":"secret/nccl was last synced at 2)"));
+    }
+  }
+}
+
+TEST_F(SyncTest, ListsEveryEntryThatItRefuses) {
+  vault.Put("secret/nccl", {{"A_KEY", "a"}, {"NCCL_ALGO", "Ring\n"}, {"Z_KEY", "z"}});
+  EXPECT_THAT(Sync().err, testing::ContainsRegex("A_KEY.*NCCL_ALGO.*Z_KEY"));
+}
+
+TEST_F(SyncTest, AVersionThatItHasCopiedStaysIfItsRulesChange) {
+  vault.Put("secret/nccl", {{"NCCL_ALGO", "Tree"}, {"MY_KEY", "a"}});
+  ASSERT_EQ(Sync("0", {{"NCCL_ENV_VAULT_EXPORT", "MY_KEY"}}).status, 0);
+  EXPECT_THAT(Sync(), Prints(""));
+  EXPECT_EQ(Algorithm(), "Tree");
+}
+
+TEST_F(SyncTest, MendsACopyThatWouldCountOnlyInADay) {
+  ASSERT_EQ(Sync().status, 0);
+  PutAndSync({{"NCCL_ALGO", "Tree"}}, "24h");
+  EXPECT_THAT(Sync("90"), Prints(HasSubstr("copied secret/nccl@2")));
+  EXPECT_EQ(Algorithm({{"SLURM_JOB_START_TIME", SecondsFromNow(60)}}), "Ring");
+  EXPECT_EQ(Algorithm({{"SLURM_JOB_START_TIME", SecondsFromNow(100)}}), "Tree");
+  EXPECT_THAT(Sync("90"), Prints(""));
+}
+
+TEST_F(SyncTest, ReportsADamagedCopyUntilItIsRestoredAndGoesOnCopying) {
+  ASSERT_EQ(Sync().status, 0);
+  const Env old_job = {{"SLURM_JOB_START_TIME", SecondsFromNow(0)}};
+  PutAndSync({{"NCCL_ALGO", "second"}});
+  const std::string backup = ReadWholeFile(FileOfCopy(1));
+  std::filesystem::resize_file(FileOfCopy(1), 10);
+  vault.Put("secret/nccl", {{"NCCL_ALGO", "third"}});
+  const Finished run = Sync();
+  EXPECT_EQ(run.status, 1);
+  const std::string last_change = run.out.substr(run.out.rfind(' ') + 1, 19);
+  EXPECT_THAT(run.err, AllOf(HasSubstr(".1.json\": it is damaged"),
+                             HasSubstr("no job is left that started before " + last_change)));
+  EXPECT_THAT(Metrics(), HasSubstr("\nnccl_vault_mirror_damaged_files 1\n"));
+  EXPECT_EQ(Algorithm(), "third");
+  EXPECT_THAT(Algorithm(old_job), HasSubstr("damaged"));
+
+  std::ofstream(FileOfCopy(1)) << backup;
+  EXPECT_THAT(Sync(), Prints(""));
+  EXPECT_THAT(Metrics(), HasSubstr("\nnccl_vault_mirror_damaged_files 0\n"));
+  EXPECT_EQ(Algorithm(old_job), "Ring");
+}
+
+TEST_F(SyncTest, CopiesTheNewestVersionAgainIfItsCopyIsLost) {
+  ASSERT_EQ(Sync().status, 0);
+  PutAndSync({{"NCCL_ALGO", "Tree"}});
+  std::filesystem::remove(FileOfCopy(2));
+  EXPECT_EQ(Sync().status, 1);
+  EXPECT_EQ(Algorithm(), "Tree");
+  EXPECT_EQ(Sync().out, "");
+}
+
+TEST_F(SyncTest, ApplyFindsWhatItWouldRefuse) {
+  const Env site = {
+      {"NCCL_CONF_FILE", folder.Write("nccl.conf", "NCCL_ENV_VAULT_MIRROR=" + mirror)}};
+  const auto apply = [&](const char* path, const Env& env) {
+    return Command({"apply", "--yes", "--keep", "-", path}, env, "MY_KEY=a");
+  };
+  const auto is_refused = FailsSaying("stdin:1: MY_KEY is private, so the mirror cannot have it");
+  EXPECT_THAT(apply("secret/nccl", site), is_refused) << "before the first sync";
+  ASSERT_EQ(Sync().status, 0);
+  EXPECT_THAT(apply("secret/nccl", site), is_refused);
+  EXPECT_EQ(apply("secret/keys", site).status, 0);
+  EXPECT_EQ(apply("secret/nccl", {}).status, 0);
+}
+
+TEST_F(SyncTest, TheNamesOfVendorsProfilesAreTuningNames) {
+  const Finished applied =
+      Command({"apply", "--yes", "--keep", SOURCE_DIR "/tests/cli/profiles/readers.conf"},
+              {{"NCCL_ENV_VAULT_MIRROR", mirror}});
+  ASSERT_EQ(applied.status, 0) << applied.err;
+  ASSERT_EQ(Sync().status, 0);
+  EXPECT_THAT(
+      AsUser(
+          R"("$0" exec --plugin -- printenv XLA_FLAGS HCOLL_ENABLE_MCAST_ALL IONIC_LOCKFREE RDMAV_FORK_SAFE)"),
+      Prints("--xla_gpu_enable_latency_hiding_scheduler=true\n0\nall\n1\n"));
 }
 
 }  // namespace

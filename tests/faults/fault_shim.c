@@ -5,6 +5,8 @@
  *   FAULT_FULL=STEP   the disk is full from lock on, or fills in the middle of write
  *   FAULT_RECORD=HOW  the disk of the records is full, has room for half of one, or hangs,
  *                     also as a folder named "records" is made
+ *   FAULT_LOCKS=none  the file system has no locks
+ *   FAULT_CLOCK=N     the time of day is N seconds ahead
  *
  * A process that finds the lock taken says "waiting" on stdout, once.
  */
@@ -20,6 +22,7 @@
 #include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
+#include <time.h>
 #include <unistd.h>
 
 static bool Asked(const char* fault, const char* step) {
@@ -49,6 +52,10 @@ static int NoSpace(void) {
 
 int flock(int file, int operation) {
   static bool announced = false;
+  if (Asked("FAULT_LOCKS", "none")) {
+    errno = ENOSYS;
+    return -1;
+  }
   if (syscall(SYS_flock, file, operation) == 0) {
     Reach("lock");
     return 0;
@@ -57,6 +64,13 @@ int flock(int file, int operation) {
   if (error == EWOULDBLOCK && !announced) announced = dprintf(STDOUT_FILENO, "waiting\n") > 0;
   errno = error;
   return -1;
+}
+
+int clock_gettime(clockid_t clock, struct timespec* time) {
+  const int result = (int)syscall(SYS_clock_gettime, clock, time);
+  const char* lead = getenv("FAULT_CLOCK");
+  if (clock == CLOCK_REALTIME && lead != NULL) time->tv_sec += strtol(lead, NULL, 10);
+  return result;
 }
 
 int connect(int socket, const struct sockaddr* address, socklen_t size) {

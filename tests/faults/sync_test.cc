@@ -65,6 +65,14 @@ TEST_P(BrokenSync, OfNewVersionsLeavesTheOldOrTheNew) {
   Sweep("secret/nccl@1,secret/site@1\nRing\nLL\n", "secret/nccl@3,secret/site@2\nTree\nSimple\n");
 }
 
+using SyncWithNoLocks = MirrorTest;
+
+TEST_F(SyncWithNoLocks, NamesTheMountOption) {
+  EXPECT_THAT(
+      Sync("0", {{"LD_PRELOAD", BUILD_DIR "/lib/libfault-shim.so"}, {"FAULT_LOCKS", "none"}}),
+      FailsSaying("flock or localflock"));
+}
+
 INSTANTIATE_TEST_SUITE_P(By, BrokenSync, testing::Values("kill", "writes"),
                          [](const auto& fault) { return std::string(fault.param); });
 

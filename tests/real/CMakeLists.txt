@@ -16,6 +16,8 @@ add_test_suite(real
   launch_test.cc
   login_contract_test.cc
   login_test.cc
+  mirror_model_test.cc
+  mirror_test.cc
   mock_vault_test.cc
   mpi_test.cc
   nccl_test.cc
@@ -28,3 +30,4 @@ add_test_suite(real
 target_link_libraries(real_tests PRIVATE real_support)
 add_dependencies(real_tests mock-vault mpi-host nccl-env-vault nccl-host plugin-host)
 add_dependencies(real_tests nccl-vault nccl-env-other nccl-env-other-v2)
+add_dependencies(real_tests failing-calls fault-shim)

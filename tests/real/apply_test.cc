@@ -34,6 +34,30 @@ class RealApply : public testing::Test {
   Env env_;
 };
 
+TEST_F(RealApply, SaysWhenVaultStartsToDropVersions) {
+  vault_->SetMaxVersions("secret/nccl", 0);
+  const auto apply = [&](int version) {
+    return Apply("NCCL_IB_TIMEOUT=" + std::to_string(version)).err;
+  };
+  for (int version = 1; version <= 10; ++version) EXPECT_EQ(apply(version), "");
+  EXPECT_THAT(apply(11), HasSubstr("Vault has dropped secret/nccl@1,"));
+  vault_->SetMaxVersions("secret/nccl", 100);
+  EXPECT_EQ(apply(12), "");
+}
+
+TEST_F(RealApply, KeepsTheEntriesOfTheNewestLiveVersion) {
+  ASSERT_EQ(Apply("NCCL_ALGO=Ring\nMY_KEY=a").status, 0);
+  ASSERT_EQ(Apply("NCCL_ALGO=Tree").status, 0);
+  vault_->Delete("secret/nccl", 2);
+  EXPECT_THAT(Apply("NCCL_PROTO=LL").err, HasSubstr("lacks (NCCL_ALGO)"));
+  ASSERT_EQ(RunProcess({kNcclVault, "apply", "--yes", "--keep", "-"}, env_, "NCCL_PROTO=LL").status,
+            0);
+  EXPECT_EQ(RunProcess({kNcclVault, "exec", "--", "printenv", "NCCL_ALGO", "NCCL_PROTO", "MY_KEY"},
+                       With(env_, {{"NCCL_ENV_VAULT_EXPORT", "MY_KEY"}}))
+                .out,
+            "Ring\nLL\na\n");
+}
+
 TEST_F(RealApply, TwentyAtOnceLoseNoWriteThatWasReported) {
   std::set<std::string> waiting;
   for (int writer = 0; writer < 20; ++writer) waiting.insert("KEY_" + std::to_string(writer));

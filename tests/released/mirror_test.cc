@@ -34,12 +34,18 @@ TEST_F(ReleasedMirror, TodaysHasEachFileMemberAndMetricOfFormatOne) {
   vault.Put("secret/nccl", {{"NCCL_ALGO", "first"}});
   ASSERT_EQ(Sync().status, 0);
   const auto shape = [](const std::string& path) {
-    return RunProcess({"sh", "-c",
-                       R"(cd "$0" && ls versions/*.1.json && sed 's/ [0-9]*$//' metrics.prom &&
-      jq -c '[.format?, (paths as $path | [$path, (getpath($path) | type)])]' index.json versions/*.1.json)",
-                       path});
+    const Finished run = RunProcess(
+        {"sh", "-c",
+         R"(cd "$0" && ls versions/*.1.json && sed '/^# HELP/d; s/ [0-9]*$//' metrics.prom &&
+      jq -c 'objects | .format, (paths as $path | [$path, (getpath($path) | type)])' index.json versions/*.1.json)",
+         path});
+    EXPECT_EQ(run.status, 0) << run.err;
+    std::vector<std::string> lines;
+    std::istringstream text(run.out);
+    for (std::string line; std::getline(text, line);) lines.push_back(line);
+    return lines;
   };
-  EXPECT_THAT(shape(mirror), Prints(shape(kMirrorSample).out));
+  EXPECT_THAT(shape(mirror), testing::IsSupersetOf(shape(kMirrorSample)));
 }
 
 }  // namespace

@@ -7,6 +7,7 @@
 #include "launch/probe.h"
 #include "tools/check/findings.h"
 #include "tools/check/nccl_probe.h"
+#include "tools/check/on_mirror.h"
 #include "tools/check/on_node.h"
 #include "tools/commands.h"
 
@@ -106,7 +107,8 @@ Outcome Examine(const std::string& library_name, const CheckOptions& options) {
   const Result<JobLibrary> library = IdentifyLibrary(library_name);
   const Job job = DescribeJob(library.ok() ? *library : JobLibrary());
   const auto [load, variables, resolution] = Foresee(job, Deliverer::kPlugin);
-  const std::vector<Answer> answers = resolution.ok() ? resolution->answers : std::vector<Answer>();
+  const Decision nothing;
+  const Decision& decided = resolution.ok() ? *resolution : nothing;
 
   Outcome outcome{.steps = StepsOfLoad(load, resolution)};
   // No NEXT plugin is started, so the record lacks its answers.
@@ -119,12 +121,12 @@ Outcome Examine(const std::string& library_name, const CheckOptions& options) {
   };
   const Audience audience = Audience::Of(job.library);
   if (load.snapshot.ok()) {
-    add(FindProblems(*load.snapshot, answers, load.settings, audience));
+    add(FindProblems(*load.snapshot, decided.answers, load.settings, audience));
     add(FindFrailLayers(*load.snapshot));
   }
   if (resolution.ok()) add(FindUnmatchedFacts(*load.snapshot, resolution->facts));
-  add(FindInEnvironment(answers, variables, audience));
-  add(FindMissingOnNode(answers, Devices::OfThisNode(), job.library.kind));
+  add(FindInEnvironment(decided.answers, variables, audience));
+  add(FindMissingOnNode(decided, variables, Devices::OfThisNode(), job.library.kind));
 
   std::optional<Step> nccl;
   if (!library_name.empty()) {
@@ -141,7 +143,7 @@ Outcome Examine(const std::string& library_name, const CheckOptions& options) {
   const std::string displaced =
       ExaminePlugins(job, load.settings, nccl && nccl->status != Step::kFailed, outcome.steps);
   if (nccl) outcome.steps.push_back(*nccl);
-  add(FindStaleLayers(load));
+  add(FindInMirror(load));
   add(FindSetupProblems(load.settings, displaced));
   return outcome;
 }

@@ -4,7 +4,6 @@
 
 #include "base/printable.h"
 #include "base/text.h"
-#include "mirror/metrics.h"
 #include "settings/parsers.h"
 #include "tools/edit/lint/conditions.h"
 
@@ -136,7 +135,7 @@ std::vector<Finding> FindInEnvironment(const std::vector<Answer>& answers,
   for (const auto& [name, value] : variables.own) {
     if (IsSettingName(name) || value.size() > kMaxValueBytes) continue;
     for (Finding& finding : linter.ExamineVariable({name, WipedText(value)})) {
-      finding.message.insert(0, "in the environment or nccl.conf ");
+      finding.message.insert(0, kOutsideTheSecret);
       findings.push_back(std::move(finding));
     }
   }
@@ -179,26 +178,6 @@ std::vector<Finding> FindFrailLayers(const Snapshot& snapshot) {
           {"empty-secret", layer.name,
            "has no entry, so it gives a job nothing; apply the settings, or check the path"});
     if (layer.expires) findings.push_back(WillExpire(layer.name, *layer.expires));
-  }
-  return findings;
-}
-
-std::vector<Finding> FindStaleLayers(const LoadResult& load) {
-  constexpr int64_t kLongestSilence = 3600;
-  std::vector<Finding> findings;
-  if (!load.snapshot.ok() || load.settings.mirror.empty()) return findings;
-  const Result<Metrics> metrics = Metrics::Read(load.settings.mirror);
-  // A container may have the hand-over's read, and not the mirror.
-  if (!metrics.ok() && load.was_kept) return findings;
-  const int64_t now = std::chrono::system_clock::to_time_t(system_clock.Now());
-  for (const Layer& layer : load.snapshot->layers) {
-    const int64_t last = metrics.ok() ? metrics->Get(Metrics::kLastSuccess, layer.name) : 0;
-    if (!layer.counts_from || now - last <= kLongestSilence) continue;
-    findings.push_back(
-        {"stale-mirror", layer.name,
-         Concat(last != 0 ? Concat("was last synced ", (now - last) / 60, " minutes ago")
-                          : "has no successful sync on record",
-                ", so the mirror may lack newer versions; see the log of nccl-vault-sync")});
   }
   return findings;
 }

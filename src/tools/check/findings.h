@@ -23,9 +23,6 @@ std::vector<Finding> FindUnmatchedFacts(const Snapshot& snapshot, const Facts& f
 // Finds layers that are empty, and those that Vault will delete.
 std::vector<Finding> FindFrailLayers(const Snapshot& snapshot);
 
-// Gives a finding for each of the mirror's layers that `sync` has not confirmed in the last hour.
-std::vector<Finding> FindStaleLayers(const LoadResult& load);
-
 // `displaced` is the path of an env plugin that the job goes without because of ours, if any.
 std::vector<Finding> FindSetupProblems(const Settings& settings, const std::string& displaced);
 

@@ -17,8 +17,9 @@ struct Devices {
   std::vector<std::string> adapters;
 };
 
-// Finds the values that name an interface, an adapter, a file or a plugin which this node lacks.
-std::vector<Finding> FindMissingOnNode(const std::vector<Answer>& answers, const Devices& devices,
-                                       Library library);
+// Finds the values that name an interface, an adapter, a file or a plugin which this node lacks,
+// among all that NCCL will get.
+std::vector<Finding> FindMissingOnNode(const Resolution& resolution, const Variables& variables,
+                                       const Devices& devices, Library library);
 
 }  // namespace env_vault

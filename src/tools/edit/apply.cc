@@ -4,9 +4,11 @@
 #include "base/fingerprint.h"
 #include "base/printable.h"
 #include "base/text.h"
+#include "mirror/mirror.h"
 #include "secret/condition.h"
 #include "tools/commands.h"
 #include "tools/edit/difference.h"
+#include "tools/edit/lint/for_mirror.h"
 #include "tools/edit/lint/linter.h"
 #include "tools/edit/plan.h"
 #include "tools/edit/prompt.h"
@@ -14,8 +16,17 @@
 namespace env_vault {
 namespace {
 
-// The file's own settings are not stored, but one of them may be a misspelt lock list.
-Status Lint(const Payload& future, const Proposal& proposal, const std::string& stored_title,
+// A mirror that cannot be read from here, or is not yet filled, may be meant for any secret.
+bool MayBeMirrored(const Job& job, const StoredSecret& secret) {
+  if (!NamesMirror(job.environment)) return false;
+  const Result<Mirror> mirror = Mirror::Open(std::string(TextOf(job.environment, kMirrorName)));
+  return !mirror.ok() || mirror->index().empty() ||
+         mirror->Find(secret.location().name, false) != nullptr;
+}
+
+// `secret` is null for a file that is only tried. The file's own settings are not stored, but one
+// of them may be a misspelt lock list.
+Status Lint(const Payload& future, const Proposal& proposal, const StoredSecret* secret,
             const Job& job, const ChangeOptions& options) {
   const Audience audience = Audience::Of(job.library);
   const Linter linter(future, audience);
@@ -26,7 +37,11 @@ Status Lint(const Payload& future, const Proposal& proposal, const std::string& 
     if (proposal.entries.Find(entry.name) == nullptr)
       std::ranges::move(linter.Examine(entry), std::back_inserter(findings));
   }
+  if (secret != nullptr && MayBeMirrored(job, *secret))
+    std::ranges::move(FindUnfitForMirror(future, secret->settings().exports),
+                      std::back_inserter(findings));
   DropIgnored(options.ignored, findings);
+  const std::string stored_title = secret == nullptr ? "" : secret->Describe(secret->newest());
   for (const Finding& finding : findings) {
     const auto origin = proposal.input.origins.find(finding.name);
     const bool is_kept = origin == proposal.input.origins.end();
@@ -66,6 +81,18 @@ void SayIfPinned(const Job& job, const StoredSecret& secret) {
   }
 }
 
+// Whoever has changed the secret's max_versions knows of that limit.
+void SayIfVersionsAreDropped(StoredSecret& secret) {
+  constexpr int64_t kKeptByDefault = 10;
+  const int64_t number = secret.newest().number - kKeptByDefault;
+  if (number <= 0) return;
+  const Result<Version> old = secret.Read(number);
+  if (!old.ok() || old->state != Version::kMissing) return;
+  Say(Concat("Vault has dropped ", Printable(FormatSecretPath({secret.path(), number})),
+             ", so only a mirror can still serve a pin to it; Vault keeps ten versions, unless you "
+             "raise that with `vault kv metadata put -max-versions=N`"));
+}
+
 Error NothingWritten(const Error& cause, std::string_view where = "") {
   return {cause.kind, Concat(cause.message, "; nothing was written", where)};
 }
@@ -78,7 +105,7 @@ Result<std::optional<Layer>> ReadFileToLaunch(const Job& job, const ChangeOption
   RETURN_IF_ERROR(proposal);
   Result<Payload> payload = Plan{ToJson(proposal->entries)}.AsPayload();
   RETURN_IF_ERROR(payload);
-  RETURN_IF_ERROR(Lint(*payload, *proposal, "", job, options));
+  RETURN_IF_ERROR(Lint(*payload, *proposal, nullptr, job, options));
   // Records show the hash, so it must confirm no guess at a private value.
   Environment shown;
   for (const auto& [name, value] : payload->entries())
@@ -96,22 +123,23 @@ Status RunApply(const Job& job, const ChangeOptions& options) {
   Status status = StoredSecret::Open(job, options.path, [&](StoredSecret& secret) -> Status {
     is_open = true;
     const Version& stored = secret.newest();
-    const Plan plan = Plan::For(secret, *proposal, options);
-    const Result<Payload> future = plan.AsPayload();
-    Status ready = plan.CheckDecided(*proposal);
+    const Result<Plan> plan = Plan::For(secret, *proposal, options);
+    if (!plan.ok()) return NothingWritten(plan.error());
+    const Result<Payload> future = plan->AsPayload();
+    Status ready = plan->CheckDecided(*proposal);
     if (ready.ok())
-      ready = future.ok() ? Lint(*future, *proposal, secret.Describe(stored), job, options)
-                          : future.error();
-    const std::vector<Change> changes = Compare(stored.entries, plan.entries);
+      ready = future.ok() ? Lint(*future, *proposal, &secret, job, options) : future.error();
+    const std::vector<Change> changes = Compare(stored.entries, plan->entries);
     // Only a new version puts off a deletion.
     if (ready.ok() && changes.empty() && !stored.expires)
       return Print(secret.Describe(stored) + " has all this already; nothing was written\n");
     if (ready.ok()) ready = Approve(secret, changes, *proposal, options);
     if (!ready.ok()) return NothingWritten(ready.error(), " over " + secret.Describe(stored));
-    RETURN_IF_ERROR(secret.Write(plan.entries));
+    RETURN_IF_ERROR(secret.Write(plan->entries));
     const std::string done = "wrote " + secret.Describe(secret.newest());
     if (!Print(done + "\n").ok()) Say(done);
     SayIfPinned(job, secret);
+    SayIfVersionsAreDropped(secret);
     std::vector<Finding> findings;
     if (const std::optional<WallTime> time = secret.newest().expires)
       findings.push_back(WillExpire(secret.path(), *time));

@@ -9,13 +9,14 @@ namespace env_vault {
 Status RunDiff(const Job& job, const ChangeOptions& options, bool& differs) {
   const Result<Proposal> proposal = Proposal::Read(options.file);
   RETURN_IF_ERROR(proposal);
-  return StoredSecret::Open(job, options.path, [&](StoredSecret& secret) {
+  return StoredSecret::Open(job, options.path, [&](StoredSecret& secret) -> Status {
     const Version& stored = secret.newest();
-    const Plan plan = Plan::For(secret, *proposal, options);
-    if (const Result<Payload> payload = plan.AsPayload(); !payload.ok())
+    const Result<Plan> plan = Plan::For(secret, *proposal, options);
+    RETURN_IF_ERROR(plan);
+    if (const Result<Payload> payload = plan->AsPayload(); !payload.ok())
       SayProgress(payload.error().message, true);
-    const std::vector<Change> changes = Compare(stored.entries, plan.entries);
-    const Status decided = plan.CheckDecided(*proposal);
+    const std::vector<Change> changes = Compare(stored.entries, plan->entries);
+    const Status decided = plan->CheckDecided(*proposal);
     if (!decided.ok()) Say(decided.error().message);
     differs = !changes.empty() || !decided.ok();
     if (!differs) Say(secret.Describe(stored) + " would not change");
@@ -25,8 +26,8 @@ Status RunDiff(const Job& job, const ChangeOptions& options, bool& differs) {
     return Print(Json::Object({{"path", AsJsonString(secret.path())},
                                {"version", Json::Number(stored.number)},
                                {"changes", ChangesAsJson(changes, options.reveal)},
-                               {"kept", StringsAsJson(plan.kept)},
-                               {"undecided", StringsAsJson(plan.undecided)}}));
+                               {"kept", StringsAsJson(plan->kept)},
+                               {"undecided", StringsAsJson(plan->undecided)}}));
   });
 }
 

@@ -15,11 +15,15 @@ Result<Proposal> Proposal::Read(const std::string& file) {
   return Error{entries.error().kind, Concat("cannot use ", title, ": ", entries.error().message)};
 }
 
-Plan Plan::For(const StoredSecret& secret, const Proposal& proposal, const ChangeOptions& options) {
+Result<Plan> Plan::For(StoredSecret& secret, const Proposal& proposal,
+                       const ChangeOptions& options) {
   Plan plan{ToJson(proposal.entries)};
+  if (options.prune) return plan;
+  const Result<Version> live = secret.LastLive(secret.newest().number);
+  RETURN_IF_ERROR(live);
   std::vector<std::string_view> decided;
-  for (const Json& entry : secret.newest().entries.children) {
-    if (options.prune || proposal.entries.Find(entry.name) != nullptr) continue;
+  for (const Json& entry : live->entries.children) {
+    if (proposal.entries.Find(entry.name) != nullptr) continue;
     plan.entries.Add(entry, entry.name);
     plan.kept.push_back(entry.name);
     const std::string_view name = SplitEntryName(entry.name).plain;

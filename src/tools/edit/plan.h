@@ -20,9 +20,9 @@ struct Proposal {
 
 // What the secret would become.
 struct Plan {
-  // Names the kept entries on stderr.
-  static Plan For(const StoredSecret& secret, const Proposal& proposal,
-                  const ChangeOptions& options);
+  // Keeps entries of the newest live version, and names them on stderr.
+  static Result<Plan> For(StoredSecret& secret, const Proposal& proposal,
+                          const ChangeOptions& options);
 
   // Applies the payload rules.
   Result<Payload> AsPayload() const;

@@ -13,6 +13,7 @@ namespace {
 
 // Vault takes no larger request by default. A secret must be read before it can be repaired.
 constexpr size_t kMaxStoredBytes = 32 << 20;
+constexpr int64_t kMostDeletedInARow = 100;
 
 std::string WhyNotWritten(const Result<Reply>& reply) {
   if (!reply.ok()) return reply.error().message;
@@ -32,6 +33,8 @@ std::string_view Version::StateName() const {
   constexpr std::string_view kNames[] = {"live", "deleted", "destroyed", "missing"};
   return kNames[state];
 }
+
+WallTime Version::Created() const { return ParseRfc3339(time).value_or(WallTime()); }
 
 Status StoredSecret::Open(Job job, const std::string& path,
                           const std::function<Status(StoredSecret&)>& task) {
@@ -81,6 +84,7 @@ Status StoredSecret::ReadNewest() {
   Result<Version> version = VersionIn(reply, 0);
   RETURN_IF_ERROR(version);
   newest_ = std::move(*version);
+  if (const std::optional<WallTime> date = reply->date) clock_lead_ = system_clock.Now() - *date;
   return Ok();
 }
 
@@ -105,6 +109,19 @@ Result<Version> StoredSecret::VersionIn(const Result<Reply>& reply, int64_t numb
 
 Result<Version> StoredSecret::Read(int64_t number) {
   return VersionIn(GetVersion(FreshClient(), location_.api_path, number), number);
+}
+
+Result<Version> StoredSecret::LastLive(int64_t number) {
+  for (int64_t at = number; at > 0 && number - at < kMostDeletedInARow; --at) {
+    Result<Version> version = at == newest_.number ? Result<Version>(newest_) : Read(at);
+    if (!version.ok()) {
+      return Error{version.error().kind, Concat("could not read ", Printable(path_), "@", at, ": ",
+                                                version.error().message)};
+    }
+    // Vault prunes the oldest first, so none is left below a missing one.
+    if (version->state == Version::kLive || version->state == Version::kMissing) return version;
+  }
+  return Version();
 }
 
 std::map<int64_t, std::string> StoredSecret::ReadWriters() {

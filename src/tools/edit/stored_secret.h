@@ -16,6 +16,7 @@ struct Version {
   enum State { kLive, kDeleted, kDestroyed, kMissing };
 
   std::string_view StateName() const;
+  WallTime Created() const;
 
   int64_t number = 0;  // 0 if the secret has never been written.
   State state = kMissing;
@@ -41,11 +42,17 @@ class StoredSecret {
   const KvLocation& location() const { return location_; }
   const Version& newest() const { return newest_; }
 
+  // How far this machine's clock was ahead of Vault's at Find, if Vault gave its time.
+  std::optional<Duration> clock_lead() const { return clock_lead_; }
+
   // Gives "secret/nccl@7", and says so if that is not live.
   std::string Describe(const Version& version) const;
 
   // A version that was never written, or has been pruned, is kMissing. 0 is the newest.
   Result<Version> Read(int64_t number);
+
+  // Gives the newest live version that is not above `number`, or a missing one. It looks at 100.
+  Result<Version> LastLive(int64_t number);
 
   // Gives who wrote each version, as far as Vault keeps that and the token may read it.
   std::map<int64_t, std::string> ReadWriters();
@@ -70,6 +77,7 @@ class StoredSecret {
   std::string path_;
   KvLocation location_;
   Version newest_;
+  std::optional<Duration> clock_lead_;
 };
 
 }  // namespace env_vault

@@ -9,7 +9,7 @@
 #include "job/conf_files.h"
 #include "job/fallback.h"
 #include "launch/print.h"
-#include "settings/parsers.h"
+#include "mirror/mirror.h"
 #include "tools/commands.h"
 
 namespace env_vault {
@@ -93,11 +93,6 @@ Status Refresh(const std::string& file, std::string_view text) {
   if (replaced.ok())
     static_cast<void>(Print(Concat("wrote ", versions, " into ", Printable(file, SIZE_MAX), "\n")));
   return replaced;
-}
-
-bool NamesMirror(const Environment& settings) {
-  const std::string_view mirror = TextOf(settings, kMirrorName);
-  return !mirror.empty() && !IsNone(mirror);
 }
 
 }  // namespace

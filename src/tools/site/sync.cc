@@ -5,64 +5,76 @@
 #include "base/printable.h"
 #include "base/text.h"
 #include "base/time_text.h"
-#include "launch/print.h"
 #include "mirror/metrics.h"
 #include "mirror/mirror_writer.h"
-#include "secret/condition.h"
 #include "tools/commands.h"
+#include "tools/edit/lint/for_mirror.h"
 #include "tools/edit/stored_secret.h"
 
 namespace env_vault {
 namespace {
 
 // After a long outage, older versions than these stay in Vault alone.
-constexpr int64_t kMostVersionsAtOnce = 100;
+constexpr int kMostVersionsAtOnce = 100;
 
-// Every user can read the mirror, and may get its entries through a TaskProlog.
-Status CheckFitsMirror(const Entry& entry, const ExportList& exports) {
-  const std::string_view name = SplitEntryName(entry.name).plain;
-  const std::string_view value = entry.value.view();
-  std::string_view problem;
-  if (name == kLockListName) return Ok();
-  if (!IsKnownTuning(name) && !IsTuning(name, exports)) {
-    problem = "is private; move it to another secret, or list it in NCCL_ENV_VAULT_EXPORT";
-  } else if (HoldsCredential(value)) {
-    problem = "holds a token or a key; remove it";
-  } else if (!ForTaskProlog({{std::string(name), std::string(value)}}).ok()) {
-    problem = "holds a line break, or is too long for a TaskProlog; shorten it";
-  } else {
-    return Ok();
+// A copy's time of counting comes from this machine's clock, and can never be taken back.
+Status CheckClock(const StoredSecret& secret) {
+  const std::optional<Duration> lead = secret.clock_lead();
+  if (!lead) {
+    return Error{ErrorKind::kBadReply,
+                 "copies nothing, since Vault's reply has no Date header by which to check this "
+                 "machine's clock; let the proxy before Vault pass it on"};
   }
-  return Error{ErrorKind::kPayload, Concat("entry ", Quoted(entry.name), " ", problem)};
+  if (std::chrono::abs(*lead) <= kMirrorClockSlack) return Ok();
+  return Error{ErrorKind::kRefused,
+               Concat("copies nothing, since this machine's clock is ",
+                      std::chrono::abs(*lead) / std::chrono::seconds(1),
+                      lead > Duration() ? " s ahead of" : " s behind", " Vault's; set them within ",
+                      FormatDuration(kMirrorClockSlack))};
+}
+
+Result<Layer> ToLayer(const StoredSecret& secret, const Version& version) {
+  Result<Payload> payload = ReadPayload(version.entries);
+  RETURN_IF_ERROR(payload);
+  std::vector<std::string> problems;
+  for (const Finding& unfit : FindUnfitForMirror(*payload, secret.settings().exports))
+    problems.push_back(Concat("entry ", Quoted(unfit.name), " ", unfit.message));
+  if (!problems.empty()) return Error{ErrorKind::kPayload, Join(problems, "; and ")};
+  const KvLocation& location = secret.location();
+  return Layer{{location.name, version.number},
+               std::move(*payload),
+               version.Created(),
+               location.mount,
+               location.name};
 }
 
 // One `sync`, which keeps its turn at the mirror throughout. A path that fails holds up no other.
 class Syncing {
  public:
-  explicit Syncing(MirrorWriter writer) : writer_(std::move(writer)) {
-    const Result<Metrics> earlier = Metrics::Read(writer_.mirror().folder());
-    if (!earlier.ok()) return;
-    for (const MirroredSecret& secret : writer_.mirror().index()) {
-      for (const auto gauge : {Metrics::kVersion, Metrics::kRefusedVersion, Metrics::kLastSuccess})
-        metrics_.Set(gauge, secret.name, earlier->Get(gauge, secret.name));
+  Syncing(MirrorWriter writer, Duration delay) : writer_(std::move(writer)), delay_(delay) {
+    const Metrics earlier = Metrics::Read(writer_.folder());
+    if (!writer_.mirror().ok()) {
+      metrics_ = earlier;
+      return;
+    }
+    // A path that was misspelt once must not alert for ever.
+    for (const MirroredSecret& secret : writer_.mirror()->index()) {
+      for (const auto gauge : {Metrics::kRefusedVersion, Metrics::kLastSuccess})
+        metrics_.Set(gauge, secret.name, earlier.Get(gauge, secret.name).value_or(0));
     }
   }
 
-  Status Run(const Job& job, Duration delay) {
-    const auto check_paths = [](const Settings& settings) -> Status {
-      if (std::ranges::none_of(settings.kv.paths, &SecretPath::version)) return Ok();
-      return BadSetting(Concat(kPathName, " has a version; give sync the paths alone"));
-    };
-    const auto failed = [](const std::string& paths) { return "could not read " + paths; };
-    const auto gather_all = [&](const Client& client, const Settings& settings) {
-      for (const SecretPath& path : settings.kv.paths) {
-        Result<StoredSecret> secret = StoredSecret::Find(client, settings, path.path);
-        KeepFailure(secret.ok() ? Gather(*secret, settings.exports) : secret.error());
-      }
-      return Ok();
-    };
-    KeepFailure(WithVault(job, SayProgress, check_paths, failed, gather_all));
-    KeepFailure(Publish(delay));
+  Status Run(const Job& job) {
+    metrics_.Set(Metrics::kDelay, "", delay_ / std::chrono::seconds(1));
+    if (const Result<Mirror>& mirror = writer_.mirror(); mirror.ok()) {
+      ReadCopies(*mirror);
+      KeepFailure(GatherAll(job));
+      KeepFailure(Publish());
+    } else {
+      KeepDamage(mirror.error());
+    }
+    metrics_.Set(Metrics::kDamagedFiles, "", damaged_files_);
+    if (damaged_files_ > 0) KeepFailure(HowToRepair());
     KeepFailure(writer_.Replace(kMetricsFile, metrics_.Format()));
     return status_;
   }
@@ -74,78 +86,106 @@ class Syncing {
     status_ = step;
   }
 
-  static Result<Layer> ToLayer(const StoredSecret& secret, const Version& version,
-                               const ExportList& exports) {
-    Result<Payload> payload = ReadPayload(version.entries);
-    RETURN_IF_ERROR(payload);
-    for (const Entry& entry : payload->entries()) {
-      RETURN_IF_ERROR(CheckFitsMirror(entry, exports));
-    }
-    const KvLocation& location = secret.location();
-    return Layer{{location.name, version.number},
-                 std::move(*payload),
-                 ParseRfc3339(version.time).value_or(WallTime()),
-                 location.mount,
-                 location.name};
+  void KeepDamage(const Error& cause) {
+    ++damaged_files_;
+    KeepFailure(cause);
   }
 
-  // Takes the versions that Vault has gained since the mirror's last copy.
-  Status Gather(StoredSecret& secret, const ExportList& exports) {
-    const std::string& name = secret.location().name;
-    if (!seen_.insert(name).second) return Ok();
-    // An alert needs the series even before the first success.
-    metrics_.Set(Metrics::kLastSuccess, name, metrics_.Get(Metrics::kLastSuccess, name));
-    std::optional<Layer> last;
-    if (const MirroredSecret* kept = writer_.mirror().Find(name, false)) {
-      Result<Copy> copy = writer_.mirror().Read(*kept, kept->copies);
-      RETURN_IF_ERROR(copy);
-      last = std::move(copy->layer);
-      metrics_.Set(Metrics::kVersion, name, last->path.version);
+  // A pin may name any copy, so a job may need each of them.
+  void ReadCopies(const Mirror& mirror) {
+    for (const MirroredSecret& secret : mirror.index()) {
+      for (int64_t number = 1; number <= secret.copies; ++number) {
+        Result<Copy> copy = mirror.Read(secret, number);
+        if (!copy.ok()) {
+          KeepDamage(copy.error());
+          last_.erase(secret.name);
+          continue;
+        }
+        metrics_.Set(Metrics::kVersion, secret.name, copy->layer.path.version);
+        last_[secret.name] = std::move(copy->layer);
+      }
     }
-    const Version& newest = secret.newest();
-    const bool is_live = newest.state == Version::kLive;
-    Result<Layer> layer = is_live ? ToLayer(secret, newest, exports)
-                                  : Error{ErrorKind::kNotFound, "write a version with `apply`"};
-    metrics_.Set(Metrics::kRefusedVersion, name, layer.ok() ? 0 : newest.number);
+  }
 
-    const bool is_new = !last || last->path.version != newest.number ||
-                        last->created != ParseRfc3339(newest.time).value_or(WallTime());
-    if (last && is_new) {
-      RETURN_IF_ERROR(GatherBetween(secret, *last, exports));
+  // A new mirror gives its first versions to jobs of any age.
+  Error HowToRepair() const {
+    std::string when = "every running job has the newest versions";
+    if (writer_.mirror().ok() && last_.size() == writer_.mirror()->index().size()) {
+      WallTime last_change;
+      for (const auto& [name, layer] : last_)
+        last_change = std::max(last_change, layer.counts_from.value_or(WallTime()));
+      when = Concat("no job is left that started before ", FormatRfc3339(last_change));
     }
-    if (!layer.ok()) {
-      return Error{layer.error().kind,
-                   Concat("refuses ", secret.Describe(newest), ": ", layer.error().message)};
+    return {ErrorKind::kBadReply,
+            Concat("the mirror is damaged; restore a copy from a backup, or replace the whole "
+                   "mirror once ",
+                   when, ", as docs/mirror.md shows")};
+  }
+
+  Status GatherAll(const Job& job) {
+    const auto check_paths = [](const Settings& settings) -> Status {
+      if (std::ranges::none_of(settings.kv.paths, &SecretPath::version)) return Ok();
+      return BadSetting(Concat(kPathName, " has a version; give sync the paths alone"));
+    };
+    const auto failed = [](const std::string& paths) { return "could not read " + paths; };
+    const auto gather_all = [&](const Client& client, const Settings& settings) -> Status {
+      std::set<std::string> seen;
+      for (const SecretPath& path : settings.kv.paths) {
+        Result<StoredSecret> secret = StoredSecret::Find(client, settings, path.path);
+        if (secret.ok() && !seen.insert(secret->location().name).second) continue;
+        KeepFailure(secret.ok() ? Gather(*secret) : secret.error());
+      }
+      return Ok();
+    };
+    return WithVault(job, SayProgress, check_paths, failed, gather_all);
+  }
+
+  // The last copy must become that of the newest version which is live and fits the mirror. The
+  // versions that Vault has gained below that one come before it, since jobs may pin them.
+  Status Gather(StoredSecret& secret) {
+    const std::string& name = secret.location().name;
+    // An alert needs the series even before the first success.
+    if (!metrics_.Get(Metrics::kLastSuccess, name)) metrics_.Set(Metrics::kLastSuccess, name, 0);
+    RETURN_IF_ERROR(CheckClock(secret));
+    const Layer* last = last_.contains(name) ? &last_.at(name) : nullptr;
+
+    Version refused = secret.newest();
+    Status verdict = Error{ErrorKind::kNotFound, "no version is live; write one with `apply`"};
+    std::vector<Layer> newest_first;
+    int64_t number = secret.newest().number;
+    for (int count = 0; count < kMostVersionsAtOnce; ++count) {
+      const Result<Version> version = secret.LastLive(number);
+      RETURN_IF_ERROR(version);
+      if (version->state != Version::kLive) break;
+      number = version->number - 1;
+      const bool is_last = last != nullptr && last->path.version == version->number &&
+                           last->created == version->Created();
+      if (!newest_first.empty() && version->Created() <= last->created) break;
+      Result<Layer> layer = is_last ? Result<Layer>(*last) : ToLayer(secret, *version);
+      if (count == 0) {
+        refused = *version;
+        verdict = layer.ok() ? Ok() : layer.error();
+      }
+      // A clock that was ahead, or a longer delay, must not hold a version back.
+      if (is_last && last->counts_from <= system_clock.Now() + delay_) break;
+      if (layer.ok()) newest_first.push_back(std::move(*layer));
+      if (layer.ok() && (is_last || last == nullptr)) break;
     }
-    if (is_new) gathered_.push_back(std::move(*layer));
+    std::move(newest_first.rbegin(), newest_first.rend(), std::back_inserter(gathered_));
+    metrics_.Set(Metrics::kRefusedVersion, name, verdict.ok() ? 0 : refused.number);
+    if (!verdict.ok())
+      return Error{verdict.error().kind,
+                   Concat("refuses ", secret.Describe(refused), ": ", verdict.error().message)};
     current_.push_back(name);
     return Ok();
   }
 
-  // Jobs may pin those too. One that is deleted or refused has been replaced, so it is no failure.
-  Status GatherBetween(StoredSecret& secret, const Layer& last, const ExportList& exports) {
-    const int64_t newest = secret.newest().number;
-    std::vector<Layer> layers;
-    for (int64_t number = newest - 1; number > 0 && newest - number < kMostVersionsAtOnce;
-         --number) {
-      const Result<Version> version = secret.Read(number);
-      if (!version.ok()) {
-        return Error{version.error().kind, Concat("could not read ", Printable(secret.path()), "@",
-                                                  number, ": ", version.error().message)};
-      }
-      if (ParseRfc3339(version->time) <= last.created) break;
-      Result<Layer> layer = ToLayer(secret, *version, exports);
-      if (version->state == Version::kLive && layer.ok()) layers.push_back(std::move(*layer));
-    }
-    std::move(layers.rbegin(), layers.rend(), std::back_inserter(gathered_));
-    return Ok();
-  }
-
-  Status Publish(Duration delay) {
-    RETURN_IF_ERROR(gathered_.empty() ? Ok() : writer_.Add(gathered_, delay));
+  Status Publish() {
+    RETURN_IF_ERROR(gathered_.empty() ? Ok() : writer_.Add(gathered_, delay_));
     std::string text;
     for (const Layer& layer : gathered_) {
       metrics_.Set(Metrics::kVersion, layer.name, layer.path.version);
+      last_[layer.name] = layer;
       const WallTime time = layer.counts_from.value_or(WallTime());
       text += Concat("copied ", Printable(NameOfLayer(layer)), ", which counts ",
                      time == WallTime() ? "at once" : "from " + FormatRfc3339(time), "\n");
@@ -156,10 +196,12 @@ class Syncing {
   }
 
   MirrorWriter writer_;
+  Duration delay_;
   Metrics metrics_;
-  std::set<std::string> seen_;
+  std::map<std::string, Layer> last_;  // Each secret's last copy, unless that is damaged.
+  int64_t damaged_files_ = 0;
   std::vector<Layer> gathered_;
-  std::vector<std::string> current_;  // The secrets whose newest version is gathered or copied.
+  std::vector<std::string> current_;  // The secrets that match Vault once those are copied.
   Status status_ = Ok();
 };
 
@@ -175,7 +217,7 @@ Status RunSync(const Job& job, const SyncOptions& options) {
     SayProgress(
         Concat("not every user can read ", QuotedPath(options.folder), "; run chmod o+rx on it"),
         true);
-  return Syncing(std::move(*writer)).Run(job, options.delay);
+  return Syncing(std::move(*writer), options.delay).Run(job);
 }
 
 }  // namespace env_vault

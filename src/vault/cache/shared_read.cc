@@ -33,6 +33,7 @@ WipedText EncodeSharedRead(const SharedRead& read) {
     layers.children.back().Add(ToJson(payload), "entries");
   }
   json.Add(std::move(layers), "layers");
+  if (!read.outcome->outage.empty()) json.Add(Json::String(read.outcome->outage), "outage");
   return CompactJson(json);  // A payload must be no larger here than it was when it was read.
 }
 
@@ -52,6 +53,7 @@ std::optional<SharedRead> DecodeSharedRead(std::string_view text) {
     read.outcome = Error{static_cast<ErrorKind>(*kind), Printable(message, kMaxMessageBytes)};
     return read;
   }
+  read.outcome->outage = Printable(json["outage"].AsString(), kMaxMessageBytes);
   std::vector<Layer>& layers = read.outcome->layers;
   for (const Json& layer : json["layers"].children) {
     const std::optional<int64_t> version = layer["version"].AsCount();

@@ -37,7 +37,7 @@ class MirrorFolder : public SeededTest {
 };
 
 TEST_F(MirrorFolder, SearchAgreesWithAScanAfterAnyHistory) {
-  std::vector<Layer> all;
+  std::vector<Copy> all;
   for (int64_t version = 0; all.size() < 80;) {
     clock.now += seconds(Below(40)) - seconds(3);
     if (Below(15) == 0) version = 0;
@@ -45,7 +45,7 @@ TEST_F(MirrorFolder, SearchAgreesWithAScanAfterAnyHistory) {
     for (size_t count = all.empty() ? 1 : 1 + Below(3); count > 0; --count)
       layers.push_back(Version(version += 1 + static_cast<int64_t>(Below(2))));
     ASSERT_TRUE(Add(layers, seconds(Below(10) == 0 ? 300 : 30)).ok());
-    all.insert(all.end(), layers.begin(), layers.end());
+    for (const Layer& layer : layers) all.push_back({layer});
   }
   const Result<Mirror> mirror = Mirror::Open(folder.path());
   ASSERT_TRUE(mirror.ok());
@@ -54,15 +54,15 @@ TEST_F(MirrorFolder, SearchAgreesWithAScanAfterAnyHistory) {
     ASSERT_TRUE(found.ok());
     const auto scanned = std::find_if(all.rbegin(), all.rend(), fits);
     EXPECT_EQ(found->value_or(Layer()).created,
-              scanned == all.rend() ? std::nullopt : scanned->created);
+              scanned == all.rend() ? std::nullopt : scanned->layer.created);
   };
   for (WallTime time{seconds(999'990)}; time < clock.now + seconds(400); time += seconds(7)) {
-    const auto counts = [&](const Layer& layer) { return layer.counts_from <= time; };
+    const auto counts = [&](const Copy& copy) { return copy.layer.counts_from <= time; };
     expect_same(counts, counts);
   }
   for (int64_t pin = 1; pin < 100; ++pin) {
-    expect_same([&](const Layer& layer) { return layer.path.version <= pin; },
-                [&](const Layer& layer) { return layer.path.version == pin; });
+    expect_same([&](const Copy& copy) { return copy.layer.path.version <= pin; },
+                [&](const Copy& copy) { return copy.layer.path.version == pin; });
   }
 }
 
@@ -74,9 +74,9 @@ TEST_F(MirrorFolder, ASearchReadsFewFiles) {
   ASSERT_TRUE(mirror.ok());
   for (int64_t pin = 1; pin <= 128; ++pin) {
     int reads = 0;
-    const auto is_early = [&](const Layer& layer) {
+    const auto is_early = [&](const Copy& copy) {
       ++reads;
-      return layer.path.version <= pin;
+      return copy.layer.path.version <= pin;
     };
     ASSERT_TRUE(mirror->Search(mirror->index().front(), is_early, [](auto&) { return true; }).ok());
     EXPECT_LE(reads, pin == 128 ? 1 : 14) << pin;

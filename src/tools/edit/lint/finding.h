@@ -20,12 +20,15 @@ struct Finding {
 using Problem = std::optional<Finding>;
 
 inline constexpr std::string_view kFindingCodes[] = {
-    "bad-condition",  "bad-value",       "conflict",     "displaced-plugin",
-    "empty-secret",   "misread-integer", "nccl-failed",  "never-asked",
-    "not-a-setting",  "not-on-node",     "out-of-range", "overrides-environment",
-    "own-setting",    "splits-ranks",    "stale-mirror", "stray-characters",
-    "too-early",      "unknown-name",    "unused-pin",   "will-expire",
-    "unmatched-node", "not-for-conf"};
+    "bad-condition",  "bad-value",       "conflict",       "displaced-plugin",
+    "empty-secret",   "misread-integer", "nccl-failed",    "never-asked",
+    "not-a-setting",  "not-on-node",     "out-of-range",   "overrides-environment",
+    "own-setting",    "splits-ranks",    "stale-mirror",   "stray-characters",
+    "too-early",      "unknown-name",    "unused-pin",     "will-expire",
+    "unmatched-node", "not-for-conf",    "not-for-mirror", "short-delay"};
+
+// Starts the message about a variable that is no entry.
+inline constexpr std::string_view kOutsideTheSecret = "in the environment or nccl.conf ";
 
 Finding WillExpire(const std::string& secret, WallTime time);
 

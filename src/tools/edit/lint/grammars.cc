@@ -40,7 +40,7 @@ std::vector<Grammar> Grammars(bool is_rccl) {
   constexpr bool kExact = false;
   constexpr std::string_view kFails = "no communicator can be made";
   constexpr std::string_view kWholePath = "the path in full, with no ~, $ or {{";
-  const std::string device = "[^]^=*?[${},;:[:space:]]";
+  const std::string device = "[^]^=*?#[${},;:[:space:]]";
   const std::string adapter = device + "+(:[0-9]*){0,3}";
   const std::string path = "([^~${]|\\{[^{$])([^${]|\\{[^{$])*";
   const std::string plugin = "[^~${,[:space:]]([^${,]*[^${,[:space:]])?";
@@ -64,10 +64,12 @@ std::vector<Grammar> Grammars(bool is_rccl) {
       {"interfaces",
        Concat("(\\^=?|=)", ListOf(device + "+(:[0-9]+)?"), "|", ListOf(device + "{2,}(:[0-9]+)?")),
        kExact, "NCCL takes other interfaces than were meant, or finds none and fails",
-       "names with commas, with no spaces or wildcards, and ^ or = only at the very start"},
+       "names with commas, with no spaces, comments or wildcards, and ^ or = only at the very "
+       "start"},
       {"adapters", Concat("\\^?=?,*", adapter, "(,+", adapter, "){0,31},*"), kExact,
        "NCCL misses adapters, and with none it falls back to TCP or fails",
-       "up to 32 of NAME or NAME:PORT, with commas, with no spaces or wildcards, and ^ or = only "
+       "up to 32 of NAME or NAME:PORT, with commas, with no spaces, comments or wildcards, and ^ "
+       "or = only "
        "at the very start"},
       {"level",
        Concat("LOC|NVL|NVB|C2C|PIX|PXB|P2C|PXN|PHB|SYS|[0-9]{1,9}", is_rccl ? "|XGMI" : ""), kExact,
@@ -152,11 +154,17 @@ bool Fits(const Grammar& rule, const char* value) {
   return expressions.try_emplace(&rule, rule).first->second.Matches(value);
 }
 
+// NCCL takes one range, and stops reading it at a comma.
+std::string WhatNcclReads(const Grammar& rule, std::string_view value) {
+  return std::string(rule.name == "subnet" ? value.substr(0, value.find(',')) : value);
+}
+
 }  // namespace
 
-std::optional<std::string> MeaningOfText(std::string_view grammar, const std::string& value,
+std::optional<std::string> MeaningOfText(std::string_view grammar, const std::string& text,
                                          bool is_rccl) {
   const Grammar& rule = FindGrammar(grammar, is_rccl);
+  std::string value = WhatNcclReads(rule, text);
   if (!Fits(rule, value.c_str()))
     return rule.effect.starts_with(kIgnored) ? std::nullopt : std::optional(value);
   const std::string lower = ToLower(value);
@@ -177,6 +185,11 @@ Problem BreaksGrammar(std::string_view grammar, const WipedText& value, bool is_
     return Finding{"bad-value", "",
                    "excludes every protocol, so the first collective fails; leave it one"};
   if (fits) return std::nullopt;
+  if (const std::string read = WhatNcclReads(rule, value.view());
+      !read.empty() && Fits(rule, read.c_str()))
+    return Finding{
+        "bad-value", "",
+        "is a list, of which NCCL uses only the first range; write one that covers them all"};
   return Finding{"bad-value", "",
                  Concat(value.empty() ? "is empty" : "is malformed", ", so ", rule.effect,
                         "; write ", rule.advice)};

@@ -11,7 +11,7 @@ namespace env_vault {
 Problem BreaksGrammar(std::string_view grammar, const WipedText& value, bool is_rccl);
 
 // As MeaningOf.
-std::optional<std::string> MeaningOfText(std::string_view grammar, const std::string& value,
+std::optional<std::string> MeaningOfText(std::string_view grammar, const std::string& text,
                                          bool is_rccl);
 
 }  // namespace env_vault

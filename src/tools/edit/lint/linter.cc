@@ -34,6 +34,26 @@ Problem StrayCharacters(std::string_view name, std::string_view value) {
                  .message = Concat("has ", what, ", which counts as part of it; remove that")};
 }
 
+Problem HoldsComment(std::string_view name, std::string_view value) {
+  if (!IsKnownTuning(name) || !(Contains(value, " #") || Contains(value, "\t#")))
+    return std::nullopt;
+  return Finding{
+      "bad-value", "",
+      "ends in a comment, which counts as part of the value; give that a line of its own"};
+}
+
+// `echo >>` makes such a value in a file whose last line has no end.
+bool HoldsAssignment(std::string_view value) {
+  for (const std::string_view prefix : {"NCCL_", "RCCL_"}) {
+    const size_t start = value.rfind(prefix, value.rfind('='));
+    const size_t end = value.find('=', start);
+    if (end != std::string_view::npos &&
+        ReaderOf(value.substr(start, end - start)) != Reader::kUnknown)
+      return true;
+  }
+  return false;
+}
+
 Problem NotForConfFile(std::string_view name, std::string_view value) {
   const std::string why = IsKnownTuning(name) ? WhyNotInConfFile(value) : "";
   if (why.empty()) return std::nullopt;
@@ -164,11 +184,15 @@ Problem Linter::UnknownLock(const Entry& entry) const {
 Problem Linter::BadValue(const Entry& entry) const {
   if (Problem unfilled = UnfilledTemplate(entry.name, entry.value.view())) return unfilled;
   const std::string_view name = SplitEntryName(entry.name).plain;
-  const Parameter* parameter = FindParameter(name);
-  if (parameter == nullptr) return std::nullopt;
-  if (parameter->reader == Reader::kNcclInteger)
-    return BadInteger(*parameter, entry.value, is_rccl_);
   const std::string_view value = entry.value.view();
+  const Parameter* parameter = FindParameter(name);
+  if (parameter != nullptr && parameter->reader == Reader::kNcclInteger)
+    return BadInteger(*parameter, entry.value, is_rccl_);
+  if (Problem comment = HoldsComment(name, value); comment || parameter == nullptr) return comment;
+  if (parameter->is_librarys && HoldsAssignment(value)) {
+    return Finding{"bad-value", "",
+                   "has another setting within its value; give that a line of its own"};
+  }
   // Quotes or spaces around a value have a finding of their own.
   if (StrayCharacters(name, value)) return std::nullopt;
   if (HasControlCharacter(value)) {
@@ -211,7 +235,8 @@ std::vector<Finding> Linter::ExamineVariable(const Entry& variable) const {
   const auto& [name, value] = variable;
   if (IsKnownTuning(name) && FindParameter(name) != nullptr)
     return About(variable, {StrayCharacters(name, value.view()), BadValue(variable)});
-  return About(variable, {NameMeantBy(name).empty() ? Problem() : UnknownName(name)});
+  return About(variable, {NameMeantBy(name).empty() ? Problem() : UnknownName(name),
+                          HoldsComment(name, value.view())});
 }
 
 }  // namespace env_vault

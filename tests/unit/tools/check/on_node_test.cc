@@ -5,10 +5,35 @@
 namespace env_vault {
 namespace {
 
+std::vector<Finding> Missing(const Env& secret, const Env& env,
+                             const std::vector<std::string>& adapters = {"mlx5_0", "mlx5_10"}) {
+  const Resolved job(SnapshotOf({secret}), env);
+  return FindMissingOnNode(*job.result, job.variables, {{"eth10", "lo"}, adapters}, Library::kNccl);
+}
+
+// The answer is the same for the secret and for the environment.
 bool IsMissing(const std::string& name, const std::string& value) {
-  const Snapshot snapshot = SnapshotOf({{{"NCCL_" + name, value}}});
-  const Devices devices{{"eth10", "lo"}, {"mlx5_0", "mlx5_10"}};
-  return !FindMissingOnNode(Resolved(snapshot)->answers, devices, Library::kNccl).empty();
+  const Env setting = {{"NCCL_" + name, value}};
+  const size_t count = Missing(setting, {}).size();
+  EXPECT_THAT(Missing({}, setting), SizeIs(count)) << value;
+  return count > 0;
+}
+
+TEST(OnNode, OnlyTheValueInEffectCounts) {
+  const Env good = {{"NCCL_IB_HCA", "mlx5"}};
+  const Env bad = {{"NCCL_IB_HCA", "mlx4"}};
+  EXPECT_THAT(Missing(good, bad), IsEmpty());
+  EXPECT_THAT(Missing(good, With(bad, {{"NCCL_ENV_VAULT_PRECEDENCE", "env"}})).at(0).message,
+              testing::StartsWith("in the environment or nccl.conf names an adapter"));
+}
+
+TEST(OnNode, ANetworkNeedsItsPluginOrAnAdapter) {
+  EXPECT_TRUE(IsMissing("NET", "gIB"));
+  EXPECT_FALSE(IsMissing("NET", "IB"));
+  EXPECT_FALSE(IsMissing("NET", "socket"));
+  EXPECT_THAT(Missing({{"NCCL_NET", "IB"}}, {}, {}), SizeIs(1));
+  EXPECT_THAT(Missing({{"NCCL_NET", "gIB"}}, {{"NCCL_NET_PLUGIN", "libm.so.6"}}), IsEmpty());
+  EXPECT_THAT(Missing({{"NCCL_NET", "gIB"}}, {{"NCCL_NET_PLUGIN", "none"}}), SizeIs(1));
 }
 
 TEST(OnNode, InterfacesAndAdapters) {

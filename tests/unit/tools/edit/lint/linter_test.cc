@@ -37,6 +37,23 @@ void ExpectRules(const std::vector<Values>& rules, const char* code) {
   }
 }
 
+TEST(Lint, AValueWithACommentOrAnotherSettingInIt) {
+  ExpectRules({{"TOPO_FILE",
+                {"/etc/a#1.xml", "/NCCL_1/a=b.xml"},
+                {"/etc/topo.xmlNCCL_ALGO=Tree", "/etc/topo.xml # ours"}},
+               {"NET", {}, {"IBNCCL_SOCKET_IFNAME==eth0", "IB\t#fast"}},
+               {"IB_HCA", {}, {"mlx5_0#fast"}}},
+              "bad-value");
+  EXPECT_THAT(Lint({{"UCX_RC_MLX5_TM_ENABLE", "y # note"}}), HasOnly("bad-value"));
+  EXPECT_EQ(Lint({{"MY_KEY", "a #1"}}), "");
+}
+
+TEST(Lint, NcclUsesTheFirstOfSeveralRanges) {
+  EXPECT_THAT(Lint({{"NCCL_IB_ADDR_RANGE", "10.1.0.0/16,10.2.0.0/16"}}),
+              AllOf(HasOnly("bad-value"), HasSubstr("only the first range")));
+  EXPECT_THAT(Lint({{"NCCL_IB_ADDR_RANGE", "10.1.0.0,10.2.0.0"}}), HasSubstr("ignores it"));
+}
+
 TEST(Lint, EachGrammar) {
   const std::string adapters = Join(std::vector<std::string>(32, "mlx5_0"), ",");
   ExpectRules(
