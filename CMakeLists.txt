@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.22)
-project(nccl-env-vault VERSION 0.3.0 LANGUAGES C CXX
+project(nccl-env-vault VERSION 0.4.0 LANGUAGES C CXX
         DESCRIPTION "NCCL and RCCL environment plugin for HashiCorp Vault")
 
 option(BUILD_TESTING "Build the tests and the mock Vault" ON)

@@ -3,6 +3,7 @@ name: CI
 on:
   push:
     branches: [main]
+    tags: ['v*']
   pull_request:
 
 permissions:
@@ -27,3 +28,15 @@ jobs:
           init-shell: none
       - run: git config --global --add safe.directory '*'
       - run: .ci/run
+      # CI has built and tested the packages of both architectures.
+      - if: github.ref_type == 'tag'
+        run: |
+          test -e "dist/nccl-env-vault-${GITHUB_REF_NAME#v}-linux-x86_64.tar.gz"
+          build/peers/kubernetes/bin/helm package deploy/kubernetes/chart --destination dist
+          cd dist && sha256sum -- *.tgz >>SHA256SUMS
+      - if: github.ref_type == 'tag'
+        uses: actions/upload-artifact@v4
+        with:
+          name: nccl-env-vault-${{ github.ref_name }}
+          path: dist/
+          if-no-files-found: error

@@ -188,13 +188,13 @@ and 2 on wrong usage. A command that compares exits with 3 on a difference.)");
       const auto file = ReadFileToLaunch(*job, change_);
       return file.ok() ? RunEnv(*job, with_plugin_, *file) : file.error();
     };
-    CLI::App* env = Add("env", "Print the entries for a shell, an nccl.conf or a TaskProlog",
+    CLI::App* env = Add("env", "Print the entries for a shell or an nccl.conf",
                         "settings=$(nccl-vault env --plugin) && eval \"$settings\"", run_env);
     AddLibraryOption(*env, kConfFilesHelp);
     env->add_flag("--plugin", with_plugin_, kPluginHelp);
-    env->add_option("--format", format_,
-                    "The default is sh. A hand-over also has slurm and container, but no conf")
-        ->check(CLI::IsMember({"sh", "conf", "slurm", "container"}));
+    env->add_option("--format", format_, "The default is sh. conf excludes --plugin")
+        ->type_name("sh|conf")
+        ->check(CLI::IsMember({"sh", "conf", "slurm", "container"}).description(""));
     // Only our scripts use these, and an empty group keeps them out of the help.
     env->add_option("--job-script", job_script_)->transform(AtLeast(1))->group("");
     env->add_flag("--receive", receives_)->group("");
@@ -208,9 +208,8 @@ and 2 on wrong usage. A command that compares exits with 3 on a difference.)");
           const auto file = ReadFileToLaunch(job, change_);
           return file.ok() ? RunExecWithPlugin(job, command_, *file) : file.error();
         });
-    exec->add_flag("--withdraw", withdraws_,
-                   "Give it none of this job's hand-over, pin and token, as for a nested sbatch")
-        ->excludes(exec->add_flag("--plugin", with_plugin_, kPluginHelp));
+    exec->add_flag("--withdraw", withdraws_)->group("");
+    exec->add_flag("--plugin", with_plugin_, kPluginHelp);
     for (CLI::App* command : {env, exec}) {
       command
           ->add_option("--file", change_.file,
@@ -307,6 +306,7 @@ and 2 on wrong usage. A command that compares exits with 3 on a difference.)");
         AddForJob("stage", "In a pod's init container: read once for the other containers",
                   "nccl-vault stage /.nccl-vault --pod /run/nccl-vault --node gpu017",
                   [this](const Job& job) { return RunStage(job, stage_); });
+    stage->group("");
     stage->add_option("FOLDER", stage_.folder, "A volume in memory that they mount")
         ->required()
         ->check(NotEmpty);
@@ -352,6 +352,8 @@ and 2 on wrong usage. A command that compares exits with 3 on a difference.)");
     if (!chosen_) throw CLI::RequiredError("A command");
     if (app_.got_subcommand("exec") && (command_ == nullptr || !misplaced_.empty()))
       throw CLI::RequiredError("-- COMMAND");
+    // CLI11's own rule for this would name the option in the help.
+    if (withdraws_ && with_plugin_) throw CLI::ExcludesError("--withdraw", "--plugin");
     if (format_ != "sh" && (format_ == "conf") == with_plugin_) {
       throw CLI::ValidationError("--format " + format_,
                                  with_plugin_ ? "it excludes --plugin" : "it needs --plugin");

@@ -6,12 +6,12 @@ _nccl_vault() {
   local options=
   COMPREPLY=()
   if ((COMP_CWORD == 1)); then
-    choices='lint diff apply history check show login pin env exec explain import sync refresh stage --help --version'
+    choices='lint diff apply history check show login pin env exec explain import sync refresh --help --version'
   else
     # With no choices, bash completes file names.
     case ${COMP_WORDS[1]}:$previous in
-      *:--nccl | *:--file | *:--pod) ;;
-      *:--ignore | *:--cas | *:--node | *:--delay | *:--diff | *:-n | *:--job | *:--using) ;;
+      *:--nccl | *:--file) ;;
+      *:--ignore | *:--cas | *:--delay | *:--diff | *:-n | *:--job | *:--using) ;;
       lint:*) options='--nccl --ignore --json --help' ;;
       diff:*) options='--nccl --prune --keep --reveal --exit-code --json --help' ;;
       apply:*) options='--nccl --prune --keep --reveal --cas --yes --ignore --help' ;;
@@ -20,16 +20,15 @@ _nccl_vault() {
       explain:*) options='--nccl --job --using --last --list --format --diff --json --help' ;;
       refresh:*) options='--help' ;;
       sync:*) options='--nccl --delay --help' ;;
-      stage:*) options='--nccl --pod --node --help' ;;
       import:--format) choices='json conf' ;;
       import:*) options='--environment --format --help' ;;
       check:*) choices='--nccl --strict --record --ignore --json --help' ;;
       show:*) choices='--nccl --file --all --reveal --json --help' ;;
       pin:* | login:*) choices='--nccl --help' ;;
-      env:--format) choices='sh conf slurm container' ;;
+      env:--format) choices='sh conf' ;;
       env:*) choices='--plugin --file --ignore --nccl --format --help' ;;
       exec:--) mapfile -t COMPREPLY < <(compgen -c -- "$word") && return ;;
-      exec:*) [[ " ${COMP_WORDS[*]:0:COMP_CWORD} " == *' -- '* ]] || choices='-- --plugin --file --ignore --withdraw --nccl --help' ;;
+      exec:*) [[ " ${COMP_WORDS[*]:0:COMP_CWORD} " == *' -- '* ]] || choices='-- --plugin --file --ignore --nccl --help' ;;
     esac
   fi
   [[ $word != -* ]] || choices+=$options

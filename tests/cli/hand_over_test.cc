@@ -263,7 +263,7 @@ TEST_F(HandOverTest, TheManualsRecipeForDeepSpeedGivesEveryRankThePinnedVersion)
       R"sh(cd && chmod +x bin/python && PATH=$STAND_INS:$PWD/bin:${0%/*}:$PATH &&
         eval "$(grep -B2 'deepspeed --hostfile' "$PAGE")")sh",
       {{"HOME", folder.path()},
-       {"PAGE", SOURCE_DIR "/docs/job.md"},
+       {"PAGE", SOURCE_DIR "/docs/launchers.md"},
        {"STAND_INS", SOURCE_DIR "/tests/cli/stand-ins"}});
   EXPECT_THAT(run, Prints("efa secret/nccl@2 --local_rank=0\nefa secret/nccl@2 --local_rank=1\n"));
   EXPECT_THAT(vault.requests(), SizeIs(2)) << "one for the head, and one for the other node";

@@ -8,24 +8,26 @@ namespace {
 using UsageTest = CliTest;
 
 TEST_F(UsageTest, WrongUsageExitsWithTwo) {
-  const std::vector<std::vector<std::string>> cases = {{},
-                                                       {"chek"},
-                                                       {"show", "--every"},
-                                                       {"env", "--format", "csv"},
-                                                       {"import"},
-                                                       {"import", "a", "--environment"},
-                                                       {"lint"},
-                                                       {"lint", "a", "--ignore", "bad-valeu"},
-                                                       {"apply", "a", ""},
-                                                       {"apply", "a", "--cas", "-1"},
-                                                       {"history", "-n", "0"},
-                                                       {"exec"},
-                                                       {"exec", "--"},
-                                                       {"exec", "true"},
-                                                       {"exec", "true", "--", "true"},
-                                                       {"exec", "--plugin"},
-                                                       {"pin", "show"},
-                                                       {"check", "--nccl", ""}};
+  const std::vector<std::vector<std::string>> cases = {
+      {},
+      {"chek"},
+      {"show", "--every"},
+      {"env", "--format", "csv"},
+      {"import"},
+      {"import", "a", "--environment"},
+      {"lint"},
+      {"lint", "a", "--ignore", "bad-valeu"},
+      {"apply", "a", ""},
+      {"apply", "a", "--cas", "-1"},
+      {"history", "-n", "0"},
+      {"exec"},
+      {"exec", "--"},
+      {"exec", "true"},
+      {"exec", "true", "--", "true"},
+      {"exec", "--plugin"},
+      {"exec", "--plugin", "--withdraw", "--", "true"},
+      {"pin", "show"},
+      {"check", "--nccl", ""}};
   for (const std::vector<std::string>& arguments : cases) {
     const Finished run = Command(arguments);
     EXPECT_EQ(run.status, 2) << testing::PrintToString(arguments);
@@ -56,6 +58,12 @@ TEST_F(UsageTest, HelpManualAndCompletionKnowTheSameOptions) {
       EXPECT_THAT(completion, Prints(HasSubstr(word)));
     }
   }
+}
+
+TEST_F(UsageTest, HelpLeavesOutWhatOnlyOurScriptsUse) {
+  EXPECT_THAT(Shell(R"("$0" --help && "$0" env --help && "$0" exec --help)"),
+              Prints(Not(testing::ContainsRegex(
+                  "stage|withdraw|receive|job-script|if-wanted|slurm|container"))));
 }
 
 TEST_F(UsageTest, AnUnwritableStdoutIsAFailure) {

@@ -175,18 +175,20 @@ isolate "$@"
 start_cluster
 build_images
 start_vault
+cp -R -- "$PREFIX" unpacked
+follow_page '1. '
+vault kv metadata delete secret/nccl >/dev/null
 # NCCL's id holds the address of the interface that it was given.
 vault kv put secret/nccl NCCL_SOCKET_IFNAME@host:n1=lo NCCL_SOCKET_IFNAME@host:n2=eth0 \
   TORCH_NCCL_BLOCKING_WAIT=1 >/dev/null
 put_version 2
 start_controllers
-cp -R -- "$PREFIX" unpacked
 cp api.pem unpacked/cluster-ca.pem
 vault kv put secret/lab NCCL_PROTO=LL >/dev/null
 for namespace in "${JOBS_OF_TWO[@]}" unpinned uncompared no-command old-nccl no-glibc lab; do make_namespace "$namespace"; done
-follow_page 'Let pods log in'
-follow_page -
-follow_page 'Give a team'
+follow_page '3. '
+follow_page '4. '
+(cd unpacked && follow docs/pods.md 'Give a team')
 kubectl annotate namespace no-command old-nccl no-glibc nccl-env-vault/path=secret/nccl@2 >/dev/null
 await_nodes 32
 wait_for 60 new_jobs_have no-glibc secret/nccl@2
@@ -219,4 +221,4 @@ for namespace in "${JOBS_OF_TWO[@]}"; do
   test_records "$namespace"
 done
 kubectl config set-context --current --namespace=training >/dev/null
-PATH=$PATH:$PREFIX/bin follow docs/kubernetes.md 'See what a job got'
+follow_page 'See what a job got'

@@ -5,8 +5,8 @@
 # shellcheck source=tests/clusters/lib.sh
 source "$(dirname -- "$0")/lib.sh"
 
-# The other rigs follow the first three, and .ci/run the last.
-FOLLOWED_ELSEWHERE=' docs/kubernetes.md docs/site.md docs/slurm.md docs/contributing.md '
+# The other rigs follow these, and .ci/run the last.
+FOLLOWED_ELSEWHERE=' docs/kubernetes.md docs/pods.md docs/site.md docs/slurm.md docs/contributing.md '
 
 sudo() { "$@"; }
 

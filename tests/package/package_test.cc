@@ -83,6 +83,17 @@ TEST_P(EachWay, ServesRealNccl) {
                    {{"LD_LIBRARY_PATH", Installed(GetParam() + "/lib")}});
 }
 
+TEST_P(EachWay, HasANativeLauncherThatFindsItsPlugin) {
+  const std::string command = Installed(GetParam() + "/bin/nccl-vault");
+  EXPECT_THAT(ReadWholeFile(command), StartsWith("\177ELF"));
+  const Finished job = RunProcess(
+      {command, "exec", "--plugin", "--", "sh", "-c", R"(echo "$NCCL_ENV_PLUGIN" && exec "$@")",
+       "sh", BUILD_DIR "/bin/nccl-host", PeerPath("nccl-v2/lib/libnccl.so.2")},
+      env_);
+  EXPECT_THAT(job.out, StartsWith(fs::canonical(PluginOf(GetParam())).string() + "\n")) << job.err;
+  EXPECT_THAT(job.out, HasSubstr(std::string("result 0\naddress ") + kCommId));
+}
+
 TEST_P(EachWay, OffersGetHeaderToCMakeAndPkgConfigAfterAMove) {
   const std::string prefix = folder_.Path("moved");
   fs::copy(Installed(GetParam() + "/"), prefix,
@@ -101,7 +112,28 @@ TEST_P(EachWay, OffersGetHeaderToCMakeAndPkgConfigAfterAMove) {
   }
 }
 
-INSTANTIATE_TEST_SUITE_P(Install, EachWay, testing::Values("tarball", "deb", "clone"),
+INSTANTIATE_TEST_SUITE_P(Install, EachWay,
+                         testing::Values("tarball", "wheel", "rpm", "deb", "clone"),
+                         [](const auto& way) { return way.param; });
+
+using Reinstall = EachWay;
+
+// One rank waits on a FIFO while the package is replaced, and another starts afterwards.
+TEST_P(Reinstall, LeavesARunningJobAlone) {
+  const std::string script = R"(set -e; mkfifo pause
+      "$0" "$NCCL_ENV_PLUGIN" init conf:pause get:NCCL_COMM_ID finalize &
+      { bash "$1" >&2; grep -q 'libnccl-env-vault.so.* (deleted)' /proc/$!/maps; } 3>pause
+      wait $!
+      VAULT_TOKEN=none "$0" "$NCCL_ENV_PLUGIN" init get:NCCL_COMM_ID)";
+  const Finished job =
+      RunProcess({Installed(GetParam() + "/bin/nccl-vault"), "exec", "--plugin", "--", "bash", "-c",
+                  script, kPluginHost, Installed("install-" + GetParam())},
+                 env_);
+  const std::string rank = std::string("init 0\nvalue \"NCCL_COMM_ID\" \"") + kCommId + "\"\n";
+  EXPECT_EQ(job.out, rank + rank) << job.err;
+}
+
+INSTANTIATE_TEST_SUITE_P(Of, Reinstall, testing::Values("wheel", "rpm", "deb"),
                          [](const auto& way) { return way.param; });
 
 using InstalledDeb = WithVault;

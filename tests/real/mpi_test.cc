@@ -1,4 +1,4 @@
-// Runs the line of docs/job.md under Open MPI and MPICH, on two "hosts" that are both this
+// Runs the line of docs/launchers.md under Open MPI and MPICH, on two "hosts" that are both this
 // one.
 
 #include "real/launch_fixture.h"
@@ -21,9 +21,10 @@ class RealMpi : public RealLaunch {
  protected:
   // The shell must be left with nothing for the next job to find.
   Finished RunTheLine(const Env& env) const {
-    return RunProcess(Bash(DocumentedLine("docs/job.md", "nccl-vault exec --plugin -- mpirun") +
-                           " && ! env | grep -e PINNED -e HANDOVER"),
-                      JobEnv(env));
+    return RunProcess(
+        Bash(DocumentedLine("docs/launchers.md", "nccl-vault exec --plugin -- mpirun") +
+             " && ! env | grep -e PINNED -e HANDOVER"),
+        JobEnv(env));
   }
 };
 

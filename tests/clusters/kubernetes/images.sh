@@ -26,7 +26,7 @@ build_shipped_image() (
   write_archive training "$(sed -n 's/^FROM //p' "unpacked/$dockerfile")" '{"Env": ["PATH=/bin"]}' \
     >base.tar
   private_buildah pull --quiet docker-archive:base.tar
-  (cd unpacked && follow docs/kubernetes.md 'Build the init')
+  (cd unpacked && follow docs/kubernetes.md '2. ')
   private_buildah push --quiet localhost/nccl-env-vault docker-archive:out/shipped.tar:nccl-env-vault:test
 )
 

@@ -22,7 +22,7 @@ case_site_of_last_release() {
 # upgrade NODE...
 upgrade() {
   at_desk cp -- "$ROOT"/dist/nccl-env-vault_*_"$(dpkg --print-architecture)".deb .
-  SITE_PAGE=CHANGELOG.md follow_site Unreleased "$@"
+  SITE_PAGE=CHANGELOG.md follow_site 0.4.0 "$@"
 }
 
 # A job's script may start on a node of either release.

@@ -51,7 +51,7 @@ spec:
         !variables.isCovered || 'nccl-env-vault/each-rank' in variables.notes || variables.users.all(c,
           !variables.isOfMpiJob && !(c.is.?command.orValue([]) + c.is.?args.orValue([]))
             .exists(word, word.matches('\\bsshd\\b|\\bssh (re)?start\\b')))
-      message: ranks that sshd starts get no NCCL settings without a launcher before each; see docs/kubernetes.md
+      message: ranks that sshd starts get no NCCL settings without a launcher before each; see docs/pods.md
     - expression: >-
         variables.chosen.all(c, size(c.is.?command.orValue([])) > 0 || !c.is.?env.orValue([]).exists(one,
           one.name == 'NCCL_ENV_PLUGIN' && !one.?value.orValue('').endsWith('-env-vault.so')))
