@@ -4,21 +4,15 @@ groups:
     rules:
       - alert: NcclVaultMirrorStale
         # A clock that was ahead leaves a time in the future.
-        expr: abs(time() - nccl_vault_mirror_last_success_timestamp_seconds) > 3600
+        expr: >-
+          abs(time() - nccl_vault_mirror_last_success_timestamp_seconds) > 3600
+          or absent(nccl_vault_mirror_last_success_timestamp_seconds)
         for: 5m
         labels:
           severity: warning
         annotations:
-          summary: No successful sync of {{ $labels.path }} is on record for the last hour.
-          description: The mirror may not match Vault. See journalctl -u nccl-vault-sync.
-      - alert: NcclVaultMirrorStale
-        expr: absent(nccl_vault_mirror_last_success_timestamp_seconds)
-        for: 5m
-        labels:
-          severity: warning
-        annotations:
-          summary: Prometheus knows of no sync of the NCCL settings.
-          description: Check the mirror's metrics.prom and its exporter, and see journalctl -u nccl-vault-sync.
+          summary: The mirror's metrics show no successful sync of {{ or $labels.path "any secret" }} in the last hour.
+          description: The mirror may not match Vault. See journalctl -u nccl-vault-sync, and check the exporter.
       - alert: NcclVaultVersionRefused
         expr: nccl_vault_mirror_refused_version > 0
         labels:

@@ -18,12 +18,12 @@ tests:
           - &never
             exp_labels: {path: secret/never, severity: warning}
             exp_annotations:
-              summary: No successful sync of secret/never is on record for the last hour.
-              description: &unmatched The mirror may not match Vault. See journalctl -u nccl-vault-sync.
+              summary: The mirror's metrics show no successful sync of secret/never in the last hour.
+              description: &unmatched The mirror may not match Vault. See journalctl -u nccl-vault-sync, and check the exporter.
           - &ahead
             exp_labels: {path: secret/ahead, severity: warning}
             exp_annotations:
-              summary: No successful sync of secret/ahead is on record for the last hour.
+              summary: The mirror's metrics show no successful sync of secret/ahead in the last hour.
               description: *unmatched
       - eval_time: 100m
         alertname: NcclVaultMirrorStale
@@ -32,7 +32,7 @@ tests:
           - *ahead
           - exp_labels: {path: secret/nccl, severity: warning}
             exp_annotations:
-              summary: No successful sync of secret/nccl is on record for the last hour.
+              summary: The mirror's metrics show no successful sync of secret/nccl in the last hour.
               description: *unmatched
   - name: The mirror or its exporter is gone, and the metrics with it.
     interval: 1m
@@ -42,8 +42,8 @@ tests:
         exp_alerts:
           - exp_labels: {severity: warning}
             exp_annotations:
-              summary: Prometheus knows of no sync of the NCCL settings.
-              description: Check the mirror's metrics.prom and its exporter, and see journalctl -u nccl-vault-sync.
+              summary: The mirror's metrics show no successful sync of any secret in the last hour.
+              description: *unmatched
   - name: Version 8 is unfit or the last to be deleted, until a good one is written.
     interval: 1m
     input_series:
