@@ -108,9 +108,11 @@ constexpr std::string_view kProcessNames[] = {
     "LD_*",
 };
 
-// A name outside the table belongs to a node or a process if it ends so.
-constexpr std::string_view kOwnEndings[] = {"IFNAME", "IFACE", "DEVICES",   "HOSTNAME",
-                                            "_DIR",   "_PATH", "DIRECTORY", "_FILE"};
+// A name outside the table belongs to a node or a process if it ends so, as the NCCL_HOME of
+// `module load` does.
+constexpr std::string_view kOwnEndings[] = {"IFNAME",  "IFACE",     "DEVICES", "HOSTNAME", "_DIR",
+                                            "_PATH",   "DIRECTORY", "_FILE",   "_HOME",    "_ROOT",
+                                            "_PREFIX", "_LIB",      "_INCLUDE"};
 constexpr std::string_view kMpiLauncherNames[] = {"OMPI_*", "PMIX_*", "I_MPI_*"};
 
 constexpr std::string_view kMagicName = "NCCL_SOCKET_MAGIC";

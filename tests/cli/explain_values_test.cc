@@ -39,6 +39,12 @@ TEST_F(ExplainValues, AnUnknownNameOfNcclCounts) {
             "[\"" + name + "\"]\n");
 }
 
+TEST_F(ExplainValues, WhatAModuleOfNcclSetsLeavesAJobOk) {
+  const Env module = {
+      {"NCCL_HOME", "/opt/nccl"}, {"NCCL_ROOT", "/opt/nccl"}, {"NCCL_VERSION", "2.28.9"}};
+  EXPECT_THAT(Pair(module, module), Says("ok", ""));
+}
+
 TEST_F(ExplainValues, TheRanksOfOneNodeMustAgreeOnHowTheyConnect) {
   for (const auto& [name, value] :
        Env{{"NCCL_P2P_DISABLE", "1"}, {"NCCL_SHM_DISABLE", "1"}, {"NCCL_P2P_LEVEL", "LOC"}}) {

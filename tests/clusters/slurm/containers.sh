@@ -20,9 +20,9 @@ case_apptainer() {
   local records=$PWD/'a, "b": c'
   # The image lacks the plugin that the prologue chains on the host.
   submit APPTAINER_BIND="$PEERS" NCCL_ENV_PLUGIN="$OTHER_PLUGIN" NCCL_ENV_VAULT_REPORT="$records" \
-    NCCL_NOTE='$(echo run) `a` "b' \
+    NCCL_NOTE_FILE='$(echo run) `a` "b' \
     sbatch -N4 --ntasks-per-node=2 "$SHARE/apptainer.sbatch" "$IMAGE" \
-    sh -c 'printenv NCCL_NOTE NCCL_GRAPH_FILE && ! [ -e /usr/bin/srun ] && exec "$@"' sh "${RANK[@]}"
+    sh -c 'printenv NCCL_NOTE_FILE NCCL_GRAPH_FILE && ! [ -e /usr/bin/srun ] && exec "$@"' sh "${RANK[@]}"
   expect_end COMPLETED
   expect_ranks 8 1
   expect_lines 8 '^\$\(echo run\) `a` "b$' "$out"
