@@ -113,11 +113,11 @@ TEST_F(ExecPluginTest, AsAContainersFirstProcessItEndsOnSigtermWhileItWaits) {
   if (Shell(contain + "true").status != 0) GTEST_SKIP() << "this user may not make namespaces";
   vault.SetSealed(true);
   for (const char* file : {"pod/labels", "pod/annotations"}) folder.Write(file, "");
-  for (const std::string command : {"exec --plugin -- true", "stage stage --pod pod --node n1"}) {
+  const std::string start = "cd " + folder.path() + " && exec " + contain + kCommand + " ";
+  for (const char* command : {"exec --plugin -- true", "stage stage --pod pod --node n1"}) {
     vault.ClearRequests();
-    Process outer(
-        {"sh", "-c", "cd " + folder.path() + " && exec " + contain + kCommand + " " + command},
-        CommandEnv({{"NCCL_ENV_VAULT_PATH", "secret/nccl"}}));
+    Process outer({"sh", "-c", start + command},
+                  CommandEnv({{"NCCL_ENV_VAULT_PATH", "secret/nccl"}}));
     ASSERT_TRUE(WaitUntil([&] { return !vault.requests().empty(); }));
     ASSERT_EQ(Shell("kill -TERM $(cat /proc/$PID/task/$PID/children)",
                     {{"PID", std::to_string(outer.pid())}})

@@ -235,6 +235,7 @@ TEST_F(ExplainTest, PassesOverAndCountsWhatIsNoRecord) {
   EXPECT_THAT(Explain("text"), FailsSaying("found no record"));
   EXPECT_THAT(Command({"explain", "/dev/zero"}), FailsSaying("a line of more than 256 MiB"));
   EXPECT_THAT(Command({"explain", folder.Path("none")}), FailsSaying("No such file"));
+  EXPECT_THAT(Command({"explain"}), FailsSaying("no job has left a record yet"));
   EXPECT_THAT(Command({"explain"}, {{"NCCL_ENV_VAULT_REPORT", "stderr"}}),
               FailsSaying("names no folder"));
 }

@@ -115,10 +115,12 @@ TEST_F(HandOverTest, AnNcclNameThatTheProgramUnsetsStaysUnsetUnlessItIsLocked) {
   const Env user = {{"NCCL_GRAPH_FILE", "/g.xml"}, {"NCCL_ALGO", "Tree"}};
   const std::string unset =
       "launch env -u NCCL_BUFFSIZE -u NCCL_ALGO -u NCCL_GRAPH_FILE -u NCCL_IB_TC -u FI_PROVIDER ";
-  for (const std::string between : {"", R"("$0" exec --plugin -- )"}) {
-    for (const std::string ask : {"get:", "getenv:"}) {
-      const std::string names = "{NCCL_{BUFFSIZE,ALGO,IB_TC},FI_PROVIDER} get:NCCL_GRAPH_FILE'";
-      const Finished run = Script(unset + between + "bash -c 'plugin init " + ask + names, user);
+  for (const char* between : {"", R"("$0" exec --plugin -- )"}) {
+    const std::string script =
+        unset + between +
+        R"(bash -c 'plugin init "$ASK"{NCCL_{BUFFSIZE,ALGO,IB_TC},FI_PROVIDER} get:NCCL_GRAPH_FILE')";
+    for (const char* ask : {"get:", "getenv:"}) {
+      const Finished run = Script(script, With(user, {{"ASK", ask}}));
       EXPECT_EQ(ParsePluginRun(run).values, (Env{{"NCCL_IB_TC", "1"}, {"FI_PROVIDER", "efa"}}))
           << between << ask;
     }

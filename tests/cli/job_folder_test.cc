@@ -46,7 +46,7 @@ TEST_F(JobFolderTest, BeyondSixteenMebibytesTheLongestUnusedFilesGo) {
   const Env handed = ParseAssignments(Command({"exec", "--plugin", "--", "env"}, SharedEnv({})));
   for (const auto& file : fs::recursive_directory_iterator(root)) MakeOld(file, 100);
   const auto write = [&](const std::string& name, int days) {
-    const std::string path = folder.Write("root/" + name, std::string(1 << 20, 'x'));
+    std::string path = folder.Write("root/" + name, std::string(1 << 20, 'x'));
     MakeOld(path, days);
     return path;
   };

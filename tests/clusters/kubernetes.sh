@@ -220,5 +220,4 @@ for namespace in "${JOBS_OF_TWO[@]}"; do
   test_late_ranks "$namespace"
   test_records "$namespace"
 done
-kubectl config set-context --current --namespace=training >/dev/null
 follow_page 'See what a job got'

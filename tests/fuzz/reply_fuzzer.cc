@@ -14,7 +14,7 @@ void RequireServed(const Payload& payload) {
   // An arena is never unmapped, and a long run would use up the mappings that the kernel allows.
   static int built = 0;
   if (++built > 20000) return;
-  const Node node{{{Fact::kHost, {"a"}}, {Fact::kTag, {"a", "b"}}}, {}, {Library::kNccl, 23007}};
+  const Node node{{{Fact::kHost, {"a"}}, {Fact::kTag, {"a", "b"}}, {Fact::kNccl, {"2.30.7"}}}};
   const Variables none;
   const Result<Resolution> resolution = Resolve(snapshot, {}, none, node);
   if (!resolution.ok()) return RequireOneLine(resolution.error().message);

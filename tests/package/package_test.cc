@@ -56,7 +56,7 @@ class WithVault : public testing::Test {
     env = With(With(env_, env), {{"NCCL_ENV_PLUGIN", "vault"}});
     for (const std::string peer : {"nccl-v1", "nccl-v2"}) {
       const std::string nccl = PeerPath(peer + "/lib/libnccl.so.2");
-      const Finished job = RunProcess({BUILD_DIR "/bin/nccl-host", nccl}, env);
+      const Finished job = RunProcess({kNcclHost, nccl}, env);
       EXPECT_THAT(job.out, HasSubstr(std::string("result 0\naddress ") + kCommId)) << job.err;
       const Finished check = RunProcess({command, "check", "--nccl", nccl}, env);
       EXPECT_EQ(check.status, 0) << check.out << check.err;
@@ -88,7 +88,7 @@ TEST_P(EachWay, HasANativeLauncherThatFindsItsPlugin) {
   EXPECT_THAT(ReadWholeFile(command), StartsWith("\177ELF"));
   const Finished job = RunProcess(
       {command, "exec", "--plugin", "--", "sh", "-c", R"(echo "$NCCL_ENV_PLUGIN" && exec "$@")",
-       "sh", BUILD_DIR "/bin/nccl-host", PeerPath("nccl-v2/lib/libnccl.so.2")},
+       "sh", kNcclHost, PeerPath("nccl-v2/lib/libnccl.so.2")},
       env_);
   EXPECT_THAT(job.out, StartsWith(fs::canonical(PluginOf(GetParam())).string() + "\n")) << job.err;
   EXPECT_THAT(job.out, HasSubstr(std::string("result 0\naddress ") + kCommId));

@@ -50,7 +50,7 @@ Status Lint(const Payload& future, const Proposal& proposal, const StoredSecret*
   }
   if (findings.empty()) return Ok();
   return Error{ErrorKind::kPayload,
-               "the secret would have findings; mend them, or give --ignore CODE:NAME"};
+               "mend the settings above, or give --ignore CODE:NAME for one that is meant"};
 }
 
 // Shows the changes, and succeeds if they are to be written.

@@ -161,7 +161,13 @@ Status RunExplain(const Job& job, const ExplainOptions& options, bool& differs) 
   RecordReader reader(archive, std::ranges::any_of(names, IsRunId) ? Names() : names,
                       wants_last && sources->size() == 1);
   for (const std::string& source : *sources) {
-    RETURN_IF_ERROR(reader.Read(source));
+    const Status read = reader.Read(source);
+    if (read.ok()) continue;
+    if (!options.sources.empty()) return read;
+    return Error{
+        read.error().kind,
+        read.error().message +
+            "; either no job has left a record yet, or you must name the folder that has them"};
   }
   const Json passed_over = SayPassedOver(reader.passed_over());
   std::vector<JudgedJob> jobs = JudgeJobs(archive, reader, options, wants_last);

@@ -112,6 +112,7 @@ std::string DescribeOneJob(const JudgedJob& job) {
 
 std::string ListJobs(const std::vector<JudgedJob>& jobs) {
   std::vector<std::vector<std::string>> rows;
+  rows.reserve(jobs.size());
   for (const JudgedJob& job : jobs) {
     rows.push_back({Painted(job.Worst().state), NameOfJob(job), UsersOf(job), StartOf(job),
                     DescribeLayers(LayersOfJob(job)), SummarizeJob(job)});

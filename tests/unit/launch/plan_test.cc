@@ -6,7 +6,6 @@
 namespace env_vault {
 namespace {
 
-using testing::Contains;
 using testing::Key;
 using testing::Pair;
 
@@ -75,7 +74,7 @@ TEST_F(PlanTest, SetsThisNodesTuningEntriesAndRemovesWhatIsLockedToUnset) {
                                               {"NCCL_IB_SL", "user's"},
                                               {"MY_KEY", "user's"},
                                               {"NCCL_ENV_VAULT_PINNED", "secret/0@1"}}),
-                    Not(Contains(Key("NCCL_IB_TC")))));
+                    Not(testing::Contains(Key("NCCL_IB_TC")))));
 }
 
 TEST_F(PlanTest, CanBeTakenBackThroughSeveralLaunchersButForTheProgramsChanges) {
@@ -104,8 +103,9 @@ TEST_F(PlanTest, AnotherNodeGetsWhatItsOwnLauncherWouldGive) {
 
 TEST_F(PlanTest, TheProgramMayChooseAnotherNodesValue) {
   const Env chosen = With(Launched({}), {{"NCCL_IB_SL", "worker's"}, {"NCCL_ALGO", "program's"}});
-  EXPECT_THAT(Served(Launched(chosen), "third"), AllOf(Contains(Pair("NCCL_IB_SL", "worker's")),
-                                                       Contains(Pair("NCCL_ALGO", "program's"))));
+  EXPECT_THAT(Served(Launched(chosen), "third"),
+              AllOf(testing::Contains(Pair("NCCL_IB_SL", "worker's")),
+                    testing::Contains(Pair("NCCL_ALGO", "program's"))));
 }
 
 TEST_F(PlanTest, NodesThatGetTheSameValuesDifferInNoNcclVariable) {
