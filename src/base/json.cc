@@ -77,6 +77,8 @@ class TreeBuilder : public rapidjson::BaseReaderHandler<Utf8, TreeBuilder> {
       return false;
     }
     Json* value = Add(type, "");
+    // `explain` parses hundreds of thousands of short records.
+    if (value == &root_) root_.children.reserve(16);
     if (value != nullptr) open_.push_back({value, stream_.Tell()});
     return value != nullptr;
   }

@@ -96,6 +96,17 @@ TEST_F(SyncTest, APathThatFailsHoldsUpNoOther) {
   EXPECT_THAT(Metrics(), HasSubstr("seconds{path=\"secret/none\"} 0\n"));
 }
 
+TEST_F(SyncTest, RemovingTheMetricsEndsTheAlertOfASecretThatIsNoLongerSynced) {
+  vault.Put("secret/old", {{"NCCL_ALGO", "Tree"}});
+  const auto has_series = HasSubstr(R"(seconds{path="secret/old"})");
+  ASSERT_EQ(Sync("0", {{"NCCL_ENV_VAULT_PATH", "secret/old"}}).status, 0);
+  ASSERT_EQ(Sync().status, 0);
+  EXPECT_THAT(Metrics(), has_series);
+  std::filesystem::remove(mirror + "/metrics.prom");
+  for (int twice = 0; twice < 2; ++twice) ASSERT_EQ(Sync().status, 0);
+  EXPECT_THAT(Metrics(), Not(has_series));
+}
+
 TEST_F(SyncTest, APathStaysText) {
   const Env odd = {{"NCCL_ENV_VAULT_PATH", R"(secret/a "b"\\ é)"}};
   vault.Put(R"(secret/a "b"\ é)", {{"NCCL_ALGO", "Tree"}});

@@ -126,6 +126,7 @@ Json RecordAsJson(const Record& record) {
                              {"mount", AsJsonString(layer.mount)}}));
   }
   Json settings = Json::Array();
+  settings.children.reserve(record.settings.size());
   for (const Given& given : record.settings) settings.Add(GivenAsJson(given));
   json.Add(Json::Number(record.milliseconds), "ms");
   json.Add(Json::String(record.library), "library");

@@ -4,6 +4,7 @@
 #include <numeric>
 #include <span>
 #include <tuple>
+#include <unordered_map>
 
 #include "base/text.h"
 
@@ -337,7 +338,7 @@ class Sorting {
 
   JobRecords job_;
   std::vector<Process>& processes_;
-  std::map<Writer, Indexes> by_writer_;
+  std::unordered_map<Writer, Indexes> by_writer_;
   Indexes firsts_;   // For each process, the one whose later start it is, or itself.
   Indexes leaders_;  // A forest whose trees are the processes that are tied.
   std::vector<Facts> facts_;

@@ -59,8 +59,10 @@ class Syncing {
     }
     // A path that was misspelt once must not alert for ever.
     for (const MirroredSecret& secret : writer_.mirror()->index()) {
-      for (const auto gauge : {Metrics::kRefusedVersion, Metrics::kLastSuccess})
-        metrics_.Set(gauge, secret.name, earlier.Get(gauge, secret.name).value_or(0));
+      for (const auto gauge : {Metrics::kRefusedVersion, Metrics::kLastSuccess}) {
+        if (const std::optional<int64_t> value = earlier.Get(gauge, secret.name))
+          metrics_.Set(gauge, secret.name, *value);
+      }
     }
   }
 
