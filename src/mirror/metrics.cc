@@ -2,11 +2,10 @@
 
 #include <algorithm>
 
-#include "base/file.h"
 #include "base/printable.h"
 #include "base/text.h"
 #include "base/time_text.h"
-#include "mirror/format.h"
+#include "mirror/mirror.h"
 
 namespace env_vault {
 namespace {
@@ -36,7 +35,7 @@ std::string SeriesName(Metrics::Gauge gauge, std::string_view secret) {
 }  // namespace
 
 Metrics Metrics::Read(const std::string& folder) {
-  const Result<WipedText> text = ReadFile(Concat(folder, "/", kMetricsFile), kMaxMirrorFileBytes);
+  const Result<WipedText> text = ReadMirrorFile(Concat(folder, "/", kMetricsFile));
   Metrics metrics;
   if (!text.ok()) return metrics;
   for (const std::string_view line : Split(text->view(), '\n')) {

@@ -18,12 +18,20 @@ Error CannotUse(const std::string& path, const Error& cause) {
   return {cause.kind, Concat("cannot use the mirror at ", QuotedPath(path), ": ", cause.message)};
 }
 
+// Fails unless `path` exists, and only its owner can write to it.
+Status CheckPartOfMirror(const std::string& path) {
+  struct stat status {};
+  if (stat(path.c_str(), &status) != 0) return CannotUse(path, LastSystemError());
+  if ((status.st_mode & (S_IWGRP | S_IWOTH)) == 0) return Ok();
+  return CannotUse(path, {ErrorKind::kSystem,
+                          "its group or others can write to it, and so steer "
+                          "every job; run chmod go-w on it"});
+}
+
 template <typename Parse>
 auto ReadPart(const std::string& path, Parse parse) -> decltype(parse("")) {
   RETURN_IF_ERROR(CheckPartOfMirror(path));
-  Result<WipedText> text = ReadFile(path, kMaxMirrorFileBytes);
-  // NFS fails the read of a file that another host has replaced since it was opened.
-  if (!text.ok()) text = ReadFile(path, kMaxMirrorFileBytes);
+  const Result<WipedText> text = ReadMirrorFile(path);
   if (!text.ok()) return CannotUse(path, text.error());
   auto part = parse(text->view());
   if (!part.ok()) return CannotUse(path, part.error());
@@ -37,13 +45,10 @@ bool NamesMirror(const Environment& settings) {
   return !mirror.empty() && !IsNone(mirror);
 }
 
-Status CheckPartOfMirror(const std::string& path) {
-  struct stat status {};
-  if (stat(path.c_str(), &status) != 0) return CannotUse(path, LastSystemError());
-  if ((status.st_mode & (S_IWGRP | S_IWOTH)) == 0) return Ok();
-  return CannotUse(path, {ErrorKind::kSystem,
-                          "its group or others can write to it, and so steer "
-                          "every job; run chmod go-w on it"});
+Result<WipedText> ReadMirrorFile(const std::string& path) {
+  Result<WipedText> text = ReadFile(path, kMaxMirrorFileBytes);
+  // NFS fails the read of a file that another host has replaced since it was opened.
+  return text.ok() ? std::move(text) : ReadFile(path, kMaxMirrorFileBytes);
 }
 
 Result<Mirror> Mirror::Open(const std::string& folder) {

@@ -38,7 +38,7 @@ class Mirror {
 
 bool NamesMirror(const Environment& settings);
 
-// Fails unless `path` exists, and only its owner can write to it.
-Status CheckPartOfMirror(const std::string& path);
+// Reads a file that `sync` may replace meanwhile. An error gives the cause alone.
+Result<WipedText> ReadMirrorFile(const std::string& path);
 
 }  // namespace env_vault

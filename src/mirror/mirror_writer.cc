@@ -60,11 +60,8 @@ Status ReplacePart(const std::string& folder, std::string_view file, std::string
 
 Result<MirrorWriter> MirrorWriter::Open(const std::string& folder, Clock& clock) {
   const std::string copies = Concat(folder, "/", kCopiesFolder);
-  for (const std::string& path : {folder, copies}) {
-    if (const Status made = MakeFolders(path, 0755); !made.ok())
-      return CannotWrite(path, made.error());
-    RETURN_IF_ERROR(CheckPartOfMirror(path));
-  }
+  if (const Status made = MakeFolders(copies, 0755); !made.ok())
+    return CannotWrite(copies, made.error());
   Result<FileDescriptor> turn = AwaitTurn(folder + "/.lock", clock);
   RETURN_IF_ERROR(turn);
   // The index comes before any copy. So copies without one are damage, and are not written over.

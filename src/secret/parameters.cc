@@ -113,7 +113,7 @@ constexpr std::string_view kProcessNames[] = {
 constexpr std::string_view kOwnEndings[] = {"IFNAME",  "IFACE",     "DEVICES", "HOSTNAME", "_DIR",
                                             "_PATH",   "DIRECTORY", "_FILE",   "_HOME",    "_ROOT",
                                             "_PREFIX", "_LIB",      "_INCLUDE"};
-constexpr std::string_view kMpiLauncherNames[] = {"OMPI_*", "PMIX_*", "I_MPI_*"};
+constexpr std::string_view kMpiLauncherNames[] = {"OMPI_*", "PMIX_*", "I_MPI_*", "MV2_*", "MVP_*"};
 
 constexpr std::string_view kMagicName = "NCCL_SOCKET_MAGIC";
 

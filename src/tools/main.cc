@@ -290,7 +290,8 @@ and 2 on wrong usage. A command that compares exits with 3 on a difference.)");
     };
     sync->add_option_function<std::string>(
             "--delay", take_delay, "The time until a new version counts; the default is 90s")
-        ->type_name("DURATION");
+        ->type_name("DURATION")
+        ->envname("NCCL_VAULT_SYNC_DELAY");
   }
 
   void AddRefreshCommand() {

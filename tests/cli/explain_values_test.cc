@@ -45,6 +45,11 @@ TEST_F(ExplainValues, WhatAModuleOfNcclSetsLeavesAJobOk) {
   EXPECT_THAT(Pair(module, module), Says("ok", ""));
 }
 
+TEST_F(ExplainValues, WhatMvapichSetsForEachRankLeavesAJobOk) {
+  EXPECT_THAT(Pair({{"MV2_COMM_WORLD_LOCAL_RANK", "0"}}, {{"MV2_COMM_WORLD_LOCAL_RANK", "1"}}),
+              Says("ok", ""));
+}
+
 TEST_F(ExplainValues, TheRanksOfOneNodeMustAgreeOnHowTheyConnect) {
   for (const auto& [name, value] :
        Env{{"NCCL_P2P_DISABLE", "1"}, {"NCCL_SHM_DISABLE", "1"}, {"NCCL_P2P_LEVEL", "LOC"}}) {

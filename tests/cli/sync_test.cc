@@ -107,6 +107,31 @@ TEST_F(SyncTest, RemovingTheMetricsEndsTheAlertOfASecretThatIsNoLongerSynced) {
   EXPECT_THAT(Metrics(), Not(has_series));
 }
 
+TEST_F(SyncTest, APathThatItCannotEvenFindGetsASeriesToAlertOn) {
+  EXPECT_EQ(Sync("0", {{"NCCL_ENV_VAULT_PATH", "nomount/team,secret/nccl"}}).status, 1);
+  EXPECT_THAT(Metrics(), HasSubstr("seconds{path=\"nomount/team\"} 0\n"));
+  ASSERT_EQ(Sync().status, 0);
+  EXPECT_THAT(Metrics(), Not(HasSubstr("nomount")));
+}
+
+TEST_F(SyncTest, AModeOnWhichJobsFailIsDamage) {
+  ASSERT_EQ(Sync().status, 0);
+  for (const char* change : {"chmod g+w .", "chmod 600 versions/*"}) {
+    ASSERT_EQ(Shell(R"(cd "$M" && eval "$CHANGE")", {{"M", mirror}, {"CHANGE", change}}).status, 0);
+    EXPECT_THAT(Sync(), FailsSaying("run chmod"));
+    EXPECT_THAT(Metrics(), HasSubstr("damaged_files 1\n"));
+    ASSERT_EQ(RunProcess({"chmod", "-R", "go=rX", mirror}).status, 0);
+    EXPECT_THAT(Sync(), Prints(""));
+  }
+}
+
+TEST_F(SyncTest, TakesItsDelayFromTheServicesVariable) {
+  const Finished run = Command({"sync", mirror}, {{"NCCL_VAULT_SYNC_DELAY", "630s"}});
+  EXPECT_EQ(run.err, "");
+  EXPECT_THAT(Metrics(), HasSubstr("\nnccl_vault_mirror_delay_seconds 630\n"));
+  EXPECT_EQ(Command({"sync", mirror}, {{"NCCL_VAULT_SYNC_DELAY", "soon"}}).status, 2);
+}
+
 TEST_F(SyncTest, APathStaysText) {
   const Env odd = {{"NCCL_ENV_VAULT_PATH", R"(secret/a "b"\\ é)"}};
   vault.Put(R"(secret/a "b"\ é)", {{"NCCL_ALGO", "Tree"}});

@@ -61,7 +61,7 @@ std::vector<Finding> FindInMirror(const LoadResult& load, const char* mounts) {
         {"short-delay", kMirrorName,
          Concat("is on a mount that may hide a new version for ", hidden,
                 " s, but that counts after ", delay,
-                " s, so a job's nodes may differ; set SYNC_DELAY=",
+                " s, so a job's nodes may differ; set NCCL_VAULT_SYNC_DELAY=",
                 hidden + kMirrorClockSlack / kSecond, "s in /etc/nccl-vault/sync.env")});
   }
   return findings;

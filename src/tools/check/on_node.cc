@@ -63,7 +63,10 @@ std::string WhatIsMissing(const Parameter& parameter, const Environment& values,
     return std::ranges::any_of(devices.adapters,
                                [&](auto& one) { return list.Matches(item, one); });
   };
-  if (rule == "adapters" && !list.excludes && !std::ranges::all_of(list.items, is_present))
+  const bool uses_adapters =
+      TextOf(values, "NCCL_IB_DISABLE") != "1" && ToLower(TextOf(values, "NCCL_NET")) != "socket";
+  if (rule == "adapters" && uses_adapters && !list.excludes &&
+      !std::ranges::all_of(list.items, is_present))
     return "names an adapter that this node lacks, so NCCL uses fewer, or TCP; " +
            NameOneOf(devices.adapters);
   if ((rule == "file" || rule == "graph-file") && access(value.c_str(), R_OK) != 0) {

@@ -33,6 +33,18 @@ Status CheckClock(const StoredSecret& secret) {
                       FormatDuration(kMirrorClockSlack))};
 }
 
+// A copy that comes back from a backup may have lost its mode, which only other users would notice.
+Status CheckReadable(const std::string& folder, const std::string& file) {
+  const std::string path = Concat(folder, "/", file);
+  struct stat of_folder {};
+  struct stat of_file {};
+  if (stat(folder.c_str(), &of_folder) != 0 || stat(path.c_str(), &of_file) != 0 ||
+      (of_folder.st_mode & ~of_file.st_mode & (S_IRGRP | S_IROTH)) == 0)
+    return Ok();
+  return Error{ErrorKind::kSystem,
+               Concat("jobs cannot read ", QuotedPath(path), "; run chmod 644 on it")};
+}
+
 Result<Layer> ToLayer(const StoredSecret& secret, const Version& version) {
   Result<Payload> payload = ReadPayload(version.entries);
   RETURN_IF_ERROR(payload);
@@ -103,6 +115,9 @@ class Syncing {
           last_.erase(secret.name);
           continue;
         }
+        if (const Status open = CheckReadable(writer_.folder(), FileOfCopy(secret, number));
+            !open.ok())
+          KeepDamage(open.error());
         metrics_.Set(Metrics::kVersion, secret.name, copy->layer.path.version);
         last_[secret.name] = std::move(copy->layer);
       }
@@ -116,12 +131,13 @@ class Syncing {
       WallTime last_change;
       for (const auto& [name, layer] : last_)
         last_change = std::max(last_change, layer.counts_from.value_or(WallTime()));
-      when = Concat("no job is left that started before ", FormatRfc3339(last_change));
+      when = Concat("no job is left that started before ", FormatRfc3339(last_change),
+                    ", or that pins an older version");
     }
-    return {ErrorKind::kBadReply,
-            Concat("the mirror is damaged; restore a copy from a backup, or replace the whole "
-                   "mirror once ",
-                   when, ", as docs/mirror.md shows")};
+    return {ErrorKind::kBadReply, Concat("the mirror is damaged; mend the cause above, restore a "
+                                         "copy from a backup, or replace the whole "
+                                         "mirror once ",
+                                         when, ", as docs/mirror.md shows")};
   }
 
   Status GatherAll(const Job& job) {
@@ -135,6 +151,13 @@ class Syncing {
       for (const SecretPath& path : settings.kv.paths) {
         Result<StoredSecret> secret = StoredSecret::Find(client, settings, path.path);
         if (secret.ok() && !seen.insert(secret->location().name).second) continue;
+        const std::string name =
+            secret.ok() ? secret->location().name : FullPath(settings.kv.mount, path.path);
+        // An alert needs the series even before the first success.
+        const MirroredSecret* kept = writer_.mirror()->Find(name, !secret.ok());
+        const std::string& label = kept != nullptr ? kept->name : name;
+        metrics_.Set(Metrics::kLastSuccess, label,
+                     metrics_.Get(Metrics::kLastSuccess, label).value_or(0));
         KeepFailure(secret.ok() ? Gather(*secret) : secret.error());
       }
       return Ok();
@@ -146,8 +169,6 @@ class Syncing {
   // versions that Vault has gained below that one come before it, since jobs may pin them.
   Status Gather(StoredSecret& secret) {
     const std::string& name = secret.location().name;
-    // An alert needs the series even before the first success.
-    if (!metrics_.Get(Metrics::kLastSuccess, name)) metrics_.Set(Metrics::kLastSuccess, name, 0);
     RETURN_IF_ERROR(CheckClock(secret));
     const Layer* last = last_.contains(name) ? &last_.at(name) : nullptr;
 

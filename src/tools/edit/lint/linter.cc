@@ -25,8 +25,8 @@ Problem StrayCharacters(std::string_view name, std::string_view value) {
     if (at_ends == 2 || (at_ends == 1 && unpaired)) what = "quotes around its value";
   }
   if (value.starts_with("\u201c") || value.starts_with("\u2018")) what = "quotes around its value";
-  // The line end of a PEM key and the like is meant.
-  const bool is_document = Contains(Trim(value), "\n");
+  // The line end of a PEM key and the like is meant, and XLA splits its flags at white space.
+  const bool is_document = Contains(Trim(value), "\n") || name == "XLA_FLAGS";
   if (Trim(value) != value && !is_document) what = "white space or a line end around its value";
   if (Trim(name) != name) what = "white space around its name";
   if (what == nullptr) return std::nullopt;

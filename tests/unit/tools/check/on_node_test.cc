@@ -23,6 +23,8 @@ TEST(OnNode, OnlyTheValueInEffectCounts) {
   const Env good = {{"NCCL_IB_HCA", "mlx5"}};
   const Env bad = {{"NCCL_IB_HCA", "mlx4"}};
   EXPECT_THAT(Missing(good, bad), IsEmpty());
+  EXPECT_THAT(Missing({{"NCCL_IB_DISABLE", "1"}}, bad), IsEmpty());
+  EXPECT_THAT(Missing({{"NCCL_NET", "Socket"}}, bad), IsEmpty());
   EXPECT_THAT(Missing(good, With(bad, {{"NCCL_ENV_VAULT_PRECEDENCE", "env"}})).at(0).message,
               testing::StartsWith("in the environment or nccl.conf names an adapter"));
 }

@@ -45,7 +45,7 @@ TEST(Lint, AValueWithACommentOrAnotherSettingInIt) {
                {"IB_HCA", {}, {"mlx5_0#fast"}}},
               "bad-value");
   EXPECT_THAT(Lint({{"UCX_RC_MLX5_TM_ENABLE", "y # note"}}), HasOnly("bad-value"));
-  EXPECT_EQ(Lint({{"MY_KEY", "a #1"}}), "");
+  EXPECT_EQ(Lint({{"MY_KEY", "a #1"}, {"XLA_FLAGS", " --xla_dump_to=a"}}), "");
 }
 
 TEST(Lint, NcclUsesTheFirstOfSeveralRanges) {
