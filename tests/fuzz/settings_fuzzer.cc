@@ -33,7 +33,9 @@ void Fuzz(std::string_view input) {
 
   const std::vector<SecretPath>& paths = settings.kv.paths;
   const Result<std::vector<SecretPath>> again = ParseSecretPaths(FormatSecretPaths(paths));
-  Require(again.ok() && *again == paths, "what `pin` prints names the same secrets");
+  Require(!paths.empty() || !settings.file.empty(), "only a launcher's file does without a secret");
+  Require(paths.empty() || (again.ok() && *again == paths),
+          "what `pin` prints names the same secrets");
   if (!environment.contains("NCCL_ENV_VAULT_REQUIRED")) {
     const auto is_pinned = [](const SecretPath& path) { return path.version != 0; };
     Require(settings.required ==

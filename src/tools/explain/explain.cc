@@ -161,7 +161,7 @@ Status RunExplain(const Job& job, const ExplainOptions& options, bool& differs) 
   RecordReader reader(archive, std::ranges::any_of(names, IsRunId) ? Names() : names,
                       wants_last && sources->size() == 1);
   for (const std::string& source : *sources) {
-    const Status read = reader.Read(source);
+    Status read = reader.Read(source);
     if (read.ok()) continue;
     if (!options.sources.empty()) return read;
     return Error{

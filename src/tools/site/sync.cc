@@ -135,8 +135,7 @@ class Syncing {
                     ", or that pins an older version");
     }
     return {ErrorKind::kBadReply, Concat("the mirror is damaged; mend the cause above, restore a "
-                                         "copy from a backup, or replace the whole "
-                                         "mirror once ",
+                                         "copy from a backup, or replace the whole mirror once ",
                                          when, ", as docs/mirror.md shows")};
   }
 
