@@ -2,6 +2,7 @@
 
 #include "base/console.h"
 #include "base/text.h"
+#include "settings/settings.h"
 #include "tools/edit/import/conf_writer.h"
 #include "tools/edit/import/one_run.h"
 
