@@ -57,6 +57,22 @@ TEST_F(ExplainRuns, CommunicatorsTieAndNumberProcessesThatHaveNothingElse) {
   EXPECT_THAT(Explain(Meeting("0xa", 0, 2, Rank(0, bare))), Says("FAULT", "rank 1 left no record"));
 }
 
+TEST_F(ExplainRuns, RunsOnAGpuWithNoNameOrRankAreToldApart) {
+  for (const auto& [framework, name] : Env{{"pytorch", "NCCL_ALGO"}, {"jax", "NCCL_PROTO"}}) {
+    SCOPED_TRACE(framework);
+    const std::string records = SOURCE_DIR "/tests/gpu/records/" + framework + ".jsonl";
+    const auto ask = [&](const char* option, const char* filter) {
+      return Edited(Command({"explain", records, "--json", option}).out, filter);
+    };
+    EXPECT_THAT(Command({"explain", records, "--list"}),
+                Prints(testing::MatchesRegex("RUN[^\n]*\n[^\n]* ok: all 3 ranks agree\n"
+                                             "[^\n]* FAULT: rank 1 had another " +
+                                             name + "\n")));
+    EXPECT_EQ(ask("--last", "[.jobs[].runs[].groups[].ranks] | sort"), "[\"0,2\",\"1\"]\n");
+    EXPECT_THAT(ask("--diff", ".differences[-1].name"), HasSubstr(name));
+  }
+}
+
 TEST_F(ExplainRuns, LongRecordsSurviveAPipeThatRanksShare) {
   Env entries;
   for (int at = 0; at < 200; ++at) entries["FI_NAME_" + std::to_string(at)] = "1";
